@@ -1,0 +1,3 @@
+from fitbook.cli.main import main
+
+main(prog_name="fitbook")

@@ -1,0 +1,1 @@
+"""The fitbook command."""

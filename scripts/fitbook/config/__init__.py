@@ -1,0 +1,1 @@
+"""The config: its keys, its validation, and the datasets that it names."""

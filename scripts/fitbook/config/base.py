@@ -1,0 +1,46 @@
+"""What every part of the schema shares."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from fitbook.expressions.formula import check_value
+from fitbook.expressions.nodes import is_logical, names
+from fitbook.expressions.parser import parse
+from fitbook.tables import MEASURES
+from fitbook.words import quote, suggest
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _expression(text: str) -> str:
+    check_value(parse(text))
+    return text
+
+
+def _rule(text: str) -> str:
+    tree = check_value(parse(text))
+    for name in names(tree):
+        if name not in MEASURES.split():
+            raise ValueError(
+                f"{quote(name)} is not a column of the models table.{suggest(name, MEASURES.split())} "
+                f"Choose from {MEASURES.replace(' ', ', ')}."
+            )
+    if not is_logical(tree) or not names(tree):
+        raise ValueError(f"{quote(text)} is not a comparison, such as r_squared >= 0.98.")
+    return text
+
+
+OneOrMore = BeforeValidator(_as_list)
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+Names = Annotated[list[str], OneOrMore]
+Expression = Annotated[str, AfterValidator(_expression)]
+Rules = Annotated[list[Annotated[str, AfterValidator(_rule)]], OneOrMore]

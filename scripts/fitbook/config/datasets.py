@@ -1,0 +1,111 @@
+"""Expand the config's paths and globs into named datasets."""
+
+import glob
+import hashlib
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fitbook.config.schema import Config, DatasetSpec, Settings
+from fitbook.errors import ConfigError
+from fitbook.words import count, fold, printable, quote
+
+_NAME_BYTES = 180
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    path: Path
+    spec: DatasetSpec
+    settings: Settings
+
+    @property
+    def file_name(self) -> str:
+        return printable(self.path.name)
+
+
+def safe_name(text: str) -> str:
+    """A name that is one visible folder on any common file system."""
+    name = re.sub(r"[/\\\t\n\ufffd]|^[.\s]+|[.\s]+$", "_", printable(unicodedata.normalize("NFC", text))) or "_"
+    if len(name.encode()) > _NAME_BYTES:
+        name = f"{name.encode()[: _NAME_BYTES - 9].decode(errors='ignore')}-{short_hash(name)}"
+    return name
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+
+
+def _any_case_suffix(pattern: str) -> str:
+    return re.sub(r"(\.[A-Za-z]+)+$", lambda m: re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", m[0].lower()), pattern)
+
+
+def _files(pattern: str, output: Path) -> list[Path]:
+    path = Path(pattern).expanduser() if pattern.startswith("~/") else Path(pattern)
+    if not re.search(r"[*?[]", pattern) or path.exists():
+        return [path]
+    found = map(Path, sorted(glob.glob(_any_case_suffix(str(path)), recursive=True)))  # noqa: PTH207
+    ours = (f"{output.absolute() / 'datasets'}/", f"{output.absolute() / 'tables'}/")
+    # Excel keeps a ~$ lock file beside each open workbook.
+    return [f for f in found if not (f.name.startswith("~$") or f.is_dir() or str(f.absolute()).startswith(ours))]
+
+
+def _stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def _folders(path: Path, depth: int) -> str:
+    return "-".join([*path.parent.parts[-depth:], _stem(path)]).lstrip("/-")
+
+
+# Ways to tell apart files with one stem, most readable first.
+_NAMINGS: list[Callable[[Path, DatasetSpec], str]] = [
+    lambda path, spec: _stem(path),
+    lambda path, spec: "-".join(filter(None, [_stem(path), spec.sheet])),
+    lambda path, spec: _folders(path, 1),
+    lambda path, spec: path.name,
+    lambda path, spec: _folders(path, 2),
+    lambda path, spec: f"{_stem(path)}-{short_hash(f'{path} {spec.model_dump_json()}')}",
+]
+
+
+def _name_all(entries: list[tuple[Path, DatasetSpec]]) -> list[str]:
+    chosen = [safe_name(spec.name or _stem(path)) for path, spec in entries]
+    clashes = defaultdict(list)
+    for index, name in enumerate(chosen):
+        clashes[fold(name)].append(index)
+    taken = set(clashes)
+    for indices in (indices for indices in clashes.values() if len(indices) > 1):
+        unnamed = [index for index in indices if entries[index][1].name is None]
+        for naming in _NAMINGS if len(indices) - len(unnamed) < 2 else []:
+            candidates = [safe_name(naming(*entries[index])) for index in unnamed]
+            keys = set(map(fold, candidates))
+            if len(keys) == len(unnamed) and not keys & taken:
+                taken |= keys
+                for index, name in zip(unnamed, candidates):
+                    chosen[index] = name
+                break
+        else:
+            raise ConfigError(f"Several datasets are called {quote(chosen[indices[0]])}. Give each its own name.")
+    return chosen
+
+
+def find_datasets(config: Config) -> list[Dataset]:
+    entries, problems = [], []
+    for number, spec in enumerate(config.datasets, 1):
+        files = _files(spec.path, Path(config.output)) if "\0" not in spec.path else []
+        if not files:
+            problems.append(f"datasets[{number}].path: {quote(spec.path)} matches no file under {Path.cwd()}.")
+        if spec.name and len(files) > 1:
+            problems.append(f"datasets[{number}].name: it names one file, but path matches {count(len(files), 'file')}.")
+        entries += [(path, spec) for path in files]
+    if config.templates and not Path(config.templates).is_dir():
+        problems.append(f"templates: {quote(config.templates)} is not a folder.")
+    if problems:
+        raise ConfigError("\n".join(problems))
+    settings = config.settings
+    return [Dataset(name, path, spec, settings) for name, (path, spec) in zip(_name_all(entries), entries)]

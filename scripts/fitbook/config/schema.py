@@ -1,0 +1,168 @@
+"""The keys of a config and of one dataset. The JSON schema for editors is generated from these."""
+
+import codecs
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from fitbook.config.base import Expression, Names, OneOrMore, Rules, Spec
+from fitbook.config.families import COUNTS
+from fitbook.config.model import ModelSpec
+from fitbook.words import quote
+
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+
+class Outliers(Spec):
+    method: Literal["studentized", "chauvenet", "rout", "none"] = "studentized"
+    action: Literal["report", "exclude"] = "report"
+    """Which fit is the headline: the one to all rows (report), or the refit (exclude)."""
+
+
+class Exclusion(Spec):
+    row: Annotated[int, Field(ge=1)]
+    """Counts the file's data rows from 1, before any filter."""
+    reason: Annotated[str, Field(min_length=1)]
+
+
+class Correlations(Spec):
+    columns: Annotated[list[str], Field(min_length=2)]
+    methods: Annotated[list[Literal["pearson", "spearman", "kendall"]], OneOrMore, Field(min_length=1)] = Field(
+        default=["pearson"]
+    )
+
+    @field_validator("columns", "methods")
+    @classmethod
+    def _distinct(cls, items: list[str]) -> list[str]:
+        return _no_repeats(items)
+
+
+def _no_repeats(items: list[Any]) -> list[Any]:
+    seen = set()
+    for item in items:
+        if item in seen:
+            raise ValueError(f"{quote(item)} is listed twice.")
+        seen.add(item)
+    return items
+
+
+def _shorthand(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+class DatasetSpec(Spec):
+    path: Annotated[str, Field(min_length=1)]
+    """A file or a glob. Each file is one dataset."""
+    name: Annotated[str, Field(min_length=1)] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    """comma, semicolon, tab, bar, space, or any single character."""
+    decimal: Literal[".", ","] | None = None
+    header: Annotated[int, Field(ge=1)] | None = None
+    """The line of the file, or row of the sheet, that holds the column names."""
+    last_line: Annotated[int, Field(ge=1)] | None = None
+    """The last line of the file, or row of the sheet, that holds data."""
+    dates: Literal["day_first", "month_first"] | None = None
+    missing: Names = Field(default=[])
+    """Further spellings of "no value"."""
+    filter: Expression | None = None
+    exclude: list[Exclusion] = Field(default=[])
+    by: Names = Field(default=[])
+    factors: dict[str, list[str]] = Field(default={})
+    """Categorical columns with their levels in order; the first is the reference. [] sorts them."""
+    labels: dict[str, str] = Field(default={})
+    correlations: Correlations | None = None
+    outliers: Annotated[Outliers, _shorthand("method")] = Field(default_factory=Outliers)
+    require: Rules = Field(default=[])
+    explain: bool = False
+    models: dict[str, Annotated[ModelSpec, _shorthand("formula")]] = Field(default={})
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(codecs.lookup(name or "utf-8").name)
+        except LookupError:
+            raise ValueError(f"{quote(name)} is not an encoding. Try utf-8, utf-16 or windows-1252.") from None
+        return name
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, text: str | None) -> str | None:
+        if text is not None and text not in DELIMITERS and (len(text) != 1 or text in '"\r\n'):
+            raise ValueError(f"{quote(text)} is not valid. Choose from {', '.join(DELIMITERS)}, or one character.")
+        return DELIMITERS.get(text or "", text)
+
+    @field_validator("factors")
+    @classmethod
+    def _distinct_levels(cls, factors: dict[str, list[str]]) -> dict[str, list[str]]:
+        return {name: _no_repeats(levels) for name, levels in factors.items()}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.models and not self.correlations:
+            raise ValueError("there is nothing to do: give models or correlations.")
+        _no_repeats(self.by)
+        _no_repeats([exclusion.row for exclusion in self.exclude])
+        _no_repeats([name for name, _ in self._expand()])
+        for name, model in self.models.items():
+            if not name.strip():
+                raise ValueError("a model needs a name.")
+            if self.outliers.method == "rout" and model.family in COUNTS:
+                raise ValueError(f"outliers: rout does not apply to the {model.family} model {quote(name)}.")
+        return self
+
+    def _expand(self) -> list[tuple[str, ModelSpec]]:
+        expanded = []
+        for name, model in self.models.items():
+            if model.max_degree:
+                expanded += [(f"{name}.{k}", model.of_degree(k)) for k in range(1, model.max_degree + 1)]
+            else:
+                expanded.append((name, model.of_degree(model.degree) if model.degree else model))
+        return expanded
+
+    @cached_property
+    def fitted_models(self) -> dict[str, ModelSpec]:
+        """The models to fit: a polynomial scan stands here once for each degree."""
+        return dict(self._expand())
+
+    @property
+    def side_files(self) -> list[str]:
+        paths = [model.predict for model in self.models.values()]
+        paths += [model.unknowns.path for model in self.models.values() if model.unknowns]
+        return list(dict.fromkeys(path for path in paths if isinstance(path, str)))
+
+
+class Settings(Spec):
+    """The top-level keys that shape every dataset's results."""
+
+    formats: Annotated[list[Literal["html", "pdf"]], OneOrMore] = Field(default=["html", "pdf"])
+    """[] writes the tables alone."""
+    level: Annotated[float, Field(gt=0, lt=1)] = 0.95
+    """The level of every interval."""
+    paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda name: str(name).lower())] = "a4"
+    templates: str | None = None
+    """A folder whose files replace the built-in templates of the same name."""
+
+
+class Config(Settings):
+    output: Annotated[str, Field(min_length=1)] = "results"
+    timeout: Annotated[float, Field(gt=0, le=1e6)] = 900
+    """Seconds that one step of one dataset may take before that dataset fails."""
+    defaults: dict[str, Any] = Field(default={})
+    """Any dataset key, applied wherever a dataset leaves it out."""
+    datasets: Annotated[list[DatasetSpec], Field(min_length=1)]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_defaults(cls, raw: Any) -> Any:
+        if isinstance(raw, dict) and isinstance(raw.get("defaults"), dict) and isinstance(raw.get("datasets"), list):
+            entries = [raw["defaults"] | entry if isinstance(entry, dict) else entry for entry in raw["datasets"]]
+            return raw | {"datasets": entries}
+        return raw
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**{key: getattr(self, key) for key in Settings.model_fields})

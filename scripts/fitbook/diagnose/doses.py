@@ -1,0 +1,135 @@
+"""A curve's parameter intervals and effective doses, and the flags that say when not to believe them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fitbook.arrays import Floats, Integers
+from fitbook.diagnose.measures import against_flat
+from fitbook.diagnose.profile import Targets, profile_limits
+from fitbook.diagnose.verdicts import ALPHA
+from fitbook.fit.curve import Curve
+from fitbook.fit.design import level_codes
+from fitbook.fit.result import Fit
+from fitbook.fit.sigmoid import Sigmoid
+from fitbook.tables import Row
+
+_OPEN_ENDED = math.log(100)  # a limit further than this from a dose is reported as 0 or infinity
+_CONVINCING = 0.01  # noise passes the 5% test once in twenty, and then often looks like a neat step
+
+
+class Evidence(NamedTuple):
+    """What one group's rows can support."""
+
+    p_value: float
+    lowest: float
+    highest: float
+
+    @property
+    def no_effect(self) -> bool:
+        return not self.p_value < ALPHA
+
+    def flag(self, estimate: float, low: float, high: float) -> str:
+        if self.no_effect:
+            return "no_effect"
+        if math.isnan(estimate):
+            return "off_curve"
+        if not self.lowest <= estimate <= self.highest:
+            return "extrapolated"
+        return "" if estimate / 10 <= low and high <= estimate * 10 and self.p_value < _CONVINCING else "poorly_determined"
+
+
+def evidence(fit: Fit, curve: Curve) -> list[Evidence]:
+    assert isinstance(curve.shape, Sigmoid)
+    codes = level_codes(fit.frame, curve.by, curve.levels) if curve.by else np.zeros(fit.n, int)
+    doses, found = curve.shape.doses(fit.frame), []
+    for code in range(len(curve.levels)):
+        rows = codes == code
+        test = against_flat(fit.sample.take(rows), float(np.sum(fit.pearson[rows] ** 2)), len(curve.slots))
+        found.append(Evidence(test["p_value"], float(doses[rows & (doses > 0)].min()), float(doses[rows].max())))
+    return found
+
+
+class Doses:
+    """The logarithms of several effective doses, as functions of the parameters."""
+
+    def __init__(self, curve: Curve, estimates: Floats, levels: Integers, sizes: Floats, absolute: Floats) -> None:
+        """A size is a percentage of the way between the plateaus or, if `absolute`, a response."""
+        self.curve, self.sizes, self.absolute = curve, sizes, absolute
+        self.rows = np.arange(len(levels))
+        self.slots = {name: slots[levels] for name, slots in curve.slots.items()}
+        self.shares = np.where(curve.values(estimates, levels)["b"] > 0, 1 - sizes / 100, sizes / 100)
+
+    def __call__(self, params: Floats) -> tuple[Floats, Floats]:
+        """`params` has a row for each dose."""
+        shape = self.curve.shape
+        assert isinstance(shape, Sigmoid)
+        values: dict[str, Any] = {**shape.fixed, **{name: params[..., self.rows, at] for name, at in self.slots.items()}}
+        span = values[shape.high] - values[shape.low]
+        shares = np.where(self.absolute, (self.sizes - values[shape.low]) / span, self.shares)
+        log_dose, partial = shape.log_dose(values, shares)
+        by_level = partial["share"] * self.absolute / span
+        partial |= {shape.high: -by_level * shares, shape.low: by_level * (shares - 1)}
+        gradient = np.zeros(params.shape)
+        for name, at in self.slots.items():
+            gradient[..., self.rows, at] = partial[name]
+        return log_dose + np.zeros(params.shape[:-1]), gradient
+
+
+def _with_parameters(size: int, doses: Doses | None) -> Targets:
+    def targets(params: Floats) -> tuple[Floats, Floats]:
+        values, gradients = np.empty(params.shape[:-1]), np.empty(params.shape)
+        values[:, :size], gradients[:, :size] = np.einsum("sii->si", params[:, :size]), np.eye(size)
+        if doses:
+            values[:, size:], gradients[:, size:] = doses(params[:, size:])
+        return values, gradients
+
+    return targets
+
+
+def _exp(value: float) -> float:
+    return math.exp(min(value, 700)) if value < math.inf else value
+
+
+def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row]:
+    """Put profile intervals and flags on the coefficients, and return the effective doses."""
+    curve, spec = fit.model, fit.spec
+    assert isinstance(curve, Curve)
+    wanted, doses, groups = [], None, []
+    if isinstance(curve.shape, Sigmoid):
+        groups = evidence(fit, curve)
+        sizes = [(size, False) for size in spec.ed] + [(size, True) for size in spec.ed_absolute]
+        wanted = [(code, *size) for code in range(len(curve.levels)) for size in sizes]
+        doses = Doses(curve, fit.params, *map(np.array, zip(*wanted))) if wanted else None
+    logged = [name in curve.shape.logged for name in curve.names]
+    targets, count = _with_parameters(curve.size, doses), curve.size + len(wanted)
+    values, gradients = (part[0] for part in targets(np.broadcast_to(fit.params, (2, count, curve.size))))
+    errors = fit.std_errors(gradients)
+    limits, profiled = np.full((2, count), np.nan), np.zeros(count, bool)
+    if not groups or not all(group.no_effect for group in groups):
+        typical = np.abs(fit.params) + np.ptp(fit.sample.y) * np.isin(curve.names, ["c", "d"]) if groups else np.inf
+        open_at = np.concatenate([np.where(logged, _OPEN_ENDED, 4 * typical), np.full(len(wanted), _OPEN_ENDED)])
+        limits, profiled = profile_limits(fit, targets, open_at, level)
+    lows, highs = limits.tolist()
+    for index, (row, name) in enumerate(zip(coefficients, curve.names)):
+        ends = [_exp(end) if logged[index] else end for end in (lows[index], highs[index])]
+        lower, upper = spec.limits(name)
+        row["conf_low"], row["conf_high"] = max(ends[0], lower), min(ends[1], upper)
+        group = groups[index - curve.slots[name][0]] if groups else None
+        if group and group.no_effect:
+            row |= {**dict.fromkeys(("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan), "flag": "no_effect"}
+        elif group and name == "e" and not row["flag"]:
+            row["flag"] = group.flag(row["estimate"], *ends)
+    rows = []
+    for index, (code, size, absolute) in enumerate(wanted, curve.size):
+        estimate, low, high = (_exp(value) for value in (values[index], lows[index], highs[index]))
+        name = f"ED{'abs' * absolute}{size:g}" + f":{curve.levels[code]}" * bool(curve.by)
+        row = {"quantity": name, "flag": groups[code].flag(estimate, low, high), "level": curve.levels[code]}
+        if not row["flag"] and {"e", f"e:{curve.levels[code]}"} & fit.flags.keys():
+            row["flag"] = "poorly_determined"
+        if row["flag"] not in ("no_effect", "off_curve"):
+            row |= {"estimate": estimate, "std_error": estimate * float(errors[index]), "conf_low": low, "conf_high": high}
+            row["method"] = "profile" if profiled[index] else "log_wald"
+        rows.append(row)
+    return rows

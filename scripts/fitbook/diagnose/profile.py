@@ -1,0 +1,107 @@
+"""Profile-likelihood limits of a curve's parameters and of functions of them.
+
+A limit is the extreme value of its target among all parameters whose RSS stays below a threshold. Each is reached by
+Gauss-Newton steps along that contour (after Venzon and Moolgavkar 1988), and all limits of a fit step together.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fitbook.arrays import Floats
+from fitbook.fit.curve import Curve
+from fitbook.fit.nonlinear import bounds
+from fitbook.fit.result import Fit
+from fitbook.fit.sigmoid import Sigmoid
+
+# From parameters (2 sides, targets, parameters) to each target's value at its own parameters, and its gradient.
+Targets = Callable[[Floats], tuple[Floats, Floats]]
+_SIDES = np.array([[-1.0], [1.0]])
+_MOST_STEPS = 60
+_MOST_ROWS = 2_000  # beyond this a profile is all but a parabola, and Wald's interval is the same
+_MOST_CELLS = 2_000_000
+
+
+def _dot(left: Floats, right: Floats) -> Floats:
+    return np.einsum("...i,...i", left, right)
+
+
+def _reach(fit: Fit, curve: Curve) -> Callable[[Floats], Floats]:
+    """How far each parameter may move in one step, from given parameters."""
+    if not isinstance(curve.shape, Sigmoid):
+        least = 2 * np.nan_to_num(fit.std_errors(np.eye(curve.size)))
+        return lambda params: np.maximum(np.abs(params), least) + 1e-300
+    names = np.array(curve.names)
+    plateau, slope = np.isin(names, ["c", "d"]), names == "b"
+    base = np.where(plateau, np.ptp(fit.sample.y), np.where(slope, 1e-9, 1))
+    origin = np.where(plateau, fit.sample.y.mean(), 0)
+    return lambda params: base + np.abs(params - origin) * (plateau + 0.6 * slope)
+
+
+def _gentle(fit: Fit, curve: Curve) -> Floats:
+    """The estimates, with any step between two doses eased into a slope: on a step the gradient is zero."""
+    if not isinstance(curve.shape, Sigmoid):
+        return fit.params
+    logs = np.unique(curve.shape.inputs(fit.frame))
+    steepest = 8 / np.diff(logs)[-3:].min()
+    eased = np.where(np.array(curve.names) == "b", np.clip(fit.params, -steepest, steepest), fit.params)
+    return np.clip(eased, *bounds(curve, fit.spec))
+
+
+def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, open_at: Floats) -> Floats:
+    """Each limit; infinite if it lies beyond `open_at` from the estimate, NaN if the walk did not settle."""
+    response, (lower, upper) = curve.bind(fit.frame), bounds(curve, fit.spec)
+    # In these units the threshold is 1 above the minimum.
+    root_weights, threshold = np.sqrt(fit.sample.weights / rise), fit.deviance / rise + 1
+    identity, bounded = np.eye(curve.size), bool(fit.spec.bounds)
+
+    def at(params: Floats) -> list[Floats]:
+        values, jacobian = response(params)
+        residuals, jacobian = (fit.sample.y - values) * root_weights, jacobian * root_weights[:, None]
+        transposed = np.swapaxes(jacobian, -1, -2)
+        return [params, _dot(residuals, residuals), (transposed @ residuals[..., None])[..., 0], transposed @ jacobian, *targets(params)]
+
+    shape = (2, len(open_at))
+    estimates = targets(np.broadcast_to(fit.params, (*shape, curve.size)))[0]
+    state = at(np.broadcast_to(start, (*shape, curve.size)))
+    limits, damping, reach = np.full(shape, np.nan), np.full(shape, 1e-10), _reach(fit, curve)
+    walking = np.isfinite(estimates) & np.isfinite(state[4])
+    for _ in range(_MOST_STEPS):
+        params, rss, descent, curvature, value, gradient = state
+        system = curvature + damping[..., None, None] * identity * (1 / reach(params) ** 2)[..., None]
+        sides = np.stack([descent, gradient * _SIDES[..., None]], axis=-1)
+        for _ in range(1 + bounded):
+            solved = np.linalg.solve(system, np.nan_to_num(sides) if not walking.all() else sides)
+            room = np.maximum(threshold - rss + _dot(descent, solved[..., 0]), 0)
+            pull = np.sqrt(room / np.maximum(_dot(sides[..., 1], solved[..., 1]), 1e-300))
+            step = solved[..., 0] + pull[..., None] * solved[..., 1]
+            if bounded:
+                held = ((params <= lower) & (step < 0)) | ((params >= upper) & (step > 0))
+                system, sides = np.where(held[..., None] | held[..., None, :], identity, system), sides * ~held[..., None]
+        step /= np.maximum(np.abs(step / reach(params)).max(axis=-1, keepdims=True), 1)
+        trial = at(np.clip(params + step, lower, upper) if bounded else params + step)
+        distance, gain = _SIDES * (value - estimates), _SIDES * (trial[4] - value)
+        on_contour = (np.abs(rss - threshold) < 1e-3) | ((rss < threshold) & ~sides[..., 1].any(axis=-1))
+        settled = walking & on_contour & (np.abs(gain) <= 1e-4 * np.abs(distance)) & (np.abs(trial[1] - rss) < 1e-3)
+        unbounded = walking & (distance > open_at) & (rss < threshold + 1e-2)
+        limits = np.where(unbounded, _SIDES * np.inf, np.where(settled, trial[4], limits))
+        walking &= ~(settled | unbounded)
+        if not walking.any():
+            break
+        # A step must improve the Lagrangian of the constrained problem.
+        better = walking & (trial[1] - rss < 2 * pull * gain + 1e-9) & np.isfinite(trial[3].sum(axis=(-1, -2)))
+        damping = np.where(better, np.maximum(damping / 4, 1e-10), np.maximum(damping * 8, 0.3))
+        state = [np.where(better.reshape(shape + (1,) * (new.ndim - 2)), new, old) for new, old in zip(trial, state)]
+    return limits
+
+
+def profile_limits(fit: Fit, targets: Targets, open_at: Floats, level: float) -> tuple[Floats, Floats]:
+    """Lower and upper limits as two rows, and which of them come from the profile rather than from Wald's formula."""
+    curve = fit.model
+    assert isinstance(curve, Curve)
+    estimates, gradients = targets(np.broadcast_to(fit.params, (2, len(open_at), curve.size)))
+    wald = estimates + _SIDES * fit.critical(level) * fit.std_errors(gradients[0])
+    if fit.exact or fit.spec.errors == "HC3" or fit.n > _MOST_ROWS or len(open_at) * fit.n * curve.size > _MOST_CELLS:
+        return wald, np.zeros(len(open_at), bool)
+    limits = _walk(fit, curve, targets, _gentle(fit, curve), (fit.critical(level) * fit.scale) ** 2, open_at)
+    return np.where(np.isnan(limits), wald, limits), ~np.isnan(limits).any(axis=0)

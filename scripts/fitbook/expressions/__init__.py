@@ -1,0 +1,1 @@
+"""R's notation for formulas, filters, weights and rules. Nothing here reaches eval."""

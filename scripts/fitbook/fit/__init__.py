@@ -1,0 +1,1 @@
+"""The model families. Each turns a sample of rows into a Fit."""

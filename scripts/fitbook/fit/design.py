@@ -1,0 +1,195 @@
+"""The design matrix of a formula, with R's coding and R's names."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from fitbook import limits
+from fitbook.arrays import Floats, Integers
+from fitbook.errors import FitError
+from fitbook.expressions.evaluate import Evaluator
+from fitbook.expressions.formula import Terms, poly_degree
+from fitbook.expressions.nodes import Call, Name, Node, Number, deparse, is_call, is_logical, unwrap
+from fitbook.fit.conditioning import condition
+from fitbook.fit.result import Response
+from fitbook.fit.sample import finite_values
+from fitbook.load.frame import Frame
+from fitbook.words import listing, quote
+
+Indicator = tuple[str, int, int]  # a factor, the level coded 1, and the level coded -1 (or -1 for none)
+
+
+@dataclass(frozen=True)
+class Part:
+    """A product of number columns' powers and of factor indicators: one column of the matrix, or a piece of one."""
+
+    name: str
+    powers: tuple[tuple[int, int], ...] = ()
+    indicators: tuple[Indicator, ...] = ()
+    shown: tuple[Node, ...] = ()  # its factors, for the equation
+
+
+@dataclass(frozen=True)
+class _Number:
+    node: Node
+    recurrence: tuple[tuple[float, float], ...] = ()  # of an orthogonal polynomial in the node
+    norm: float = 1.0
+
+    def of(self, values: Floats) -> Floats:
+        if not self.recurrence:
+            return values
+        before: Any = 0.0
+        current: Any = self.norm
+        for alpha, ratio in self.recurrence:
+            before, current = current, (values - alpha) * current - ratio * before
+        return current
+
+
+def _orthogonal(node: Node, x: Floats, degree: int) -> list[_Number]:
+    """R's poly(), by the same three-term recurrence."""
+    if len(np.unique(x)) <= degree:
+        raise FitError(f"poly({deparse(node)}, {degree}) needs more than {degree} distinct values.")
+    steps: tuple[tuple[float, float], ...] = ()
+    columns, current, before = [], np.ones(len(x)), math.inf
+    for _ in range(degree):
+        size = float(np.sum(current**2))
+        steps += ((float(np.sum(x * current**2)) / size, size / before),)
+        current, before = _Number(node, steps).of(x), size
+        columns.append(_Number(node, steps, float(np.sum(current**2)) ** -0.5))
+    return columns
+
+
+def factor_name(variable: Node, frame: Frame) -> str | None:
+    if isinstance(variable, Call) and variable.function == "factor" and isinstance(variable.args[0], Name):
+        return variable.args[0].name
+    return variable.name if isinstance(variable, Name) and frame.is_factor(variable.name) else None
+
+
+def level_codes(frame: Frame, name: str, levels: tuple[str, ...]) -> Integers:
+    """The rows' levels as positions among a fitted model's levels."""
+    column = frame.columns[name]
+    position = {level: code for code, level in enumerate(levels)}
+    codes = np.array([*(position.get(level, -1) for level in column.levels), -1])[column.codes]
+    if (codes < 0).any():
+        row = int(np.argmax(codes < 0))
+        problem = f"{quote(frame.labels(name)[row])} is not among the fitted levels, {listing(map(quote, levels))}."
+        raise frame.error(row, name, problem)
+    return codes
+
+
+class Design:
+    """Remembers the levels, centres and polynomials of the fitted rows, so that new rows are coded alike."""
+
+    def __init__(self, terms: Terms, frame: Frame, sum_coding: bool = False) -> None:
+        self.terms = terms
+        self.levels: dict[str, tuple[str, ...]] = {}
+        self.factors: dict[Node, str] = {}
+        self.scales: dict[str, tuple[float, float]] = {}
+        self.numbers: list[_Number] = []
+        self.columns = [Part("(Intercept)")] * terms.intercept
+        self.term_of = [-1] * terms.intercept
+        self._add_terms(frame, sum_coding)
+        values = [number.of(finite_values(number.node, frame, self.scales)) for number in self.numbers]
+        for offset in terms.offsets:
+            finite_values(offset, frame, self.scales)
+        self.conditioning = condition([(column.powers, column.indicators) for column in self.columns], values)
+        if not (np.isfinite(self.conditioning.to_raw).all() and self.conditioning.to_raw.diagonal().all()):
+            raise FitError("The predictors' powers are too large or too small to represent. Rescale them.")
+
+    def _add_terms(self, frame: Frame, sum_coding: bool) -> None:
+        earlier: list[set[Node]] = [set()]
+        needs_constant = not self.terms.intercept
+        for index, term in enumerate(self.terms.terms):
+            pieces = []
+            for variable in term:
+                if name := factor_name(variable, frame):
+                    full = needs_constant or not any(set(term) - {variable} <= other for other in earlier)
+                    pieces.append(self._factor_parts(variable, name, frame, full, sum_coding))
+                    needs_constant = False
+                else:
+                    pieces.append(self._number_parts(variable, frame))
+            self._check_width(len(self.columns) + math.prod(map(len, pieces)))
+            for reverse in product(*pieces[::-1]):  # as in R, the first variable varies fastest
+                parts = reverse[::-1]
+                powers: dict[int, int] = {}
+                for base, power in (pair for part in parts for pair in part.powers):
+                    powers[base] = powers.get(base, 0) + power
+                indicators = tuple(sorted(indicator for part in parts for indicator in part.indicators))
+                shown = tuple(node for part in parts for node in part.shown)
+                self.columns.append(Part(":".join(p.name for p in parts), tuple(sorted(powers.items())), indicators, shown))
+                self.term_of.append(index)
+            earlier.append(set(term))
+
+    def _check_width(self, width: int) -> None:
+        if width > limits.MODEL_COLUMNS:
+            widest = max(self.levels, key=lambda name: len(self.levels[name]), default=None)
+            hint = f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
+            raise FitError(f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}")
+
+    def _factor_parts(self, variable: Node, name: str, frame: Frame, full: bool, sum_coding: bool) -> list[Part]:
+        if name not in self.levels:
+            self.levels[name] = frame.factor(name)[1]
+        self.factors[variable] = name
+        levels = self.levels[name]
+        self._check_width(len(levels))
+        if len(levels) < 2:
+            raise FitError(f"The factor {quote(name)} has only the level {quote(levels[0])} in these rows.")
+        minus = 0 if sum_coding and not full else -1
+        return [
+            Part(deparse(variable) + level, (), ((name, code, minus),), (Call("[", (Name(name), Name(level))),))
+            for code, level in enumerate(levels)
+            if full or code
+        ]
+
+    def _number(self, number: _Number, power: int, name: str, shown: Node) -> Part:
+        if number not in self.numbers:
+            self.numbers.append(number)
+        return Part(name, ((self.numbers.index(number), power),), (), (shown,))
+
+    def _number_parts(self, variable: Node, frame: Frame) -> list[Part]:
+        name, inner = deparse(variable), unwrap(variable)
+        if isinstance(variable, Call) and variable.function == "poly":
+            degree, x = poly_degree(variable), unwrap(variable.args[0])
+            raw = any(key == "raw" and isinstance(value, Number) and value.value for key, value in variable.options)
+            labels = {k: name + str(k) * (degree > 1) for k in range(1, degree + 1)}
+            if raw:
+                return [self._number(_Number(x), k, labels[k], Call("^", (variable.args[0], Number(k, str(k))))) for k in labels]
+            numbers = _orthogonal(x, finite_values(x, frame, self.scales), degree)
+            return [self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)]
+        if isinstance(inner, Call) and is_call(inner, "^"):
+            base, exponent = inner.args
+            if isinstance(exponent, Number) and exponent.value in range(1, 31):
+                return [self._number(_Number(unwrap(base)), int(exponent.value), name, inner)]
+        return [self._number(_Number(inner), 1, name + "TRUE" * is_logical(inner), inner)]
+
+    def matrix(self, frame: Frame, averaged: Collection[str] = ()) -> Floats:
+        """The conditioned columns. The levels of the `averaged` factors count equally in every row."""
+        evaluate = Evaluator(frame, scales=self.scales)
+        numbers = [number.of(evaluate(number.node)) for number in self.numbers]
+        codes = {name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged}
+        matrix = np.ones((len(frame), len(self.columns)), order="F")
+        for values, column, shifts in zip(matrix.T, self.columns, self.conditioning.shifts):
+            for base, power, centre, scale in shifts:
+                values *= ((numbers[base] - centre) / scale) ** power
+            for name, plus, minus in column.indicators:
+                if name in averaged:
+                    values *= (minus < 0) / len(self.levels[name])
+                else:
+                    values *= (codes[name] == plus) * 1.0 - (codes[name] == minus)
+        return matrix
+
+    def offset(self, frame: Frame) -> Any:
+        return sum(map(Evaluator(frame, scales=self.scales), self.terms.offsets))
+
+    def bind(self, frame: Frame) -> Response:
+        matrix, offset = self.matrix(frame), self.offset(frame)
+        return lambda params: (params @ matrix.T + offset, matrix)
+
+    def columns_of(self, terms: Collection[int]) -> Integers:
+        return np.flatnonzero(np.isin(self.term_of, list(terms)))

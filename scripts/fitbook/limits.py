@@ -1,0 +1,9 @@
+"""The sizes past which fitbook refuses. docs/files.md lists them."""
+
+FILE_BYTES = 2 * 10**9
+SHEET_CELLS = 50 * 10**6
+CONFIG_BYTES = 10 * 10**6
+MODEL_COLUMNS = 2_000
+EXPRESSION_LENGTH = 10_000
+NESTING_DEPTH = 50
+COMPARED_LEVELS = 100

@@ -1,0 +1,29 @@
+"""Why a cell is not the number or date that its column calls for, and what to do about it."""
+
+import re
+
+from fitbook.words import fold, quote
+
+AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+NUMERIC_DATE = r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})"
+_UNIT = r"^[$€£]\s?[+-]?[\d.,]+$|^[+-]?[\d.,]*\d\s?(%|[^\W\d]|°)\S*$"
+
+
+def why_unreadable(text: str, column: str, kind: str, day_first: bool | None) -> str:
+    shown = quote(text)
+    if fold(text) == fold(column):
+        return f"the header {shown} is repeated among the data. Delete that line, or split the file there."
+    if kind == "factor":
+        return f"{shown} is text, and a number is needed here. If it means no value, list it under missing."
+    if kind != "number":
+        if re.match(NUMERIC_DATE, text) and day_first is None:
+            return f"{shown} could be day/month or month/day. Set dates: day_first or dates: month_first."
+        return f"{shown} is not a {kind} like the rest of the column. If it means no value, list it under missing."
+    if re.match(AMBIGUOUS_NUMBER, text.replace("−", "-")):
+        return f'{shown} could have a decimal mark or a thousands separator. Set decimal: "," or decimal: ".".'
+    if re.match(_UNIT, text):
+        return f"{shown} has a unit or other text beside the number. Remove it, or list the column under factors."
+    return (
+        f"{shown} is not a number. If it means no value, add missing: [{shown}]; "
+        "if the column is categorical, list it under factors."
+    )

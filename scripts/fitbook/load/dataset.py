@@ -1,0 +1,126 @@
+"""The load stage: one dataset's file, as groups of rows with each model's side inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fitbook.arrays import Integers, Mask
+from fitbook.config.datasets import Dataset
+from fitbook.config.schema import DatasetSpec
+from fitbook.errors import DataError, FitbookError
+from fitbook.expressions.evaluate import Evaluator
+from fitbook.expressions.nodes import is_logical, names
+from fitbook.expressions.parser import parse
+from fitbook.load.columns import type_columns
+from fitbook.load.files import read_table
+from fitbook.load.frame import Frame
+from fitbook.load.groups import incomplete, split
+from fitbook.load.needs import labelled_columns, request_for
+from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
+from fitbook.load.source import Source, read_source
+from fitbook.load.table import Table
+from fitbook.words import count, listing, quote
+
+
+@dataclass
+class Group:
+    name: str
+    frame: Frame  # the rows left after the filter and the exclusions
+    filtered: int = 0
+    excluded: list[tuple[int, str]] = field(default_factory=list)
+    points: dict[str, Frame] = field(default_factory=dict)
+    readings: dict[str, Frame] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)  # by model: why its side inputs could not be read
+
+
+@dataclass
+class Origin:
+    """What a report says of its input."""
+
+    digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by path as configured; the dataset's own is first
+    notes: list[str] = field(default_factory=list)
+    rows: int = 0
+    ungrouped: Group | None = None  # rows that belong to no fitted group
+
+
+class Loader:
+    """Reads one dataset. `origin` is filled as far as reading got, also after an error."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.spec = dataset.spec
+        self.origin = Origin()
+
+    def open(self, path: Path) -> Source:
+        source = read_source(path)
+        self.origin.digests[str(path)] = source.sha256
+        return source
+
+    def from_file(self) -> list[Group]:
+        return self.from_table(read_table(self.open(self.dataset.path), self.spec, request_for(self.spec)))
+
+    def from_table(self, table: Table) -> list[Group]:
+        frame = type_columns(table, self.spec, labelled_columns(self.spec))
+        self.origin.notes, self.origin.rows = table.notes, len(frame)
+        groups = list(self._groups(frame))
+        for name, model in self.spec.fitted_models.items():
+            try:
+                points, readings = (read(model, self.spec, self.open) for read in (prediction_points, unknown_readings))
+                _check_groups(points, groups, "predict")
+                _check_groups(readings, groups, "unknowns")
+            except FitbookError as error:
+                for group in groups:
+                    group.problems[name] = str(error)
+                continue
+            for group in groups:
+                group.points |= {name: points.of_group(group.name)} if points else {}
+                group.readings |= {name: readings.of_group(group.name)} if readings else {}
+        return groups
+
+    def _groups(self, frame: Frame) -> Iterator[Group]:
+        reasons = {exclusion.row: exclusion.reason for exclusion in self.spec.exclude}
+        if max(reasons, default=0) > len(frame):
+            raise DataError(f"{frame.source} has {count(len(frame), 'data row')}, but exclude names row {max(reasons)}.")
+        excluded = np.isin(frame.rows, list(reasons))
+        kept = _passing(frame, self.spec, ~excluded)
+        for name in self.spec.by:
+            frame.having({name: frame.columns[name]}).take(kept).factor(name)
+
+        def group(name: str, members: Integers) -> Group:
+            rows = frame if len(members) == len(frame) and kept.all() else frame.take(members[kept[members]])
+            named = [(int(row), reasons[row]) for row in frame.rows[members[excluded[members]]]]
+            compact = rows.having({key: column.compact() for key, column in rows.columns.items()})
+            return Group(name, compact, len(members) - len(rows) - len(named), named)
+
+        members = split(frame, self.spec.by)
+        fitted = {name: rows for name, rows in members.items() if kept[rows].any()}
+        if not fitted:
+            raise DataError(f"{frame.source}: no row has a value for {listing(map(quote, self.spec.by))}.")
+        others = [np.flatnonzero(incomplete(frame, self.spec.by)), *(members[name] for name in members if name not in fitted)]
+        if len(rest := np.sort(np.concatenate(others))):
+            self.origin.ungrouped = group("", rest)
+        return (group(name, rows) for name, rows in fitted.items())
+
+
+def _passing(frame: Frame, spec: DatasetSpec, candidates: Mask) -> Mask:
+    kept = candidates.copy()
+    if spec.filter:
+        tree = parse(spec.filter)
+        rows = frame.having({name: frame.columns[name] for name in names(tree)}).take(candidates)
+        with np.errstate(all="ignore"):
+            result = np.broadcast_to(Evaluator(rows)(tree), len(rows))
+        if not is_logical(tree) and not np.isin(result[~np.isnan(result)], (0, 1)).all():
+            raise DataError(f"The filter {quote(spec.filter)} is not true or false. Compare it, as in x > 0.")
+        kept[candidates] = result == 1
+    if not kept.any():
+        factors = [name for name in names(parse(spec.filter or "1")) if frame.columns[name].levels]
+        hints = "".join(f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors)
+        raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.{hints}")
+    return kept
+
+
+def _check_groups(points: Points | None, groups: list[Group], key: str) -> None:
+    if points and (strays := (points.groups or {}).keys() - {group.name for group in groups}):
+        raise DataError(f"{key}: {points.frame.source} has rows for {listing(map(quote, sorted(strays)))}, a group with no data.")

@@ -1,0 +1,155 @@
+"""Typed columns. A cell that cannot be read is an error only once a model uses its row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from fitbook.arrays import Floats, Integers, Mask
+from fitbook.errors import DataError
+from fitbook.load.cell_problems import why_unreadable
+from fitbook.words import fold, listing, quote, suggest
+
+Kind = Literal["number", "factor", "date", "datetime", "time"]
+_CELLS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Column:
+    """`values` is each cell as a number, or NaN. `codes` index `levels`, -1 for no value, where the text matters."""
+
+    kind: Kind
+    values: Floats
+    codes: Integers | None = None
+    levels: tuple[str, ...] = ()
+    listed: int | None = None  # how many of the levels `factors` lists
+    day_first: bool | None = None
+
+    def take(self, index: Integers) -> Column:
+        codes = None if self.codes is None else self.codes[index]
+        return Column(self.kind, self.values[index], codes, self.levels, self.listed, self.day_first)
+
+    def compact(self) -> Column:
+        """The same column without the levels that no row uses."""
+        if self.codes is None:
+            return self
+        used = np.unique(self.codes[self.codes >= 0])
+        return replace(
+            self,
+            codes=np.where(self.codes < 0, -1, np.searchsorted(used, self.codes)),
+            levels=tuple(self.levels[code] for code in used),
+            listed=None if self.listed is None else int((used < self.listed).sum()),
+        )
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: Mapping[str, Column]
+    rows: Integers
+    lines: Integers | None = None
+    source: str = ""
+    line_word: str = field(default="line")
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Column]) -> Frame:
+        size = max((len(column.values) for column in columns.values()), default=1)
+        return cls(columns, np.arange(1, size + 1))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, index: Integers | Mask) -> Frame:
+        columns = {name: column.take(index) for name, column in self.columns.items()}
+        lines = None if self.lines is None else self.lines[index]
+        return Frame(columns, self.rows[index], lines, self.source, self.line_word)
+
+    def having(self, columns: Mapping[str, Column]) -> Frame:
+        return Frame(columns, self.rows, self.lines, self.source, self.line_word)
+
+    def place(self, index: int) -> str:
+        row = f"data row {self.rows[index]}"
+        return row if self.lines is None else f"{self.line_word} {self.lines[index]} ({row})"
+
+    def error(self, index: int, name: str, problem: str) -> DataError:
+        return DataError(f"{self.source}, {self.place(index)}, column {quote(name)}: {problem}".lstrip(", "))
+
+    def is_factor(self, name: str) -> bool:
+        return self.columns[name].kind == "factor"
+
+    def missing(self, name: str) -> Mask:
+        column = self.columns[name]
+        return np.isnan(column.values) if column.codes is None else column.codes < 0
+
+    def numbers(self, name: str) -> Floats:
+        column = self.columns[name]
+        if column.codes is None or not (unreadable := np.isnan(column.values) & (column.codes >= 0)).any():
+            return column.values
+        cells = np.flatnonzero(unreadable)
+        texts = [column.levels[column.codes[cell]] for cell in cells[: _CELLS_NAMED + 1]]
+        problem = why_unreadable(texts[0], name, column.kind, column.day_first)
+        if len(cells) > 1:
+            others = [f"{quote(text)} on {self.place(cell)}" for text, cell in zip(texts[1:], cells[1:])]
+            problem += f" {len(cells):,} cells in all cannot be read, among them {listing(others)}."
+        raise self.error(cells[0], name, problem)
+
+    def factor(self, name: str) -> tuple[Integers, tuple[str, ...]]:
+        """Each row's level, among the levels that these rows use."""
+        column = self.columns[name].compact()
+        assert column.codes is not None
+        seen: dict[str, str] = {}
+        for code, level in enumerate(column.levels):
+            problem = ""
+            if column.listed is None:
+                first = seen.setdefault(fold(level).rstrip("."), level)
+                if fold(level) == fold(name) and (column.codes == code).sum() == 1 and len(level) > 1:
+                    problem = f"the header {quote(level)} is repeated among the data. Delete that line."
+                elif first != level:
+                    problem = (
+                        f"the levels {quote(first)} and {quote(level)} differ only in case or punctuation. "
+                        "Spell them alike, or list both under factors if they are different levels."
+                    )
+            elif code >= column.listed:
+                listed = self.columns[name].levels[: self.columns[name].listed]
+                problem = f"the level {quote(level)} is not listed under factors.{suggest(level, listed)}"
+            if problem:
+                raise self.error(int(np.argmax(column.codes == code)), name, problem)
+        return column.codes, column.levels
+
+    def labels(self, name: str) -> list[str]:
+        column = self.columns[name]
+        if column.codes is None:
+            return [f"{value:.15g}" for value in column.values]
+        return [column.levels[code] if code >= 0 else "" for code in column.codes]
+
+    def against_text(self, name: str, text: str) -> tuple[Floats, float]:
+        """The column and a quoted value on one scale, so that they can be compared."""
+        column = self.columns[name]
+        if column.kind in ("date", "datetime", "time"):
+            from fitbook.load.dates import read_date
+
+            return self.numbers(name), read_date(text, column.kind)
+        assert column.codes is not None
+        for code, level in enumerate(column.levels):
+            if level != text and fold(level) == fold(text) and column.listed is None:
+                problem = f"{quote(level)} differs only in case from the filter's {quote(text)}. Spell them alike."
+                raise self.error(int(np.argmax(column.codes == code)), name, problem)
+        order = {level: rank for rank, level in enumerate(sorted({*column.levels, text}))}
+        return self._ranks(name, order), order[text]
+
+    def comparable(self, left: str, right: str) -> tuple[Floats, Floats]:
+        if not (self.is_factor(left) and self.is_factor(right)):
+            return self.numbers(left), self.numbers(right)
+        levels = sorted({*self.columns[left].levels, *self.columns[right].levels})
+        order = {level: rank for rank, level in enumerate(levels)}
+        return self._ranks(left, order), self._ranks(right, order)
+
+    def _ranks(self, name: str, order: Mapping[str, int]) -> Floats:
+        column = self.columns[name]
+        return np.array([*(order[level] for level in column.levels), np.nan])[column.codes]
+
+
+def factor_column(codes: Integers, levels: tuple[str, ...]) -> Column:
+    return Column("factor", np.full(len(codes), np.nan), codes, levels)

@@ -1,0 +1,49 @@
+"""Which columns a dataset's settings call for."""
+
+from fitbook.config.model import ModelSpec, Unknowns
+from fitbook.config.schema import DatasetSpec
+from fitbook.expressions.nodes import Call, Chain, Node, Text, names, walk
+from fitbook.expressions.parser import parse
+from fitbook.load.table import Request
+
+
+def sample_column(unknowns: Unknowns) -> str:
+    return unknowns.sample or "sample"
+
+
+def dilution_column(unknowns: Unknowns) -> str:
+    return unknowns.dilution or "dilution"
+
+
+def _in_same_file(spec: DatasetSpec) -> list[Unknowns]:
+    return [model.unknowns for model in spec.models.values() if model.unknowns and model.unknowns.in_same_file]
+
+
+def request_for(spec: DatasetSpec) -> Request:
+    wanted = [name for model in spec.models.values() for name in model.columns]
+    wanted += [*spec.by, *spec.factors, *names(parse(spec.filter or "1"))]
+    wanted += spec.correlations.columns if spec.correlations else []
+    wanted += [name for unknowns in _in_same_file(spec) for name in (unknowns.sample, unknowns.dilution) if name]
+    optional = [name for u in _in_same_file(spec) for name in (sample_column(u), dilution_column(u))]
+    return Request(list(dict.fromkeys(wanted)), optional)
+
+
+def _read_as_text(tree: Node) -> list[str]:
+    found = []
+    for node in walk(tree):
+        compared = isinstance(node, Chain) and any(isinstance(part, Text) for part in walk(node))
+        if (compared and len(names(node)) == 1) or (isinstance(node, Call) and node.function == "factor"):
+            found += names(node)
+    return found
+
+
+def _labelled_by(model: ModelSpec) -> list[str]:
+    trees = (model.response, model.right, parse(model.weights or "1"))
+    samples = sample_column(model.unknowns) if model.unknowns else ""
+    return [model.compare_by or "", samples, *(name for tree in trees for name in _read_as_text(tree))]
+
+
+def labelled_columns(spec: DatasetSpec) -> set[str]:
+    """The columns whose cells matter as typed: 1.1 and 1.10 are two levels."""
+    from_models = (name for model in spec.models.values() for name in _labelled_by(model))
+    return {*spec.by, *_read_as_text(parse(spec.filter or "1")), *from_models}

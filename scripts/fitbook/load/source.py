@@ -1,0 +1,65 @@
+"""A data file's bytes, within the size limit."""
+
+import gzip
+import hashlib
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from fitbook import limits
+from fitbook.errors import DataError
+from fitbook.words import printable
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes
+    sha256: str
+
+
+def _within_limit(size: int, name: str, state: str = "") -> None:
+    if size > limits.FILE_BYTES:
+        raise DataError(f"{name} is over {limits.FILE_BYTES // 10**9} GB{state}, which is the limit for a data file.")
+
+
+def _checked(path: Path) -> Path:
+    if not path.is_file():
+        raise DataError(f"{printable(str(path))} {'is not a regular file' if path.exists() else 'does not exist'}.")
+    _within_limit(path.stat().st_size, printable(path.name))
+    return path
+
+
+def file_digest(path: Path) -> str:
+    """The file's SHA-256, or the reason why it has none."""
+    try:
+        with _checked(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (OSError, DataError) as error:
+        return f"unreadable: {error}"
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    if data.startswith(b"\x1f\x8b"):
+        # Measure first: a small file can unpack to more than the memory holds.
+        with gzip.open(io.BytesIO(data)) as stream:
+            while stream.read(1 << 20):
+                _within_limit(stream.tell(), name, " unpacked")
+        data = gzip.decompress(data)
+    if data.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _within_limit(sum(member.file_size for member in archive.infolist()), name, " unpacked")
+    return data
+
+
+def read_source(path: Path) -> Source:
+    name = printable(path.name)
+    try:
+        data = _checked(path).read_bytes()
+        return Source(name, _unpacked(data, name), hashlib.sha256(data).hexdigest())
+    except (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise DataError(f"{name} is damaged or incomplete: {error}.") from None
+    except OSError as error:
+        raise DataError(f"{name} cannot be read: {error.strerror}.") from None

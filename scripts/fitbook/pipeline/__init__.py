@@ -1,0 +1,1 @@
+"""Planning, running and publishing the stages over batches of datasets."""

@@ -1,0 +1,1 @@
+"""From tables and series to a report. Nothing here computes a statistic."""

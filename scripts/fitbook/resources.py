@@ -1,0 +1,9 @@
+"""Where the workflow and the templates live."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel carries them inside the package; a checkout has them at its top level.
+_ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+WORKFLOW = _ROOT / "workflow"
+TEMPLATES = _ROOT / "templates"

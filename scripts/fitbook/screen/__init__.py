@@ -1,0 +1,1 @@
+"""Outlier rules, and the refit without the flagged rows."""

@@ -1,0 +1,1 @@
+"""The index and the tables of all datasets together."""

@@ -1,0 +1,37 @@
+"""The tidy tables: their names and columns. docs/outputs.md explains them."""
+
+from typing import Any
+
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+
+_MODEL = "dataset group model"
+_FIT = f"{_MODEL} fit"
+_ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
+MEASURES = (
+    "n n_missing df_residual sigma rss deviance r_squared adj_r_squared statistic p_value log_lik aic aicc bic "
+    "df_model null_deviance ss_model ss_total n_flagged residual_min residual_q1 residual_median residual_q3 "
+    "residual_max max_leverage max_cooks_d"
+)
+_COLUMNS = {
+    "status": f"{_MODEL} status message",
+    "models": f"{_FIT} primary family equation {MEASURES}",
+    "coefficients": f"{_FIT} term {_ESTIMATE} flag",
+    "anova": f"{_FIT} term sum_sq df statistic p_value deviance",
+    "means": f"{_FIT} term level n estimate std_error conf_low conf_high letters",
+    "contrasts": f"{_FIT} term contrast {_ESTIMATE} method",
+    "checks": f"{_FIT} check term statistic p_value verdict result advice",
+    "outliers": f"{_MODEL} row method statistic threshold",
+    "observations": f"{_FIT} row fitted residual leverage std_residual student_residual cooks_d",
+    "predictions": f"{_FIT} point estimate std_error conf_low conf_high pred_low pred_high flag at",
+    "unknowns": f"{_FIT} point estimate conf_low conf_high flag sample replicates response dilution rows",
+    "standards": f"{_FIT} nominal replicates estimate recovery cv flag",
+    "quantities": f"{_FIT} quantity estimate std_error conf_low conf_high flag method level",
+    "comparisons": f"{_FIT} rank delta_aicc weight press response n aicc nested statistic df p_value",
+    "scans": f"{_FIT} scan degree r_squared adj_r_squared statistic p_value aicc press recommended reason",
+    "correlations": "dataset group x y method n estimate statistic p_value conf_low conf_high covariance",
+    "ledger": f"{_MODEL} read filtered excluded missing unknowns zero_weight flagged removed used",
+    "dropped": f"{_MODEL} row reason detail",
+}
+COLUMNS = {table: tuple(columns.split()) for table, columns in _COLUMNS.items()}
+COMBINED = tuple(table for table in COLUMNS if table != "observations")
