@@ -102,6 +102,15 @@ class ModelFindings:
     def status(self) -> Row:
         return self.tables["status"][0]
 
+    @property
+    def failed(self) -> bool:
+        return self.status["status"] == "failed"
+
+    @property
+    def passed_over(self) -> bool:
+        """Whether this is a degree of a scan other than the recommended one."""
+        return any(not row["recommended"] for row in self.tables.get("scans", []))
+
     def rows(self, table: str, fit: str | None = None) -> list[Row]:
         """A table's rows for one fit, by default the headline one."""
         return [row for row in self.tables.get(table, []) if row.get("fit") in (None, fit or self.primary)]

@@ -73,7 +73,7 @@ _NAMINGS: list[Callable[[Path, DatasetSpec], str]] = [
 ]
 
 
-def _name_all(entries: list[tuple[Path, DatasetSpec]]) -> list[str]:
+def _name_all(entries: list[tuple[Path, DatasetSpec]], problems: list[str]) -> list[str]:
     chosen = [safe_name(spec.name or _stem(path)) for path, spec in entries]
     clashes = defaultdict(list)
     for index, name in enumerate(chosen):
@@ -90,22 +90,25 @@ def _name_all(entries: list[tuple[Path, DatasetSpec]]) -> list[str]:
                     chosen[index] = name
                 break
         else:
-            raise ConfigError(f"Several datasets are called {quote(chosen[indices[0]])}. Give each its own name.")
+            problems.append(f"Several datasets are called {quote(chosen[indices[0]])}. Give each its own name.")
     return chosen
 
 
-def find_datasets(config: Config) -> list[Dataset]:
-    entries, problems = [], []
-    for number, spec in enumerate(config.datasets, 1):
+def find_datasets(config: Config, collected: list[str] | None = None) -> list[Dataset]:
+    """Problems are raised together or, to carry on regardless, added to `collected`."""
+    entries, problems = [], list[str]()
+    for spec in config.datasets:
         files = _files(spec.path, Path(config.output)) if "\0" not in spec.path else []
         if not files:
-            problems.append(f"datasets[{number}].path: {quote(spec.path)} matches no file under {Path.cwd()}.")
+            problems.append(f"path: {quote(spec.path)} matches no file under {Path.cwd()}.")
         if spec.name and len(files) > 1:
-            problems.append(f"datasets[{number}].name: it names one file, but path matches {count(len(files), 'file')}.")
+            problems.append(f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}.")
         entries += [(path, spec) for path in files]
     if config.templates and not Path(config.templates).is_dir():
         problems.append(f"templates: {quote(config.templates)} is not a folder.")
-    if problems:
+    settings, names = config.settings, _name_all(entries, problems)
+    if collected is not None:
+        collected += problems
+    elif problems:
         raise ConfigError("\n".join(problems))
-    settings = config.settings
-    return [Dataset(name, path, spec, settings) for name, (path, spec) in zip(_name_all(entries), entries)]
+    return [Dataset(name, path, spec, settings) for name, (path, spec) in zip(names, entries)]

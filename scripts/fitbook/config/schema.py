@@ -151,6 +151,8 @@ class Config(Settings):
     output: Annotated[str, Field(min_length=1)] = "results"
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 900
     """Seconds that one step of one dataset may take before that dataset fails."""
+    batch_size: Annotated[int, Field(ge=1)] = 200
+    """About how many datasets one job takes. Lower it to spread a run over more cluster nodes."""
     defaults: dict[str, Any] = Field(default={})
     """Any dataset key, applied wherever a dataset leaves it out."""
     datasets: Annotated[list[DatasetSpec], Field(min_length=1)]

@@ -1,5 +1,6 @@
 """Turn raw keys and values into a Config, or into messages that name the key, the value and the choices."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -75,3 +76,31 @@ def validate(raw: Any, lines: Mapping[Location, int] | None = None, source: str 
 def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     raw, lines = read_yaml(path)
     return validate(raw | dict(overrides or {}) if isinstance(raw, dict) else raw, lines, str(path))
+
+
+def valid_parts(path: Path) -> tuple[Config | None, list[str]]:
+    """The config's problems, and what is left of it without the keys, models and datasets that have them."""
+    raw, lines = read_yaml(path)
+    try:
+        return validate(raw, lines, str(path)), []
+    except ConfigError as error:
+        problems = str(error).splitlines()
+    raw = json.loads(json.dumps(raw))  # aliases share their values, and pruning one must not prune the others
+    while True:
+        try:
+            return Config.model_validate(raw), problems
+        except ValidationError as failure:
+            if not _prune(raw, failure.errors()[0]["loc"]):
+                return None, problems
+
+
+def _prune(raw: Any, where: Location) -> bool:
+    """Remove the value at this place or, if there is none, the nearest one that holds it."""
+    owner = key = None
+    for step in where:
+        if not (step in raw if isinstance(raw, dict) else isinstance(raw, list) and isinstance(step, int)):
+            break
+        owner, key, raw = raw, step, raw[step]
+    if owner is not None:
+        del owner[key]
+    return owner is not None

@@ -117,7 +117,7 @@ def scan_degrees(fits: list[Fit]) -> list[Row]:
     elif chosen == len(fits) - 1:
         reason = "it improves significantly on the lower degrees; no higher one was fitted"
     else:
-        reason = "no higher degree improves on it significantly" + ", while the lower ones fall short" * (chosen > 0)
+        reason = "no higher degree improves on it significantly" + (", while the lower ones fall short" if chosen > 0 else "")
     rows = []
     for index, fit in enumerate(fits):
         own = measures(fit)

@@ -8,15 +8,12 @@ from scipy import special, stats
 
 from fitbook.arrays import Floats
 from fitbook.config.schema import Correlations
+from fitbook.diagnose.published import r_squared_p_value
 from fitbook.load.frame import Frame
 from fitbook.tables import Row
 
 RESAMPLES = 2_000
 _MOST_ROWS = 1_000  # a larger sample's bootstrap runs on this many rows, and its spread is scaled to the full size
-
-
-def r_squared_p_value(r_squared: float, n: int, predictors: int = 1) -> float:
-    return float(special.betaincc(predictors / 2, (n - predictors - 1) / 2, r_squared))
 
 
 def _signs(values: Floats) -> Floats:

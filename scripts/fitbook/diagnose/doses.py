@@ -124,7 +124,7 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
     rows = []
     for index, (code, size, absolute) in enumerate(wanted, curve.size):
         estimate, low, high = (_exp(value) for value in (values[index], lows[index], highs[index]))
-        name = f"ED{'abs' * absolute}{size:g}" + f":{curve.levels[code]}" * bool(curve.by)
+        name = f"ED{'abs' * absolute}{size:g}" + (f":{curve.levels[code]}" if curve.by else "")
         row = {"quantity": name, "flag": groups[code].flag(estimate, low, high), "level": curve.levels[code]}
         if not row["flag"] and {"e", f"e:{curve.levels[code]}"} & fit.flags.keys():
             row["flag"] = "poorly_determined"

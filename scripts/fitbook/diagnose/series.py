@@ -41,7 +41,7 @@ def _line(fit: Fit, varied: dict[str, Floats], x: Floats, level: float, partial:
 
 def _grid(x: Floats, logarithmic: bool) -> Floats:
     if logarithmic:
-        return np.concatenate([[0.0] * bool((x == 0).any()), np.geomspace(x[x > 0].min(), x.max(), 70)])
+        return np.concatenate([([0.0] if (x == 0).any() else []), np.geomspace(x[x > 0].min(), x.max(), 70)])
     grid = np.linspace(x.min(), x.max(), 50)
     # Logarithms and powers bend sharply near zero.
     return np.union1d(grid, np.geomspace(x.min(), x.max(), 16)[1:-1]) if 0 < 10 * x.min() < x.max() else grid

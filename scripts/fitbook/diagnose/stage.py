@@ -54,8 +54,7 @@ def _add_scans(cases: list[Case], models: dict[str, ModelFindings], dataset: Dat
 
 def _apply_rules(found: ModelFindings, dataset: Dataset) -> None:
     # A scan exists to show that some degrees fit badly, so only the recommended one is held to the rules.
-    passed_over = any(not row["recommended"] for row in found.rows("scans", "all"))
-    if found.status["status"] == "ok" and not passed_over:
+    if not found.failed and not found.passed_over:
         broken = broken_rules([*dataset.spec.require, *found.spec.require], found.measures())
         found.status.update({"status": "rejected", "message": " ".join(broken)} if broken else {})
 

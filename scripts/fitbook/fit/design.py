@@ -92,8 +92,8 @@ class Design:
         self.factors: dict[Node, str] = {}
         self.scales: dict[str, tuple[float, float]] = {}
         self.numbers: list[_Number] = []
-        self.columns = [Part("(Intercept)")] * terms.intercept
-        self.term_of = [-1] * terms.intercept
+        self.columns = ([Part("(Intercept)")] if terms.intercept else [])
+        self.term_of = ([-1] if terms.intercept else [])
         self._add_terms(frame, sum_coding)
         values = [number.of(finite_values(number.node, frame, self.scales)) for number in self.numbers]
         for offset in terms.offsets:
@@ -166,7 +166,7 @@ class Design:
             base, exponent = inner.args
             if isinstance(exponent, Number) and exponent.value in range(1, 31):
                 return [self._number(_Number(unwrap(base)), int(exponent.value), name, inner)]
-        return [self._number(_Number(inner), 1, name + "TRUE" * is_logical(inner), inner)]
+        return [self._number(_Number(inner), 1, name + ("TRUE" if is_logical(inner) else ""), inner)]
 
     def matrix(self, frame: Frame, averaged: Collection[str] = ()) -> Floats:
         """The conditioned columns. The levels of the `averaged` factors count equally in every row."""

@@ -35,7 +35,7 @@ class Sigmoid:
             self.low, self.high = "d", "c"
         else:
             self.low, self.high = "c", "d"
-        text = "c + " + _TEXTS[self.kind] + "^f" * ("f" in self.names)
+        text = "c + " + _TEXTS[self.kind] + ("^f" if "f" in self.names else "")
         self.template = text if "c" in self.names else text[4:].replace("(d - c)", "d")
 
     def equation(self, numbers: Mapping[str, Node]) -> Node:

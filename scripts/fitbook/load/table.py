@@ -39,6 +39,7 @@ class Table:
     size: int
     lines: Integers | None = None
     line_word: str = "line"
+    sheet: str | None = None
     delimiter: str | None = None  # None: the format stores numbers as numbers
     sample: list[str] = field(default_factory=list)  # cells of every column, as evidence of the decimal mark
     notes: list[str] = field(default_factory=list)

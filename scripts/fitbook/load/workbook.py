@@ -99,7 +99,7 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
     if len(complete) > 1:
         raise DataError(f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet.")
     lines, merged = sheets[name]
-    table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row")
+    table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row", sheet=name)
     table.notes.append(f"The data are on sheet {quote(name)}.")
     if merged:
         table.notes.append("Merged cells count once for each row that they span.")

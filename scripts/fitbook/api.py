@@ -1,0 +1,126 @@
+"""fitbook.analyze: the workflow's stages on a DataFrame, in this process."""
+
+import html
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from fitbook.config.datasets import Dataset
+from fitbook.config.model import ModelSpec
+from fitbook.config.schema import Settings
+from fitbook.config.validate import validate
+from fitbook.errors import ConfigError, FitError
+from fitbook.findings import GroupFindings
+from fitbook.load.columnar import columnar_table
+from fitbook.load.dataset import Loader, Origin
+from fitbook.load.needs import request_for
+from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.render.csv_tables import observations
+from fitbook.render.document import Document
+from fitbook.render.overview import overview
+from fitbook.render.report import Report
+from fitbook.render.stage import dataset_tables, figure_settings, layout_for
+from fitbook.tables import COLUMNS
+
+
+class Analysis:
+    """Each table of docs/outputs.md is an attribute, such as `coefficients`. In a notebook it shows the report."""
+
+    def __init__(self, dataset: Dataset, origin: Origin, groups: list[GroupFindings]) -> None:
+        self._dataset, self._origin, self._groups = dataset, origin, groups
+        self._rows = dataset_tables(dataset, origin, groups)
+        self._frames: dict[str, pd.DataFrame] = {}
+
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        if table not in self._frames:
+            parts = [pd.DataFrame(keys | columns) for keys, columns in observations(self._groups)] if table == "observations" else []
+            frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(self._rows[table])
+            self._frames[table] = frame.assign(dataset=self._dataset.name).reindex(columns=COLUMNS[table])
+        return self._frames[table]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in COLUMNS:
+            raise AttributeError(f"An Analysis has no {name!r}. Its tables are {', '.join(COLUMNS)}.")
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *COLUMNS]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {table: self[table] for table in COLUMNS}
+
+    @cached_property
+    def _document(self) -> Document:
+        with figure_settings(), quiet_numerics():
+            return Report(self._dataset).main(self._origin, [self._groups], self._rows["status"], self._rows)
+
+    def html(self) -> str:
+        """The report as one self-contained page."""
+        layout = layout_for(self._dataset.settings.templates)
+        return layout.html("report.html.j2", document=self._document, name="", formats=[], tables=[])
+
+    def pdf(self) -> bytes:
+        return layout_for(self._dataset.settings.templates).pdf(document=self._document, paper=self._dataset.settings.paper)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's style and the notebook's apart.
+        return f'<iframe title="Report" style="width:100%;height:80vh;border:0" srcdoc="{html.escape(self.html())}"></iframe>'
+
+    def __repr__(self) -> str:
+        brief = overview(self._dataset, self._origin.rows, self._groups, self._rows["status"])
+        return "\n".join([f"<Analysis> {brief['result']}", *brief["problems"]])
+
+
+def _arrow(column: pd.Series) -> pa.Array:
+    mixed = column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype)
+    return pa.chunked_array([pa.array(column.astype(object).map(_as_level, na_action="ignore") if mixed else column, from_pandas=True)])
+
+
+def _as_level(value: object) -> str:
+    return str(value).upper() if isinstance(value, bool) else str(value)
+
+
+def _as_typed(value: Any) -> Any:
+    """Python values as the config's text."""
+    if isinstance(value, pd.DataFrame):
+        return _as_typed(value.to_dict("records"))
+    if isinstance(value, dict):
+        return {str(key): _as_typed(part) for key, part in value.items()}
+    if isinstance(value, str | bool) or value is None:
+        return value
+    return [_as_typed(part) for part in value] if pd.api.types.is_list_like(value) else str(value)
+
+
+def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> Analysis:
+    """Fit, screen and check a model. `options` are the config's model keys, dataset keys, and level, paper and templates.
+
+    Raises a FitbookError if the options are wrong or nothing could be fitted. If only some groups or models fail,
+    they are rows of `status`.
+    """
+    frame, options = pd.DataFrame(frame), _as_typed(options)
+    settings = {key: options.pop(key) for key in Settings.model_fields if key in options}
+    if formula is not None:
+        if "models" in options:
+            raise ConfigError("Give a formula or models, not both.")
+        options["models"] = {"model": {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}}
+    config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
+    spec = config.datasets[0]
+    table = columnar_table(spec.path, list(map(str, frame.columns)), len(frame), lambda i: _arrow(frame.iloc[:, i]), request_for(spec))
+    categories = {
+        str(name): list(map(_as_level, column.cat.categories))
+        for name, column in frame.items() if isinstance(column.dtype, pd.CategoricalDtype) and name in table.cells
+    }
+    dataset = Dataset(spec.name or "", Path(spec.path), spec.model_copy(update={"factors": categories | spec.factors}), config.settings)
+    with quiet_numerics():
+        loader = Loader(dataset)
+        part = Part(dataset, loader.origin, loader.from_table(table))
+        for step in STEPS.values():
+            step(part)
+    analysis = Analysis(dataset, loader.origin, part.findings)
+    if all(row["status"] == "failed" for row in analysis._rows["status"]):
+        raise FitError(analysis._rows["status"][0]["message"])
+    return analysis

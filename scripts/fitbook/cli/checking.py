@@ -1,0 +1,77 @@
+"""`fitbook check`: everything that can be known to be wrong without fitting."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+
+from fitbook.config.branding import read_branding
+from fitbook.config.datasets import Dataset, find_datasets
+from fitbook.config.families import WITH_TERMS
+from fitbook.config.model import ModelSpec
+from fitbook.config.schema import DatasetSpec
+from fitbook.config.validate import valid_parts
+from fitbook.errors import FitbookError
+from fitbook.expressions.formula import expand
+from fitbook.expressions.nodes import Call, names, walk
+from fitbook.fit.design import Design
+from fitbook.fit.sample import complete_rows, draw_sample
+from fitbook.load.dataset import Loader
+from fitbook.load.frame import Frame
+from fitbook.words import count, printable
+
+
+def _problems(action: Callable[[], object]) -> list[str]:
+    try:
+        action()
+    except FitbookError as error:
+        return str(error).splitlines()
+    return []
+
+
+def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
+    rows, left_out = complete_rows(model, frame)
+    factors = {name for part in walk(model.right) if isinstance(part, Call) and part.function == "factor" for name in names(part)}
+    factors |= {name for name in model.columns if rows.is_factor(name) or name == model.compare_by}
+    for name in model.columns:
+        yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
+    yield from _problems(lambda: draw_sample(model, rows, left_out))
+    if len(rows) and model.family in WITH_TERMS:
+        yield from _problems(lambda: Design(expand(model.formula), rows))
+    elif len(rows):
+        yield from _problems(lambda: [rows.numbers(name) for name in model.predictors if name != model.compare_by])
+
+
+def dataset_problems(dataset: Dataset) -> Iterator[str]:
+    try:
+        groups = Loader(dataset).from_file()
+    except FitbookError as error:
+        yield from str(error).splitlines()
+        # One absent column must not hide what is wrong with the other models.
+        for name, model in dataset.spec.models.items() if len(dataset.spec.models) > 1 and "no column" in str(error) else ():
+            alone = DatasetSpec.model_construct(**{key: getattr(dataset.spec, key) for key in DatasetSpec.model_fields} | {"models": {name: model}})
+            yield from (problem for problem in dataset_problems(replace(dataset, spec=alone)) if "no column" not in problem)
+        return
+    for group in groups:
+        yield from group.problems.values()
+        for model in dataset.spec.fitted_models.values():
+            yield from _model_problems(model, group.frame)
+        for name in dataset.spec.correlations.columns if dataset.spec.correlations else ():
+            yield from _problems(partial(group.frame.numbers, name))
+
+
+def check_config(path: Path) -> int:
+    """2 if the config itself is wrong, 1 if a run would fail for some dataset, else 0."""
+    config, wrong = valid_parts(path)
+    datasets = find_datasets(config, wrong) if config else []
+    if config and not any(problem.startswith("templates") for problem in wrong):
+        wrong += _problems(lambda: read_branding(config.templates))
+    with np.errstate(all="ignore"):
+        failing = list(dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset)))
+    for problem in wrong + failing:
+        click.echo(printable(problem))
+    click.echo(f"{count(len(wrong + failing), 'problem') if wrong or failing else 'No problems'} found; {count(len(datasets), 'dataset')} checked.")
+    return 2 if wrong else int(bool(failing))

@@ -1,0 +1,150 @@
+"""The commands. Each imports what it needs when it runs, so that --help is instant."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fitbook import __version__
+from fitbook.errors import FitbookError
+
+DEFAULT_CONFIG = "config/config.yaml"
+_folder_option = click.option("-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder.")
+_cores_option = click.option("-c", "--cores", metavar="N", help="How many cores to use.  [default: all]")
+
+
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """Exit with 2 for a wrong command or config, and with 1 for a run that could not finish."""
+    try:
+        yield
+    except FitbookError as error:
+        click.echo(str(error), err=True)
+        sys.exit(2)
+    except OSError as error:
+        click.echo(f"fitbook stopped: {error}", err=True)
+        sys.exit(1)
+
+
+def _cores(text: str | None) -> int:
+    if text in (None, "all"):
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return click.IntRange(min=1).convert(text, None, None)
+
+
+def _enter(config: str | None, directory: str | None) -> Path:
+    """A config that is named is looked for from here first, and then in the working directory."""
+    path = Path(config).absolute() if config and directory and Path(config).exists() else Path(config or DEFAULT_CONFIG)
+    os.chdir(directory or ".")
+    return path
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Checked regression reports from a config and data files."""
+
+
+class _PassingOn(click.Command):
+    """Keeps what follows `--` apart, so that it cannot be taken for the config."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        ctx.obj = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+
+@main.command(cls=_PassingOn)
+@click.argument("config", required=False)
+@_folder_option
+@_cores_option
+@click.pass_obj
+def run(snakemake_arguments: list[str], config: str | None, directory: str | None, cores: str | None) -> None:
+    """Run the workflow on CONFIG (default config/config.yaml). Whatever follows -- goes to Snakemake."""
+    from fitbook.cli.running import run_workflow
+
+    with _reporting():
+        sys.exit(run_workflow(_enter(config, directory), _cores(cores), snakemake_arguments))
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("-f", "--formula", required=True, help='Such as "y ~ x".')
+@click.option("--family", default="linear", show_default=True, help="Such as LL.4, poisson or robust.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Fit each group of this column. Can be repeated.")
+@click.option("--outliers", default="studentized", show_default=True, help="studentized, chauvenet, rout or none.")
+@click.option("--weights", metavar="EXPRESSION", help='Such as "1 / x^2".')
+@click.option("--max-degree", type=int, help="For the family polynomial.  [default: 3]")
+@click.option("--start", multiple=True, metavar="NAME=VALUE", help="For the family nonlinear. Can be repeated.")
+@click.option("--sheet", help="For a workbook.")
+@click.option("--missing", multiple=True, metavar="TEXT", help='Another spelling of "no value". Can be repeated.')
+@click.option("--formats", default="html,pdf", show_default=True, help='"" writes the tables alone.')
+@click.option("-o", "--output", default="results", show_default=True)
+@_cores_option
+def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, **options: Any) -> None:
+    """Fit one model to FILES with no config, print the summary and write the results."""
+    from fitbook.pipeline import workers
+
+    workers.warm_up(1)
+    from fitbook.cli.running import fit_files
+
+    model = {key: value for key in ("formula", "family", "weights", "max_degree") if (value := options.pop(key)) is not None}
+    model |= {"start": dict(pair.partition("=")[::2] for pair in pairs)} if (pairs := options.pop("start")) else {}
+    if model["family"] == "polynomial":
+        model.setdefault("max_degree", 3)
+    datasets = [{"path": file, "models": {"model": model}, **options} for file in dict.fromkeys(files)]
+    with _reporting():
+        sys.exit(fit_files({"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets}, _cores(cores)))
+
+
+@main.command()
+@click.argument("directory", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--from", "source", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Write it for this data file.")
+def init(directory: Path, source: Path | None) -> None:
+    """Write a commented starter config that runs."""
+    from fitbook.cli.starter import write_starter
+
+    with _reporting():
+        config = write_starter(directory, source)
+    click.echo(f"Wrote {config}. Next: fitbook run" + (f" -d {shlex.quote(str(directory))}" if directory != Path() else ""))
+
+
+@main.command()
+@click.argument("config", required=False)
+@_folder_option
+def check(config: str | None, directory: str | None) -> None:
+    """Validate CONFIG against the data files and list every problem. Fits nothing."""
+    from fitbook.cli.checking import check_config
+
+    with _reporting():
+        sys.exit(check_config(_enter(config, directory)))
+
+
+@main.command()
+@click.option("--r", type=click.FloatRange(-1, 1), help="A correlation.")
+@click.option("--r2", type=click.FloatRange(0, 1), help="An R².")
+@click.option("--n", type=int, required=True, help="The number of observations.")
+@click.option("--predictors", type=click.IntRange(min=1), default=1, show_default=True)
+def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
+    """The two-sided p-value of a published r or R²."""
+    share = r2 if r is None else r * r
+    if share is None or share != share or (r is not None and r2 is not None):
+        raise click.UsageError("Give either --r or --r2.")
+    if n < predictors + 2:
+        raise click.UsageError(f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left.")
+    from fitbook.diagnose.published import r_squared_p_value
+
+    click.echo(f"p = {r_squared_p_value(share, n, predictors):.6g}")
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON schema of the config, for editors."""
+    from fitbook.config.json_schema import json_schema
+
+    click.echo(json_schema())

@@ -1,0 +1,67 @@
+"""`fitbook init`: a commented config that runs, on example data or on the user's file."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import jinja2
+
+from fitbook.errors import ConfigError, DataError
+from fitbook.expressions.nodes import backtick
+from fitbook.resources import TEMPLATES
+
+
+def _columns_of(source: Path) -> dict[str, object]:
+    """A first model for the file: its last column of numbers against its first."""
+    import numpy as np
+
+    from fitbook.config.schema import DatasetSpec
+    from fitbook.load.columns import type_columns
+    from fitbook.load.files import read_table
+    from fitbook.load.source import read_source
+    from fitbook.load.table import Request
+
+    spec = DatasetSpec.model_validate({"path": str(source), "models": {"first": "y ~ 1"}})
+    table = read_table(read_source(source), spec, Request())
+    frame = type_columns(table, spec, ())
+    words = {
+        name: sorted({column.levels[code] for code in column.codes[np.isnan(column.values) & (column.codes >= 0)]})
+        for name, column in frame.columns.items() if column.codes is not None and column.kind != "factor"
+    }
+    # Words can be declared missing; a cell with digits in it is for the user to settle.
+    unclear = [name for name, texts in words.items() if len(texts) > 5 or any(c.isdigit() for text in texts for c in text)]
+    varying = [name for name, column in frame.columns.items() if len(np.unique(column.values[np.isfinite(column.values)])) > 1]
+    numeric = [name for name in varying if name not in unclear and not frame.is_factor(name)]
+    factors = [name for name, column in frame.columns.items() if frame.is_factor(name) and 1 < len(column.levels) <= min(len(frame) // 2, 30)]
+    responses = [name for name in numeric if frame.columns[name].kind == "number"]
+    if len(numeric) + len(factors) < 2 and unclear:
+        frame.numbers(unclear[0])
+    if not responses:
+        raise DataError(f"{source.name} has no column of numbers to use as a response.")
+    response = max(reversed(responses), key=lambda name: (name.lower() == "y", len(np.unique(frame.columns[name].values)) > 3))
+    predictor = [name for name in (*numeric, *factors) if name != response][:1]
+    return {
+        "sheet": table.sheet,
+        "formula": f"{backtick(response)} ~ {backtick(predictor[0]) if predictor else 1}",
+        "response": response,
+        "missing": sorted({text for name in (response, *predictor) for text in words.get(name, [])}),
+        "columns": [f"{json.dumps(name, ensure_ascii=False)} ({column.kind})" for name, column in list(frame.columns.items())[:40]],
+    }
+
+
+def write_starter(directory: Path, source: Path | None) -> Path:
+    config, example = directory / "config/config.yaml", directory / "data/example.csv"
+    for path in (config, *([] if source else [example])):
+        if path.exists():
+            raise ConfigError(f"{path} exists already, and init never overwrites.")
+    context = _columns_of(source) if source else {"formula": "dist ~ speed", "response": "dist"}
+    config.parent.mkdir(parents=True, exist_ok=True)
+    if not source:
+        example.parent.mkdir(exist_ok=True)
+        shutil.copyfile(TEMPLATES / "starter.csv", example)
+    pattern = os.path.relpath(source.resolve(), directory.resolve()) if source else "data/*.csv"
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True)
+    environment.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
+    config.write_text(environment.get_template("starter.yaml.j2").render(context, path=pattern), "utf-8")
+    return config

@@ -1,0 +1,102 @@
+"""What the Snakefile's rules call. `workflow` is Snakemake's object of that name."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fitbook.config.schema import Config
+from fitbook.config.validate import read_config, validate
+from fitbook.errors import ConfigError
+from fitbook.pipeline import jobs, workers
+from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+LAUNCHED = "fitbook_run"  # the config key through which `fitbook run` names the run that it has planned
+
+
+class Rules:
+    work = str(WORK)
+
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self.workflow, self.given, self.launched = workflow, config, config.get(LAUNCHED)
+        self.is_module = len(workflow.modifier_stack) > 1
+        self.prefix = Path(workflow.modifier.path_modifier.prefix or "")
+        self.plan: Plan | None = None
+        self.token: str | None = self.launched
+
+    def _config(self) -> Config:
+        """Files are read again here: Snakemake's own loader turns `no` into false and drops repeated keys."""
+        keys = dict(self.given if self.is_module else self.workflow.config_settings.config or {})
+        files = [] if self.is_module else self.workflow.config_settings.configfiles
+        if len(files) > 1:
+            raise ConfigError("fitbook takes one config file.")
+        if "datasets" in keys and not files:
+            config = validate(keys, source="config")
+        else:
+            config = read_config(Path(keys.pop("configfile", files[0] if files else DEFAULT_CONFIG)), keys)
+        return config.model_copy(update={"output": str(self.prefix / config.output)})
+
+    def _start(self) -> str:
+        workflow = self.workflow
+        dry = workflow.executor_plugin is None or workflow.dryrun or workflow.touch
+        forced = bool(workflow.dag_settings and (workflow.dag_settings.forceall or workflow.dag_settings.forcerun))
+        self.plan = plan = Plan(self._config(), self.prefix / WORK, force=forced, dry=dry)
+        finished = [folder for folder in plan.earlier_folders() if (folder / "reports").is_dir()]
+        if finished and plan.nothing_to_do() and run_at(finished[0]).fingerprint == plan.run.fingerprint:
+            return finished[0].name
+        if not dry:
+            plan.begin()
+            workers.warm_up(min(len(plan.stale), self.threads(None)))
+        return plan.run.token
+
+    def target(self, wildcards: Any) -> str:
+        """Plans the run on first use: only now is it known whether the run is dry or forced."""
+        try:
+            self.token = self.token or self._start()
+        except ConfigError as error:
+            print(error, file=sys.stderr)
+            raise SystemExit(2) from None
+        return f"{WORK}/{self.token}/{'reports' if self.launched else 'passed'}"
+
+    def _run(self, token: str) -> Run:
+        return self.plan.run if self.plan and self.plan.run.token == token else run_at(self.prefix / WORK / token)
+
+    def rendered(self, wildcards: Any) -> list[str]:
+        return [f"{WORK}/{wildcards.run}/{batch}/render" for batch in range(len(self._run(wildcards.run).batches))]
+
+    def _size(self, wildcards: Any) -> BatchSize:
+        run = self._run(wildcards.run)
+        if (batch := wildcards.get("batch")) is not None:
+            return run.batches[int(batch)]
+        return BatchSize(run.datasets // 50, 0, run.datasets / 100)
+
+    def memory(self, wildcards: Any, attempt: int, threads: int) -> int:
+        return self._size(wildcards).memory_mb * attempt * threads
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return self._size(wildcards).minutes * attempt
+
+    def threads(self, wildcards: Any) -> int:
+        """Locally a job takes every core and shares out its datasets. On a cluster it asks for one."""
+        plugin = self.workflow.executor_plugin
+        local = plugin is not None and plugin.common_settings.local_exec and not self.workflow.remote_exec
+        return self.workflow.resource_settings.cores or 1 if local else 1
+
+    def stage(self, target: str, threads: int, log: Any) -> None:
+        jobs.run_stage(Path(target), threads, Path(str(log)))
+
+    def summarize(self, gallery: str, log: Any) -> None:
+        folder = Path(gallery).parent
+        jobs.run_summary(folder, Path(gallery))
+        Path(str(log)).write_text(Outcome(run_at(folder).output.root).summary() + "\n", "utf-8")
+
+    def judge(self, marker: str, log: Any, error: type[Exception]) -> None:
+        outcome = Outcome(run_at(Path(marker).parent).output.root)
+        text = "\n".join([*outcome.problems(), outcome.summary()])
+        Path(str(log)).write_text(text + "\n", "utf-8")
+        if outcome.exit_status:
+            raise error(text)
+        print(text, file=sys.stderr)
+        Path(marker).touch()

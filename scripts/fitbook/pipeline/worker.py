@@ -1,0 +1,51 @@
+"""A worker process's main loop."""
+
+import atexit
+import gc
+import os
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+
+from fitbook.errors import FitbookError, explain
+from fitbook.pipeline.output import Superseded
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)  # returns when the parent's end closes, however the parent died
+    os._exit(1)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The libraries' objects live for ever, so collecting while or after they load is wasted time.
+    gc.disable()
+    from fitbook.pipeline import tasks
+
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    connection = Connection(int(sys.argv[1]))
+    connection.send(True)
+    while True:
+        try:
+            folder, task, args = connection.recv()
+        except EOFError:
+            atexit._run_exitfuncs()
+            os._exit(0)  # an orderly unloading of the libraries would keep the parent waiting
+        try:
+            os.chdir(folder)
+            with tasks.quiet_numerics():
+                connection.send((getattr(tasks, task)(*args), None))
+        except (Superseded, OSError, FitbookError) as error:
+            connection.send((None, error))
+        except Exception as error:
+            traceback.print_exc()
+            connection.send((None, FitbookError(explain(error))))
+
+
+if __name__ == "__main__":
+    main()

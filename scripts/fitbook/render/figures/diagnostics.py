@@ -1,0 +1,69 @@
+"""The five diagnostic panels, each with what a healthy one looks like."""
+
+import numpy as np
+
+from fitbook.findings import Dots, Line, Panels
+from fitbook.render.document import Figure
+from fitbook.render.figures.canvas import BLUE, GREY, INK, VERMILION
+from fitbook.render.figures.chart import DASHED, THIRD, Chart
+from fitbook.render.figures.scales import Scale
+
+
+def _figure(name: str, chart: Chart, shows: str, healthy: str) -> Figure:
+    return Figure(name, chart.svg(), f"{shows} A healthy panel has {healthy}", f"Healthy: {healthy}")
+
+
+def _against_fitted(dots: Dots, trend: Line | None, title: str, label: str) -> Chart:
+    chart = Chart(THIRD, Scale("Fitted value", dots.x), Scale(label, dots.y, [0], pad=0.08), title)
+    if trend:
+        chart.line(trend.x, trend.y, BLUE)
+    chart.dots(dots)
+    return chart
+
+
+def _quantiles(panels: Panels, residual: str) -> Chart:
+    dots, band = panels.quantiles, panels.quantile_band
+    assert band.confidence
+    chart = Chart(THIRD, Scale("Normal quantile", dots.x), Scale(residual, dots.y, band.y, pad=0.1), "Normal Q-Q")
+    chart.band(band.x, *band.confidence, BLUE)
+    chart.line(band.x[[0, -1]], band.y[[0, -1]], BLUE, 0.9)
+    chart.dots(dots)
+    return chart
+
+
+def _leverage(panels: Panels, residual: str) -> Chart:
+    dots = panels.leverage
+    x, y = Scale("Leverage", dots.x[np.isfinite(dots.y)], [0], pad=0.06), Scale(residual, dots.y, [-2, 2], pad=0.1)
+    chart = Chart(THIRD, x, y, "Residuals and leverage")
+    chart.level_line(0)
+    for distance, contour in panels.cook_contours.items():
+        chart.line(contour.x, [contour.y, -contour.y], VERMILION, 0.7, DASHED)
+        end = np.searchsorted(contour.x, x.high) - 1
+        for height in (contour.y[end], -contour.y[end]):
+            if y.low < height < y.high:
+                chart.note(float(chart.across(contour.x[end])), float(chart.up(height)), f"{distance:g}", VERMILION)
+    chart.dots(dots)
+    return chart
+
+
+def _densities(panels: Panels, response: str) -> Chart:
+    heights = panels.densities
+    chart = Chart(THIRD, Scale(response, panels.density_grid, pad=0), Scale("Density", heights, [0]), "Observed and simulated")
+    chart.line(panels.density_grid, heights[1:], GREY, 0.5, alpha=0.55)
+    chart.line(panels.density_grid, heights[0], INK, 1.5)
+    return chart
+
+
+def diagnostic_figures(panels: Panels, response: str, counts: bool, weighted: bool) -> list[Figure]:
+    standardized = "Quantile residual" if counts else "Std. residual"
+    raw = standardized if counts else "Weighted residual" if weighted else "Residual"
+    residuals = _against_fitted(panels.residuals, panels.residual_trend, "Residuals against fitted", raw)
+    residuals.level_line(0)
+    spread = _against_fitted(panels.spread, panels.spread_trend, "Scale-location", f"√|{standardized.lower()}|")
+    return [
+        _figure("residuals", residuals, "Residuals against fitted values.", "a level cloud around zero, with no curve."),
+        _figure("qq", _quantiles(panels, standardized), "Residuals against normal quantiles.", "points along the line, nearly all in the band."),
+        _figure("scale-location", spread, "The residuals' size against fitted values.", "a flat trend, so the scatter is constant."),
+        _figure("leverage", _leverage(panels, standardized), "Residuals against leverage.", "no point beyond the orange contours of Cook's distance, if they are in view."),
+        _figure("densities", _densities(panels, response), "The response's density, observed and simulated.", "the dark observed curve among the grey ones simulated from the fit."),
+    ]

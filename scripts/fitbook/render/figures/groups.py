@@ -1,0 +1,107 @@
+"""Groups with their means, estimates side by side, and the correlation matrix."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fitbook.arrays import Floats
+from fitbook.findings import Spread
+from fitbook.render import numbers
+from fitbook.render.document import Figure
+from fitbook.render.figures.canvas import BLUE, FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
+from fitbook.render.figures.chart import WIDE, Chart, Key, Size
+from fitbook.render.figures.scales import Categories, LogScale, Scale
+from fitbook.tables import Row
+
+MOST_NAMED = 45
+_MOST_CORRELATED = 12
+
+
+def _columns(rows: Sequence[Row], *keys: str) -> list[Floats]:
+    return [np.array([row.get(key) for row in rows], float) for key in keys]
+
+
+def _tall(count: int) -> Size:
+    return WIDE._replace(height=45 + count * float(np.interp(count, [4, 30, 100], [20, 12.5, 6.2])), font=float(np.interp(count, [30, 100], [8.5, 5])))
+
+
+def groups_figure(spread: Spread, means: list[Row], term: str, response: str, level: float) -> Figure:
+    names, letters = [row["level"] for row in means], [row["letters"] for row in means]
+    centre, low, high = _columns(means, "estimate", "conf_low", "conf_high")
+    values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
+    keys = [Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")]
+    keys += ([Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else [])
+    # The golden ratio spreads a level's dots evenly, with no randomness.
+    place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
+    beside = np.arange(len(names)) + 0.18
+    if upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < 350 / len(names) and len(names) <= 10:
+        chart = Chart(WIDE, Categories(term, names), values, keys=keys)
+    else:
+        room = max(text_width(text, WIDE.font) for text in letters) + 4
+        chart = Chart(_tall(len(names)), values, Categories("", names, downward=True), keys=keys, right=room)
+
+    def turned(position: Floats, value: Floats) -> tuple[Floats, Floats]:
+        return (position, value) if upright else (value, position)
+
+    chart.dots(replace(spread.dots, **dict(zip("xy", turned(place, spread.dots.y)))), [GREY])
+    chart.line(*turned(beside[:, None], np.column_stack([low, high])), BLUE, 1.5)
+    x, y = turned(beside, centre)
+    chart.canvas.dots(chart.across(x), chart.up(y), BLUE, 0.65 * chart.font)
+    for index, text in enumerate(letters):
+        if upright:
+            chart.write(float(chart.across(index)), chart.top - 4, text)
+        else:
+            chart.write(chart.right + 4, float(chart.up(index)), text, align="left")
+    alt = f"{response} for each level of {term}: rows, means and intervals."
+    return Figure(f"groups-{spread.term}", chart.svg(), alt, alt + (" Levels that share a letter do not differ significantly." if any(letters) else ""))
+
+
+def forest_figure(
+    name: str, names: Sequence[str], rows: Sequence[Row], label: str, caption: str, logarithmic: bool = False, zero: bool = False
+) -> Figure:
+    """Estimates with their intervals. Past MOST_NAMED they are ranked and drawn without names."""
+    centre, low, high = _columns(rows, "estimate", "conf_low", "conf_high")
+    values = LogScale(label, centre, low[low > 0], high) if logarithmic else Scale(label, centre, low, high, ([0] if zero else []))
+    ends = np.column_stack([low, high])
+    if len(rows) <= MOST_NAMED:
+        chart, place = Chart(_tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
+        if zero:
+            chart.upright_line(0)
+        chart.line(ends, place[:, None], BLUE)
+        chart.canvas.dots(chart.across(centre), chart.up(place), BLUE, 4.5)
+    else:
+        place = np.unique(np.linspace(0, len(rows) - 1, 700).round()).astype(int)
+        order = np.argsort(centre, kind="stable")[place]
+        chart = Chart(WIDE, Scale(f"Rank among {len(rows):,}", place + 1), values)
+        chart.line(place[:, None] + 1, ends[order], BLUE, 0.5, alpha=0.45)
+        chart.canvas.dots(chart.across(place + 1), chart.up(centre[order]), INK, 2)
+    return Figure(name, chart.svg(), caption, caption)
+
+
+def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]) -> Figure:
+    """Scatter plots below the diagonal, and the first method's coefficients above it."""
+    names, method = list(columns)[:_MOST_CORRELATED], rows[0]["method"]
+    found = {(row["x"], row["y"]): row.get("estimate") for row in rows if row["method"] == method}
+    side = min(WIDE.width / len(names), 130)
+    canvas, font = Canvas(side * len(names), side * len(names)), float(np.interp(side, [35, 100], [5, 8.5]))
+    for i, j in np.ndindex(len(names), len(names)):
+        left, bottom, inner = j * side + 2, canvas.height - (i + 1) * side + 2, side - 4
+        x, y = left + inner * np.array([0, 1, 1, 0, 0]), bottom + inner * np.array([0, 0, 1, 1, 0])
+        canvas.lines(x, y, FAINT, 0.8)
+        middle = left + inner / 2, bottom + inner / 2
+        if i == j:
+            values = columns[names[i]]
+            canvas.text(middle[0], middle[1] + 0.3 * font, fit_text(labels[i], font, inner - 4), font)
+            span = f"{numbers.significant(np.fmin.reduce(values))} to {numbers.significant(np.fmax.reduce(values))}"
+            canvas.text(middle[0], middle[1] - 1.2 * font, fit_text(span, 0.9 * font, inner - 4), 0.9 * font, colour=GREY)
+        elif i < j:
+            r = found[names[i], names[j]]
+            if numbers.known(r):
+                canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))  # type: ignore[operator,arg-type]
+            canvas.text(middle[0], middle[1] - 0.4 * font, numbers.fixed(r, 2), 1.3 * font)
+        else:
+            across, up = (Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i]))
+            canvas.dots(left + inner * across, bottom + inner * up, INK, 2 if len(across) > 50 else 3.5, 0.55)
+    alt = f"Each pair of columns as a scatter plot below the diagonal, with its {method.capitalize()} correlation above it."
+    return Figure("correlations", canvas.svg(), alt, alt + (f" The first {len(names)} columns are drawn." if len(columns) > len(names) else ""))

@@ -1,0 +1,118 @@
+"""Axes: where a value lies between 0 and 1, and which values get a tick."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from fitbook.arrays import Floats
+from fitbook.render import numbers
+
+Ticks = tuple[Floats, list[str]]
+_LOCATORS = {count: MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=2) for count in range(1, 11)}
+
+
+def _finite(values: Sequence[Any]) -> Floats:
+    joined = np.concatenate([np.ravel(part) for part in values]).astype(float)
+    return joined[np.isfinite(joined)]
+
+
+class Scale:
+    """A linear axis that covers all the given values."""
+
+    grid = True
+
+    def __init__(self, label: str, *values: Any, kind: str = "number", pad: float = 0.05) -> None:
+        self.label, self.kind = label, kind
+        self._cover(_finite(values), pad)
+
+    def _cover(self, values: Floats, pad: float) -> None:
+        low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
+        margin = (high - low) * pad if high - low > 1e-15 * abs(high) else abs(high) * 0.1 or 1
+        self.low, self.high = low - margin, high + margin
+
+    def __call__(self, values: Any) -> Floats:
+        return (np.asarray(values, float) - self.low) / (self.high - self.low)
+
+    def ticks(self, most: int) -> Ticks:
+        """Also adds any common offset or power of ten to the label."""
+        if self.kind in ("date", "datetime", "time"):
+            return self._moments(most)
+        # The locator treats tiny spans as empty, so it works on a span near 1.
+        power = 10.0 ** math.floor(math.log10(self.high - self.low))
+        base = math.floor(self.low / power / 100) * 100
+        steps = np.array(_LOCATORS[min(max(most, 2), 10)].tick_values(self.low / power - base, self.high / power - base))
+        step, values = (steps[1] - steps[0]) * power, (steps + base) * power
+        values = values[(values >= self.low) & (values <= self.high)]
+        decimals, shown = -math.floor(math.log10(step) + 1e-6), values
+        if np.abs(values).max() > 2e5 * step:
+            shown = values - values[0]
+            self.label += f" {'−' if values[0] > 0 else '+'} {numbers.fixed(abs(values[0]), decimals)}"
+        exponent = math.floor(math.log10(np.abs(shown).max() or 1))
+        if not -4 < exponent < 6:
+            shown, decimals = shown / 10.0**exponent, decimals + exponent
+            self.label += f" (× 10{numbers.superscript(exponent)})"
+        return values, [numbers.fixed(value, decimals) for value in shown]
+
+    def _moments(self, most: int) -> Ticks:
+        from matplotlib.dates import AutoDateLocator
+
+        locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
+        days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))  # type: ignore[arg-type]
+        values = days if self.kind == "date" else np.round(days * 86400, 3)
+        values = values[(values >= self.low) & (values <= self.high)]
+        moments = [numbers.moment(value, self.kind) for value in values]
+        clock = "%H:%M:%S" if any(moment.second for moment in moments) else "%H:%M"
+        if self.kind == "time":
+            return values, [f"{value // 3600:.0f}{moment.strftime(clock)[2:]}" for value, moment in zip(values, moments)]
+        if len({moment.date() for moment in moments}) == 1:
+            self.label += f" ({moments[0]:%Y-%m-%d})"
+            return values, [moment.strftime(clock) for moment in moments]
+        form = f"%m-%d {clock}" if any(moment.hour or moment.minute for moment in moments) else "%Y-%m-%d"
+        return values, [moment.strftime(form) for moment in moments]
+
+
+class LogScale(Scale):
+    """Zero, if present, sits at the left beyond a break."""
+
+    ZERO, BREAK, START = 0.04, 0.095, 0.12
+
+    def __init__(self, label: str, *values: Any) -> None:
+        self.label, finite = label, _finite(values)
+        self.has_zero = bool((finite == 0).any())
+        self._cover(np.log10(finite[finite > 0]), 0.05)
+
+    def __call__(self, values: Any) -> Floats:
+        values, start = np.asarray(values, float), self.START * self.has_zero
+        inside = start + (1 - start) * super().__call__(np.log10(np.maximum(values, 1e-300)))
+        return np.where((values == 0) & self.has_zero, self.ZERO, inside)
+
+    def ticks(self, most: int) -> Ticks:
+        decades = np.arange(math.floor(self.low), math.ceil(self.high) + 1)
+        for multiples in ([1], [1, 3], [1, 2, 5], np.arange(1, 10), np.arange(1, 10, 0.1)):
+            values = np.outer(10.0**decades, multiples).ravel()
+            values = values[(np.log10(values) >= self.low) & (np.log10(values) <= self.high)]
+            if len(values) >= 3:
+                break
+        values = values[:: max(-(-len(values) // max(most, 2)), 1)]
+        tiny = len(values) and not 1e-4 <= values.min() <= values.max() <= 1e5
+        texts = [numbers.plain(float(f"{value:.3g}")) for value in values]
+        if tiny:
+            parts = [f"{value:.1e}".split("e") for value in values]
+            texts = [f"{float(m):g} × 10{numbers.superscript(int(e))}".removeprefix("1 × ") for m, e in parts]
+        return np.concatenate([([0.0] if self.has_zero else []), values]), (["0"] if self.has_zero else []) + texts
+
+
+class Categories(Scale):
+    """Level i is at position i. `downward` puts the first at the top of a vertical axis."""
+
+    grid = False
+
+    def __init__(self, label: str, names: Sequence[str], downward: bool = False) -> None:
+        self.label, self.names = label, list(names)
+        self.low, self.high = (len(names) - 0.4, -0.6) if downward else (-0.6, len(names) - 0.4)
+
+    def ticks(self, most: int) -> Ticks:
+        return np.arange(len(self.names)), self.names

@@ -1,0 +1,84 @@
+"""Lay a document out as HTML or as PDF, through the Jinja templates."""
+
+import base64
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import typst
+from markupsafe import Markup
+
+from fitbook.config.branding import IMAGE_TYPES, read_branding, template_folders
+from fitbook.errors import FitbookError
+from fitbook.render.fonts import fonts_for, typst_fonts
+from fitbook.words import printable
+
+
+def _data_url(content: bytes | str, media_type: str = IMAGE_TYPES[".svg"]) -> Markup:
+    encoded = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
+    return Markup(f"data:{media_type};base64,{encoded}")
+
+
+def _page_text(value: Any) -> Any:
+    return printable(value) if type(value) is str else value
+
+
+def _typst_value(value: Any) -> Any:
+    """Whatever a template prints becomes a string literal, so that no text can be read as markup or code."""
+    if isinstance(value, bool):
+        return Markup(str(value).lower())
+    if type(value) is not str:
+        return value
+    return Markup('"' + printable(value).replace("\\", "\\\\").replace('"', '\\"') + '"')
+
+
+@lru_cache(maxsize=4)
+def _compiler(root: Path, fonts: tuple[Path, ...]) -> tuple[typst.Compiler, object]:
+    """The compiler, and the folder of fonts that must live as long."""
+    found, folder = typst_fonts(fonts)
+    return typst.Compiler(root=root, font_paths=found, ignore_system_fonts=True), folder
+
+
+class Layout:
+    def __init__(self, templates: str | None) -> None:
+        self.folders, self.branding = template_folders(templates), read_branding(templates)
+
+    def _environment(self, finalize: Any) -> jinja2.Environment:
+        loader = jinja2.FileSystemLoader(self.folders)
+        environment = jinja2.Environment(
+            loader=loader, autoescape=True, finalize=finalize, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+        )
+        environment.filters["data_url"] = _data_url
+        environment.globals["branding"] = self.branding
+        return environment
+
+    @cached_property
+    def _pages(self) -> jinja2.Environment:
+        environment, logo = self._environment(_page_text), self.folders[0] / (self.branding.logo or "")
+        environment.globals["logo"] = self.branding.logo and _data_url(logo.read_bytes(), IMAGE_TYPES[logo.suffix.lower()])
+        return environment
+
+    @cached_property
+    def _papers(self) -> jinja2.Environment:
+        return self._environment(_typst_value)
+
+    def html(self, template: str, **context: Any) -> str:
+        try:
+            return self._pages.get_template(template).render(context)
+        except jinja2.TemplateError as error:
+            raise FitbookError(f"The template {template}, or one that it uses, is broken: {error}") from None
+
+    def pdf(self, **context: Any) -> bytes:
+        try:
+            template = self._papers.get_template("report.typ.j2")
+            source = template.render(context, missing_characters=False)
+            fonts, complete = fonts_for(source)
+            if not complete:
+                source = template.render(context, missing_characters=True)
+            compiler, _ = _compiler(self.folders[0].resolve(), fonts)
+            pdf = compiler.compile(source.encode(), format="pdf", pdf_tags=False)
+        except (jinja2.TemplateError, typst.TypstError) as error:
+            raise FitbookError(f"The PDF could not be made from the template report.typ.j2: {error}") from None
+        assert isinstance(pdf, bytes)
+        return pdf

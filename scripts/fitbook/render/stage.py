@@ -1,0 +1,66 @@
+"""The render stage: write a dataset's tables, figures and reports into a folder."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+
+from fitbook.config.datasets import Dataset
+from fitbook.diagnose.ledger import account_ungrouped
+from fitbook.findings import GroupFindings
+from fitbook.load.dataset import Origin
+from fitbook.render.csv_tables import all_rows, table_text, write_observations
+from fitbook.render.document import Document
+from fitbook.render.figures.canvas import SETTINGS
+from fitbook.render.layout import Layout
+from fitbook.render.overview import overview
+from fitbook.render.report import Report, page_name
+from fitbook.tables import COMBINED, Tables
+
+layout_for = lru_cache(maxsize=4)(Layout)
+
+
+def figure_settings() -> Any:
+    return matplotlib.rc_context(SETTINGS)  # type: ignore[arg-type]
+
+
+def _write_document(folder: Path, name: str, document: Document, dataset: Dataset, tables: list[str]) -> None:
+    settings, layout = dataset.settings, layout_for(dataset.settings.templates)
+    (folder / "figures").mkdir(exist_ok=True)
+    for file_name, svg in document.figures.items():
+        (folder / "figures" / file_name).write_bytes(svg.encode())
+    if "html" in settings.formats:
+        page = layout.html("report.html.j2", document=document, name=name, formats=settings.formats, tables=tables)
+        (folder / f"{name}.html").write_bytes(page.encode())
+    if "pdf" in settings.formats:
+        (folder / f"{name}.pdf").write_bytes(layout.pdf(document=document, paper=settings.paper))
+
+
+def write_page(folder: Path, dataset: Dataset, number: int, groups: list[GroupFindings], total_groups: int) -> None:
+    with figure_settings():
+        _write_document(folder, page_name(number), Report(dataset).page(number, groups, total_groups), dataset, [])
+
+
+def dataset_tables(dataset: Dataset, origin: Origin, groups: list[GroupFindings], error: str = "") -> Tables:
+    if error:
+        return all_rows([], {"status": [{"status": "failed", "message": error}]})
+    return all_rows(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)
+
+
+def write_dataset(folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], error: str = "") -> dict[str, Any]:
+    """Returns the dataset's entry for the index."""
+    groups = [group for page in pages for group in page]
+    tables = dataset_tables(dataset, origin, groups, error)
+    (folder / "tables").mkdir()
+    for table in COMBINED:
+        (folder / "tables" / f"{table}.csv").write_bytes(table_text(table, dataset.name, tables[table]))
+    with (folder / "tables" / "observations.csv").open("wb") as file:
+        write_observations(file, dataset.name, groups)
+    filled = [table for table in COMBINED if tables[table]]
+    has_results = bool(tables["models"] or tables["correlations"])
+    if dataset.settings.formats:
+        with figure_settings():
+            document = Report(dataset).main(origin, pages, tables["status"], tables)
+        _write_document(folder, "report", document, dataset, filled + (["observations"] if tables["models"] else []))
+    return overview(dataset, origin.rows, groups, tables["status"]) | {"tables": filled, "has_results": has_results}

@@ -1,0 +1,50 @@
+"""The index page: every dataset, worst first, and each model's key estimates across them."""
+
+from collections import Counter
+from typing import Any
+
+from fitbook.config.schema import Settings
+from fitbook.render import numbers
+from fitbook.render.document import Figure, Figures
+from fitbook.render.figures.groups import forest_figure
+from fitbook.render.stage import figure_settings, layout_for
+from fitbook.tables import COMBINED, Row
+from fitbook.words import count
+
+_LABELS = {"failed": "failed", "rejected": "rejected", "warnings": "with warnings", "ok": "ok"}
+_MOST_FIGURES = 12
+
+
+def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figure]:
+    found: dict[tuple[str, str], list[Row]] = {}
+    for entry in entries:
+        for row in entry["estimates"]:
+            name = " / ".join(filter(None, [entry["name"], row["group"]]))
+            found.setdefault((row["model"], row["label"]), []).append(row | {"name": name, "dataset": entry["name"]})
+    shared = [(key, rows) for key, rows in found.items() if len({row["dataset"] for row in rows}) > 1]
+    return [
+        forest_figure(
+            f"{model}-{label}", [row["name"] for row in rows], rows, label,
+            f"Model {model}: {label} in each dataset, with {numbers.percent(level)} intervals.",
+            logarithmic=all(row["is_dose"] and (row["conf_low"] or 0) > 0 for row in rows),
+        )
+        for (model, label), rows in sorted(shared, key=lambda pair: -len(pair[1]))[:_MOST_FIGURES]
+    ]
+
+
+def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
+    labelled = []
+    for entry in entries:
+        label = "warnings" if entry["status"] == "ok" and entry["warnings"] else entry["status"]
+        labelled.append(entry | {"label": label, "severity": list(_LABELS).index(label)})
+    tally = Counter(entry["label"] for entry in labelled)
+    with figure_settings():
+        figures = Figures(_estimate_figures(entries, settings.level), 2)
+    return layout_for(settings.templates).html(
+        "index.html.j2",
+        entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),
+        total=count(len(entries), "dataset"),
+        counts=[(status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()],
+        figures=figures,
+        tables=COMBINED,
+    )
