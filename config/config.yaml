@@ -24,13 +24,13 @@ datasets:
       shifted_log: {formula: Y ~ log(X + 1)}
 
   - path: config/data/pairs.csv
-    explain: true
     models:
       line: {formula: y ~ x}
       through_origin: {formula: y ~ 0 + x}
 
   - path: config/data/cars.csv
     labels: {speed: Speed (mph), dist: Stopping distance (ft)}
+    explain: true
     models:
       line: {formula: dist ~ speed, predict: [{speed: 1}, {speed: 4}, {speed: 21}]}
 

@@ -18,7 +18,7 @@ _DENSITY_POINTS = 48
 def smooth(x: Floats, y: Floats) -> Line | None:
     """Local straight lines with tricube weights over the nearest three quarters of the points."""
     x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-    if len(x) < 10 or len(np.unique(np.round((x - x.min()) / (np.ptp(x) or 1), 6))) < 5:
+    if len(x) < 20 or len(np.unique(np.round((x - x.min()) / (np.ptp(x) or 1), 6))) < 5:
         return None
     grid = np.linspace(x.min(), x.max(), 20)
     offsets = x - grid[:, None]
@@ -63,7 +63,7 @@ def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: 
     low, high = (special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1))
     residuals, spread = fit.pearson if fit.link == "identity" else standardized, np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
-    leverages = np.linspace(0.03, 1.1, 30) ** 2 * min(fit.leverage.max(), 0.82)
+    leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
 
     def drawn(x: Floats, y: Floats, interest: Floats) -> Dots:
         return dots(x[rows], y[rows], fit.frame.rows[rows], flagged[rows], interest[rows])

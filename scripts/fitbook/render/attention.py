@@ -16,7 +16,8 @@ _CHANGES = {
     "interval": "{} moves outside its first interval",
     "support": "what the data can say about {} changes",
 }
-_SHAPE_CHECKS = ("lack_of_fit", "runs", "reset")
+# Checks of one fault, of which the first that fails speaks for all.
+_ALIKE = (("lack_of_fit", "runs", "reset"), ("breusch_pagan", "levene"))
 
 
 def refit_verdict(model: ModelFindings, labels: Labels) -> str:
@@ -67,10 +68,10 @@ def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
     failed = [row for row in model.rows("checks") if row["result"] == "warn"]
     if any(row["flag"] == "no_effect" for row in model.rows("coefficients")) and not model.spec.compare_by:
         failed = []  # they judge a curve that is not reported
-    shape = [row for row in failed if row["check"] in _SHAPE_CHECKS]
+    repeats = [row for alike in _ALIKE for row in [row for row in failed if row["check"] in alike][1:]]
     if overlapping := [labels.effect(row["term"]) for row in failed if row["check"] == "vif"]:
         warnings.append(f"{listing(overlapping, 5)} largely repeat other terms, so their own estimates are unstable. Drop or combine some.")
-    warnings += [f"{row['verdict']} {row['advice']}" for row in failed if row not in shape[1:] and row["check"] != "vif"]
+    warnings += [f"{row['verdict']} {row['advice']}" for row in failed if row not in repeats and row["check"] != "vif"]
     items += [Paragraph(text, "warn") for text in warnings]
     if missing := [row["row"] for row in model.rows("dropped") if row["reason"] == "missing"]:
         items.append(Paragraph(f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}.", "note"))

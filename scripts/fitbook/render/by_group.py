@@ -12,8 +12,9 @@ from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.labels import Labels
+from fitbook.render.model_tables import ModelTables
 from fitbook.render.overview import STATUSES
-from fitbook.render.sentences import KeyEstimate, dose_unit, instead_of_number, key_estimates
+from fitbook.render.sentences import KeyEstimate, dose_unit, instead_of_number, key_estimates, unknowns_sentence
 from fitbook.render.tabulate import ESTIMATE, confidence, number, tabulate, whole, words
 from fitbook.tables import Row
 from fitbook.words import count, listing
@@ -25,6 +26,7 @@ class AcrossGroups:
     def __init__(self, name: str, groups: list[GroupFindings], by: str, labels: Labels, level: float) -> None:
         self.name, self.by, self.labels, self.level = name, by, labels, level
         self.models: dict[str, ModelFindings] = {g.name: model for g in groups for model in g.models if model.name == name}
+        self.attention = {group: [item for item in attention(model, labels) if item.tone == "warn"] for group, model in self.models.items()}
         self.estimates: dict[str, dict[str, KeyEstimate]] = {}
         for group, model in self.models.items():
             for estimate in key_estimates(model, labels):
@@ -45,7 +47,21 @@ class AcrossGroups:
                 flat = flags.pop("no_effect", 0)
                 text += (f" There is no dose effect in {count(flat, 'group')}." if flat else "")
                 text += (f" In {count(flags.total(), 'group')} the data do not support a value." if flags else "")
-        return text
+        return text + unknowns_sentence([row for model in self.models.values() for row in model.rows("unknowns")])
+
+    def warnings(self, named: bool) -> list[Paragraph]:
+        """Each warning once, with the groups that have it."""
+        groups: dict[str, list[str]] = {}
+        for group, items in self.attention.items():
+            for item in items if not self.models[group].passed_over else ():
+                groups.setdefault(item.text, []).append(group)
+        prefix = f"{self.name}, " if named else ""
+        return [Paragraph(f"{prefix}{listing(names, 4)}: {text}", "warn") for text, names in groups.items()]
+
+    def unknowns(self) -> Table:
+        tables = {group: ModelTables(model, self.labels, self.level) for group, model in self.models.items()}
+        rows = [row | {"group": group} for group, own in tables.items() for row in own.unknown_rows()]
+        return next(iter(tables.values())).unknowns(rows, self.by)
 
     def figures(self) -> list[Figures]:
         figures = []
@@ -74,7 +90,7 @@ class AcrossGroups:
     def _row(self, group: str, found: dict[str, KeyEstimate]) -> Row:
         model = self.models[group]
         row: Row = {"group": group, "status": model.status["status"]}
-        row["warnings"] = None if model.failed else sum(item.tone == "warn" for item in attention(model, self.labels))
+        row["warnings"] = None if model.failed else len(self.attention[group])
         row |= {} if model.failed else {key: model.measures().get(key) for key in ("n", "r_squared")}
         if group in found and (own := found[group].row)["flag"] in ("", "at_bound"):
             return own | row

@@ -63,14 +63,15 @@ def ranking_sentence(rows: list[Row]) -> str:
     return text + (f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else ".")
 
 
-def comparison_blocks(group: GroupFindings, labels: Labels) -> list[Block]:
+def comparison_blocks(group: GroupFindings, labels: Labels, with_sentence: bool) -> list[Block]:
     blocks: list[Block] = []
     for response, rows in rankings(group).items():
         columns = [whole("Rank", "rank"), words("Model", "model"), decimals("AICc", "aicc", 1), decimals("ΔAICc", "delta_aicc", 1)]
         columns += [decimals("Weight", "weight", 2), number("PRESS", "press", lambda v: numbers.significant(v, 4)), words("Tested against", "nested")]
         columns += [number("F" if "press" in rows[0] and numbers.known(rows[0]["press"]) else "Statistic", "statistic", numbers.statistic), P_VALUE]
         note = f"Fitted to the same {rows[0]['n']:,} rows, flagged ones included. Each test is against the largest model nested in that one."
-        blocks += [Paragraph(ranking_sentence(rows)), tabulate(f"Models of {labels.short(response)}", rows, columns, note, "comparisons")]
+        blocks += [Paragraph(ranking_sentence(rows))] if with_sentence else []
+        blocks.append(tabulate(f"Models of {labels.short(response)}", rows, columns, note, "comparisons"))
     return blocks
 
 

@@ -84,7 +84,7 @@ class ModelSections:
         shown = model.measures()["equation"] and len(model.term_parts) <= _MOST_EQUATION_TERMS
         undetermined = any(row["flag"] in ("extrapolated", "poorly_determined") for row in model.rows("coefficients"))
         equation = Equation(self.labels.equation(model, model.primary)) if shown and not undetermined else None
-        results = [tables.unknowns(), tables.coefficients(), tables.quantities(), tables.standards(), tables.measures(), tables.anova()]
+        results = [tables.unknowns(tables.unknown_rows()), tables.coefficients(), tables.quantities(), tables.standards(), tables.measures(), tables.anova()]
         blocks = [formula, *opening, equation, *([] if in_summary else self.main), *results, tables.predictions(), *self._levels(tables)]
         document.add(title, depth, blocks, anchor)
         if model.rows("outliers"):

@@ -138,14 +138,17 @@ class ModelTables:
         caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
         return tabulate(caption, rows, [*columns, words("Remark", "flag")], note.strip(), "predictions", lambda row: row["flag"])
 
-    def unknowns(self) -> Table:
+    def unknown_rows(self) -> list[Row]:
         limits = {row["quantity"]: row["estimate"] for row in self.model.rows("quantities") if row["quantity"] in ("LLOQ", "ULOQ") and not row["flag"]}
         rows = self.supported(self.model.rows("unknowns"), "standard")
         for row in rows:
             if limits and not row["flag"] and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]:
                 row["remark"] = "outside the quantifiable range"
+        return rows
+
+    def unknowns(self, rows: list[Row], by: str = "") -> Table:
         diluted = any(row["dilution"] != 1 for row in rows)
-        columns = [Column("Sample", lambda row: row["sample"] or str(row["point"]), False), whole("n", "replicates"), number("Reading", "response")]
+        columns = [words(by, "group"), Column("Sample", lambda row: row["sample"] or str(row["point"]), False), whole("n", "replicates"), number("Reading", "response")]
         columns += ([number("Dilution", "dilution", numbers.plain)] if diluted else [])
         columns += [ESTIMATE._replace(header=self.labels.full([*self.spec.predictors, ""][0])), confidence(self.level), words("Remark", "remark")]
         note = "Intervals include the noise of the readings as well as the fit's uncertainty." + (" Results are multiplied by the dilution." if diluted else "")

@@ -12,7 +12,7 @@ from fitbook.render.methods import data_blocks, methods_paragraph, provenance_bl
 from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attention_box
 from fitbook.render.overview import leading_models, problem_lines, status_rows, worst
 from fitbook.tables import Row
-from fitbook.words import count, listing
+from fitbook.words import count
 
 _PANELS_FOR_ALL = 200  # with more groups than this, only fits with a warning get diagnostic panels
 
@@ -59,7 +59,7 @@ class Report:
         return [*(Paragraph(text, "lead") for text in texts), attention_box(items), *figure]
 
     def _add_details(self, document: Document, group: GroupFindings, sections: dict[str, ModelSections], depth: int, all_panels: bool = True) -> None:
-        if ranking := comparisons.comparison_blocks(group, self.labels):
+        if ranking := comparisons.comparison_blocks(group, self.labels, with_sentence=depth > 1):
             document.add("Model comparison", depth, [*ranking])
         for scan, blocks in comparisons.scan_blocks(group, self.labels).items():
             document.add(f"Polynomial scan {scan}", depth, [*blocks])
@@ -83,11 +83,10 @@ class Report:
         links = {group.name: (f"{page_name(number)}.html" if paged else "") + f"#{_anchor(group)}" for number, page in enumerate(pages, 1) for group in page}
         models = self._across(groups)
         figures = [figure for model in models for figure in model.figures()]
-        warned = [g.name for g in groups if any(i.tone == "warn" for m in g.models if not m.passed_over for i in attention(m, self.labels))]
-        items = _capped(problems) + ([Paragraph(f"{count(len(warned), 'group has', 'groups have')} warnings, in their sections: {listing(warned, 8)}.", "warn")] if warned else [])
+        items = _capped(problems + [warning for model in models for warning in model.warnings(len(models) > 1)])
         lead = [Paragraph(model.sentence(), "lead") for model in models[:3]] or [Paragraph(f"Correlations for each {self.by} follow.", "lead")]
         document.add("Summary", 1, [*lead, attention_box(items), *figures[:1]], "summary")
-        blocks = [block for model in models for block in (model.table(links), *([] if paged else model.small_multiples()))]
+        blocks = [block for model in models for block in (model.unknowns(), model.table(links), *([] if paged else model.small_multiples()))]
         if paged:
             rows = [[page_name(number), page[0].name, page[-1].name] for number, page in enumerate(pages, 1)]
             blocks.append(Table("Pages with each group's details", ["Page", "From", "To"], rows, [False] * 3, links=[f"{row[0]}.html" for row in rows]))

@@ -136,6 +136,11 @@ def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
     return text + (f" {min(slopes, key=lambda row: row['p_value'])['verdict']}" if slopes else "")
 
 
+def unknowns_sentence(rows: list[Row]) -> str:
+    within = sum(not row["flag"] for row in rows)
+    return f" {within:,} of {count(len(rows), 'unknown')} could be read within the standards." if rows else ""
+
+
 def result(model: ModelFindings, labels: Labels, level: float) -> str:
     if model.failed:
         return f"The model could not be fitted. {model.status['message']}"
@@ -151,8 +156,7 @@ def result(model: ModelFindings, labels: Labels, level: float) -> str:
         text = _slope(model, labels, level, terms[0])
     else:
         text = _terms(model, labels, level) + (_doses(model, labels, level) if family == "binomial" else "")
-    if unknowns := model.rows("unknowns"):
-        text += f" Of {count(len(unknowns), 'unknown')}, {sum(not row['flag'] for row in unknowns):,} could be read within the standards."
+    text += unknowns_sentence(model.rows("unknowns"))
     if model.primary == "refit":
         text += f" This is the refit without {count(len(model.rows('outliers')), 'flagged row')}."
     return text

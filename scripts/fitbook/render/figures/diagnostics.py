@@ -34,14 +34,15 @@ def _quantiles(panels: Panels, residual: str) -> Chart:
 def _leverage(panels: Panels, residual: str) -> Chart:
     dots = panels.leverage
     x, y = Scale("Leverage", dots.x[np.isfinite(dots.y)], [0], pad=0.06), Scale(residual, dots.y, [-2, 2], pad=0.1)
-    chart = Chart(THIRD, x, y, "Residuals and leverage")
+    chart = Chart(THIRD, x, y, "Residuals and leverage", right=5)
     chart.level_line(0)
     for distance, contour in panels.cook_contours.items():
         chart.line(contour.x, [contour.y, -contour.y], VERMILION, 0.7, DASHED)
-        end = np.searchsorted(contour.x, x.high) - 1
-        for height in (contour.y[end], -contour.y[end]):
-            if y.low < height < y.high:
-                chart.note(float(chart.across(contour.x[end])), float(chart.up(height)), f"{distance:g}", VERMILION)
+        end = np.interp(x.high, contour.x, contour.y)
+        for height in (end, -end):
+            crowded = distance > 0.5 and abs(chart.up(end) - chart.up(end * 0.5**0.5)) < chart.font
+            if y.low < height < y.high and not crowded:
+                chart.write(chart.right + 1.5, float(chart.up(height)), f"{distance:g}", VERMILION, "left")
     chart.dots(dots)
     return chart
 
@@ -64,6 +65,6 @@ def diagnostic_figures(panels: Panels, response: str, counts: bool, weighted: bo
         _figure("residuals", residuals, "Residuals against fitted values.", "a level cloud around zero, with no curve."),
         _figure("qq", _quantiles(panels, standardized), "Residuals against normal quantiles.", "points along the line, nearly all in the band."),
         _figure("scale-location", spread, "The residuals' size against fitted values.", "a flat trend, so the scatter is constant."),
-        _figure("leverage", _leverage(panels, standardized), "Residuals against leverage.", "no point beyond the orange contours of Cook's distance, if they are in view."),
+        _figure("leverage", _leverage(panels, standardized), "Residuals against leverage.", "no point beyond the orange Cook's contours, if in view."),
         _figure("densities", _densities(panels, response), "The response's density, observed and simulated.", "the dark observed curve among the grey ones simulated from the fit."),
     ]
