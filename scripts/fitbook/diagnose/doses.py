@@ -57,7 +57,7 @@ class Doses:
     def __init__(self, curve: Curve, estimates: Floats, levels: Integers, sizes: Floats, absolute: Floats) -> None:
         """A size is a percentage of the way between the plateaus or, if `absolute`, a response."""
         self.curve, self.sizes, self.absolute = curve, sizes, absolute
-        self.rows = np.arange(len(levels))
+        self.rows, self.any_absolute = np.arange(len(levels)), bool(absolute.any())
         self.slots = {name: slots[levels] for name, slots in curve.slots.items()}
         self.shares = np.where(curve.values(estimates, levels)["b"] > 0, 1 - sizes / 100, sizes / 100)
 
@@ -66,21 +66,25 @@ class Doses:
         shape = self.curve.shape
         assert isinstance(shape, Sigmoid)
         values: dict[str, Any] = {**shape.fixed, **{name: params[..., self.rows, at] for name, at in self.slots.items()}}
-        span = values[shape.high] - values[shape.low]
-        shares = np.where(self.absolute, (self.sizes - values[shape.low]) / span, self.shares)
+        span, shares = values[shape.high] - values[shape.low], self.shares
+        if self.any_absolute:
+            shares = np.where(self.absolute, (self.sizes - values[shape.low]) / span, shares)
         log_dose, partial = shape.log_dose(values, shares)
-        by_level = partial["share"] * self.absolute / span
-        partial |= {shape.high: -by_level * shares, shape.low: by_level * (shares - 1)}
+        if self.any_absolute:
+            by_level = partial["share"] * self.absolute / span
+            partial |= {shape.high: -by_level * shares, shape.low: by_level * (shares - 1)}
         gradient = np.zeros(params.shape)
-        for name, at in self.slots.items():
-            gradient[..., self.rows, at] = partial[name]
+        for name in self.slots.keys() & partial.keys():
+            gradient[..., self.rows, self.slots[name]] = partial[name]
         return log_dose + np.zeros(params.shape[:-1]), gradient
 
 
 def _with_parameters(size: int, doses: Doses | None) -> Targets:
+    identity = np.eye(size)
+
     def targets(params: Floats) -> tuple[Floats, Floats]:
         values, gradients = np.empty(params.shape[:-1]), np.empty(params.shape)
-        values[:, :size], gradients[:, :size] = np.einsum("sii->si", params[:, :size]), np.eye(size)
+        values[:, :size], gradients[:, :size] = params.diagonal(axis1=1, axis2=2), identity
         if doses:
             values[:, size:], gradients[:, size:] = doses(params[:, size:])
         return values, gradients

@@ -17,13 +17,9 @@ from fitbook.fit.sigmoid import Sigmoid
 # From parameters (2 sides, targets, parameters) to each target's value at its own parameters, and its gradient.
 Targets = Callable[[Floats], tuple[Floats, Floats]]
 _SIDES = np.array([[-1.0], [1.0]])
-_MOST_STEPS = 60
+_MOST_STEPS = 40
 _MOST_ROWS = 2_000  # beyond this a profile is all but a parabola, and Wald's interval is the same
 _MOST_CELLS = 2_000_000
-
-
-def _dot(left: Floats, right: Floats) -> Floats:
-    return np.einsum("...i,...i", left, right)
 
 
 def _reach(fit: Fit, curve: Curve) -> Callable[[Floats], Floats]:
@@ -59,30 +55,37 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
         values, jacobian = response(params)
         residuals, jacobian = (fit.sample.y - values) * root_weights, jacobian * root_weights[:, None]
         transposed = np.swapaxes(jacobian, -1, -2)
-        return [params, _dot(residuals, residuals), (transposed @ residuals[..., None])[..., 0], transposed @ jacobian, *targets(params)]
+        return [params, np.vecdot(residuals, residuals), (transposed @ residuals[..., None])[..., 0], transposed @ jacobian, *targets(params)]
 
-    shape = (2, len(open_at))
+    own = curve.slots.get("b", []) if isinstance(curve.shape, Sigmoid) else []
+    shape, slopes = (2, len(open_at)), slice(min(own, default=0), max(own, default=-1) + 1)
     estimates = targets(np.broadcast_to(fit.params, (*shape, curve.size)))[0]
     state = at(np.broadcast_to(start, (*shape, curve.size)))
     limits, damping, reach = np.full(shape, np.nan), np.full(shape, 1e-10), _reach(fit, curve)
     walking = np.isfinite(estimates) & np.isfinite(state[4])
     for _ in range(_MOST_STEPS):
         params, rss, descent, curvature, value, gradient = state
-        system = curvature + damping[..., None, None] * identity * (1 / reach(params) ** 2)[..., None]
+        allowed = reach(params)
+        system = curvature + identity * (damping[..., None] / allowed**2)[..., None]
         sides = np.stack([descent, gradient * _SIDES[..., None]], axis=-1)
         for _ in range(1 + bounded):
-            solved = np.linalg.solve(system, np.nan_to_num(sides) if not walking.all() else sides)
-            room = np.maximum(threshold - rss + _dot(descent, solved[..., 0]), 0)
-            pull = np.sqrt(room / np.maximum(_dot(sides[..., 1], solved[..., 1]), 1e-300))
+            solved = np.linalg.solve(system, sides)
+            room = np.maximum(threshold - rss + np.vecdot(descent, solved[..., 0]), 0)
+            pull = np.sqrt(room / np.maximum(np.vecdot(sides[..., 1], solved[..., 1]), 1e-300))
             step = solved[..., 0] + pull[..., None] * solved[..., 1]
             if bounded:
                 held = ((params <= lower) & (step < 0)) | ((params >= upper) & (step > 0))
                 system, sides = np.where(held[..., None] | held[..., None, :], identity, system), sides * ~held[..., None]
-        step /= np.maximum(np.abs(step / reach(params)).max(axis=-1, keepdims=True), 1)
+        step /= np.maximum(np.abs(step / allowed).max(axis=-1, keepdims=True), 1)
+        # The contour of a steep curve is straight in 1 / b, and sharply bent in b.
+        step[..., slopes] /= 1 - step[..., slopes] / params[..., slopes]
         trial = at(np.clip(params + step, lower, upper) if bounded else params + step)
         distance, gain = _SIDES * (value - estimates), _SIDES * (trial[4] - value)
-        on_contour = (np.abs(rss - threshold) < 1e-3) | ((rss < threshold) & ~sides[..., 1].any(axis=-1))
-        settled = walking & on_contour & (np.abs(gain) <= 1e-4 * np.abs(distance)) & (np.abs(trial[1] - rss) < 1e-3)
+        # Inside the contour a walk ends at a bound, or at a dose, where the curve steepens into a step.
+        steepening = (step[..., slopes] / params[..., slopes] > 1.4).any(axis=-1)
+        blocked = (rss < threshold) & (steepening | ~sides[..., 1].any(axis=-1))
+        still = (np.abs(gain) <= np.where(steepening, 3e-3, 3e-4) * np.abs(distance)) & (np.abs(trial[1] - rss) < 1e-3)
+        settled = walking & still & (blocked | (np.abs(rss - threshold) < 1e-3))
         unbounded = walking & (distance > open_at) & (rss < threshold + 1e-2)
         limits = np.where(unbounded, _SIDES * np.inf, np.where(settled, trial[4], limits))
         walking &= ~(settled | unbounded)
@@ -91,7 +94,10 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
         # A step must improve the Lagrangian of the constrained problem.
         better = walking & (trial[1] - rss < 2 * pull * gain + 1e-9) & np.isfinite(trial[3].sum(axis=(-1, -2)))
         damping = np.where(better, np.maximum(damping / 4, 1e-10), np.maximum(damping * 8, 0.3))
-        state = [np.where(better.reshape(shape + (1,) * (new.ndim - 2)), new, old) for new, old in zip(trial, state)]
+        if (refused := ~better).any():
+            for new, old in zip(trial, state):
+                new[refused] = old[refused]
+        state = trial
     return limits
 
 

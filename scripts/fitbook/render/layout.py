@@ -1,6 +1,7 @@
 """Lay a document out as HTML or as PDF, through the Jinja templates."""
 
 import base64
+import re
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable
 
 
+_LONGEST_WORD = 30
+
+
 def _data_url(content: bytes | str, media_type: str = IMAGE_TYPES[".svg"]) -> Markup:
     encoded = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
     return Markup(f"data:{media_type};base64,{encoded}")
@@ -24,13 +28,17 @@ def _page_text(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
+def _typst_string(text: str, longest_word: int = 0) -> Markup:
+    if longest_word:
+        text = re.sub(rf"\S{{{longest_word},}}", lambda word: "\u200b".join(re.findall(".{1,4}", word[0])), text)
+    return Markup('"' + printable(text).replace("\\", "\\\\").replace('"', '\\"') + '"')
+
+
 def _typst_value(value: Any) -> Any:
     """Whatever a template prints becomes a string literal, so that no text can be read as markup or code."""
     if isinstance(value, bool):
         return Markup(str(value).lower())
-    if type(value) is not str:
-        return value
-    return Markup('"' + printable(value).replace("\\", "\\\\").replace('"', '\\"') + '"')
+    return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
 
 
 @lru_cache(maxsize=4)
@@ -49,7 +57,7 @@ class Layout:
         environment = jinja2.Environment(
             loader=loader, autoescape=True, finalize=finalize, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
         )
-        environment.filters["data_url"] = _data_url
+        environment.filters |= {"data_url": _data_url, "verbatim": _typst_string}
         environment.globals["branding"] = self.branding
         return environment
 
