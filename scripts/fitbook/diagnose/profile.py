@@ -66,7 +66,7 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
     for _ in range(_MOST_STEPS):
         params, rss, descent, curvature, value, gradient = state
         allowed = reach(params)
-        system = curvature + identity * (damping[..., None] / allowed**2)[..., None]
+        system = curvature * (1 + 1e-12 * identity) + identity * (damping[..., None] / allowed**2 + 1e-300)[..., None]
         sides = np.stack([descent, gradient * _SIDES[..., None]], axis=-1)
         for _ in range(1 + bounded):
             solved = np.linalg.solve(system, sides)

@@ -41,6 +41,8 @@ def fit_counts(sample: Sample, sum_coding: bool = False) -> Fit:
     design, link = Design(expand(sample.spec.formula), sample.frame, sum_coding), LINKS[sample.spec.family]
     matrix, solved = weighted_design(sample, design)
     basis, offset = matrix @ solved.inverse_root / np.sqrt(sample.weights)[:, None], design.offset(sample.frame)
+    if not sample.y.any():
+        raise _separated(sample, sample.y == 0)
     coefficients = maximise(sample, basis, offset)
     linear = basis @ coefficients + offset
     mean = inverse_link(link, linear)

@@ -61,8 +61,9 @@ class Problem:
                 self.residuals, start, self.jacobian, (self.lower, self.upper), x_scale="jac",
                 ftol=1e-15, xtol=1e-15, gtol=1e-15, max_nfev=3000 if rough else 300,
             )
-            near = [np.abs(result.x - bound) <= 1e-7 * np.maximum(np.abs(bound), np.abs(start)) for bound in (self.lower, self.upper)]
-            stuck = [close & np.isfinite(bound) for close, bound in zip(near, (self.lower, self.upper))]
+            # The solver stays just inside its bounds. A gap that changes no fitted value is closed.
+            reach = np.linalg.norm(result.jac, axis=0)
+            stuck = [np.abs(result.x - bound) * reach < 1e-8 for bound in (self.lower, self.upper)]
             candidates.append(np.select(stuck, [self.lower, self.upper], result.x))
         best = min(map(self.optimum, candidates), key=lambda optimum: optimum.rss)
         return self._polish(best) if rough else best

@@ -83,7 +83,7 @@ def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
         return f"{response} shows no dose effect of {dose} ({test}; n = {measures['n']:,}), so there is no ED50."
     if not model.spec.compare_by:
         values = model.spec.fixed | {row["term"]: row["estimate"] for row in model.rows("coefficients")}
-        falls = (values["b"] > 0) == (values.get("d", 1) > values.get("c", 0)) != model.spec.family.startswith("W2")
+        falls = (values["b"] * (values.get("d", 1) - values.get("c", 0)) > 0) != model.spec.family.startswith("W2")
         return f"{response} {'falls' if falls else 'rises'} with {dose} ({_size(model)}).{_doses(model, labels, level)}"
     ratios = [row for row in model.rows("quantities") if row["quantity"].startswith("potency:") and not row["flag"]]
     reference = model.rows("quantities")[0]["level"] if ratios else ""

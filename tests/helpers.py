@@ -1,0 +1,126 @@
+"""Shared ways to run fitbook and read what it gives."""
+
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fitbook.api import Analysis
+from fitbook.config.datasets import find_datasets
+from fitbook.config.validate import validate
+from fitbook.load.dataset import Loader
+from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests/data"
+PITFALLS = DATA / "pitfalls"
+BIN = Path(sys.executable).parent
+LINE = {"line": {"formula": "y ~ x"}}
+
+
+def on_file(path, model, **keys):
+    """The stages on a real file, in this process. `model` is a formula or a model's keys."""
+    (dataset,) = find_datasets(validate({"datasets": [{"path": str(path), "models": {"m": model}, **keys}]}))
+    loader = Loader(dataset)
+    with quiet_numerics():
+        part = Part(dataset, loader.origin, loader.from_file())
+        for step in STEPS.values():
+            step(part)
+    return Analysis(dataset, loader.origin, part.findings)
+
+
+def rows(analysis, table, key=None, fit="all"):
+    found = analysis[table]
+    found = found[found.fit == fit] if "fit" in found else found
+    return found.set_index(key) if key else found
+
+
+def estimates(analysis, fit="all"):
+    return rows(analysis, "coefficients", "term", fit).estimate
+
+
+def model_row(analysis):
+    assert analysis.status.status[0] != "failed", analysis.status.message[0]
+    return rows(analysis, "models").iloc[0]
+
+
+def failure(analysis):
+    assert analysis.status.status[0] == "failed"
+    return analysis.status.message[0]
+
+
+def visible_text(page):
+    return html.unescape(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
+
+
+def line_data(seed=0, size=20, slope=2):
+    x = np.arange(1.0, size + 1)
+    return pd.DataFrame({"x": x, "y": (1 + slope * x + np.random.default_rng(seed).normal(size=size)).round(3)})
+
+
+class Project:
+    """A folder in which the real commands run."""
+
+    def __init__(self, folder):
+        self.folder, self.results = folder, folder / "results"
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, pd.DataFrame):
+            content = content.to_csv(index=False)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def configure(self, *datasets, **keys):
+        self.write("config/config.yaml", json.dumps({"datasets": datasets or [{"path": "data/*.csv", "models": LINE}], **keys}))
+
+    def batch(self, size, **keys):
+        for index in range(size):
+            self.write(f"data/d{index}.csv", line_data(index))
+        self.configure(**keys)
+        return self
+
+    def start(self, *args, program="fitbook", env=None, **options):
+        environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
+        return subprocess.Popen([program, *map(str, args)], cwd=self.folder, env=environment, text=True, **pipes)
+
+    def command(self, *args, status=0, **options):
+        """The command's output. It must end with this exit status, and never in a traceback."""
+        process = self.start(*args, **options)
+        output = process.communicate(timeout=600)[0]
+        assert process.returncode == status, output
+        assert "Traceback" not in output, output
+        return output
+
+    def run(self, *args, **options):
+        return self.command("run", *args, **options)
+
+    def snakemake(self, *args, **options):
+        return self.command("--snakefile", ROOT / "Snakefile", "--cores", 2, *args, program="snakemake", **options)
+
+    def table(self, name):
+        return pd.read_csv(self.results / f"tables/{name}.csv", keep_default_na=False, na_values=[""], dtype={"dataset": str})
+
+    def page(self, name):
+        return (self.results / name).read_text("utf-8")
+
+    def contents(self):
+        """Every published file but the one that holds times."""
+        files = (path for path in self.results.rglob("*") if path.is_file() and path.name != "run.json")
+        return {str(path.relative_to(self.results)): path.read_bytes() for path in files}
+
+    def stamps(self):
+        return {str(p.relative_to(self.results)): (p.stat().st_ino, p.stat().st_mtime_ns) for p in self.results.glob("datasets/*/**/*.*")}
+
+    def redone_by(self, action):
+        before = self.stamps()
+        action()
+        return {name.split("/")[1] for name, stamp in self.stamps().items() if before.get(name) != stamp}
