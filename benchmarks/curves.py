@@ -22,7 +22,9 @@ def simulate(random: np.random.Generator, kinds: list[str]) -> tuple[pd.DataFram
         doses = np.repeat(np.concatenate([[0] * random.integers(2), doses]), random.integers(2, 4))
         log_e = random.uniform(1.9, 3) if kind == "partial" else 2 - decades * random.uniform(0.3, 0.7)
         slope, top = random.choice([-1, 1]) * random.uniform(0.7, 2.5), 10 ** random.uniform(-1, 4)
-        share = special.expit(-slope * np.log(np.maximum(doses, 1e-300) / (unit * 10**log_e))) if kind != "flat" else 1
+        share = (
+            special.expit(-slope * np.log(np.maximum(doses, 1e-300) / (unit * 10**log_e))) if kind != "flat" else 1
+        )
         y = top * (0.1 + 0.9 * share + random.normal(0, random.uniform(0.02, 0.08), len(doses)))
         frames.append(pd.DataFrame({"curve": group, "dose": doses, "y": y}))
         truths.append({"group": group, "kind": kind, "ed50": unit * 10**log_e})
@@ -52,7 +54,9 @@ def main(seed: int) -> bool:
         models = {"m": {"family": "LL.4", "formula": "y ~ dose"}}
         run_config(folder, {"formats": [], "datasets": [{"path": "curves.csv", "by": "curve", "models": models}]})
         status, fits, doses = (table(folder, name) for name in ("status", "models", "quantities"))
-    found = truth.merge(doses.query("fit == 'all' and quantity == 'ED50'")).merge(fits.query("fit == 'all'")[["group", "rss"]])
+    found = truth.merge(doses.query("fit == 'all' and quantity == 'ED50'")).merge(
+        fits.query("fit == 'all'")[["group", "rss"]]
+    )
     found["usable"] = found.flag.isna()
     found["covers"] = found.ed50.between(found.conf_low, found.conf_high)
     full, partial, flat = (found[found.kind == kind] for kind in ("full", "partial", "flat"))
@@ -60,13 +64,15 @@ def main(seed: int) -> bool:
     coverage, failed = full.covers[full.usable].mean(), (status.status != "ok").sum()
     print(f"Partial curves with an unflagged ED50: {partial.usable.mean():.1%}")
     print(f"Full curves with a profile interval: {(full.method == 'profile').mean():.1%}")
-    return all([
-        verdict("Curves that failed", str(failed), failed == 0 and len(found) == len(truth)),
-        verdict("Full curves within 0.1% of the best RSS", f"{best:.1%}", best >= 0.99),
-        verdict("Full curves with an ED50", f"{full.usable.mean():.1%}", full.usable.mean() >= 0.9),
-        verdict("Coverage of their 95% intervals", f"{coverage:.1%}", 0.93 <= coverage <= 0.97),
-        verdict("Flat curves with an unflagged ED50", f"{flat.usable.mean():.1%}", flat.usable.mean() <= 0.02),
-    ])
+    return all(
+        [
+            verdict("Curves that failed", str(failed), failed == 0 and len(found) == len(truth)),
+            verdict("Full curves within 0.1% of the best RSS", f"{best:.1%}", best >= 0.99),
+            verdict("Full curves with an ED50", f"{full.usable.mean():.1%}", full.usable.mean() >= 0.9),
+            verdict("Coverage of their 95% intervals", f"{coverage:.1%}", 0.93 <= coverage <= 0.97),
+            verdict("Flat curves with an unflagged ED50", f"{flat.usable.mean():.1%}", flat.usable.mean() <= 0.02),
+        ]
+    )
 
 
 if __name__ == "__main__":

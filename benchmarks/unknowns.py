@@ -30,7 +30,9 @@ def coverage(random: np.random.Generator, model: dict, reading) -> float:
         x = np.concatenate([STANDARDS, truth[plate, samples]])
         known = np.concatenate([STANDARDS, np.full(len(samples), np.nan)])
         names = ["standard"] * len(STANDARDS) + [f"s{sample}" for sample in samples]
-        plates.append(pd.DataFrame({"plate": plate, "sample": names, "x": known, "y": reading(x, random.normal(size=len(x)))}))
+        plates.append(
+            pd.DataFrame({"plate": plate, "sample": names, "x": known, "y": reading(x, random.normal(size=len(x)))})
+        )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         pd.concat(plates).to_csv(folder / "plates.csv", index=False)
@@ -44,7 +46,9 @@ def coverage(random: np.random.Generator, model: dict, reading) -> float:
 def main(seed: int) -> bool:
     random = np.random.default_rng(seed)
     shares = {name: coverage(random, *case) for name, case in CASES.items()}
-    return all([verdict(f"Coverage on {name}", f"{share:.1%}", 0.93 <= share <= 0.97) for name, share in shares.items()])  # noqa: C419
+    return all(
+        [verdict(f"Coverage on {name}", f"{share:.1%}", 0.93 <= share <= 0.97) for name, share in shares.items()]
+    )
 
 
 if __name__ == "__main__":

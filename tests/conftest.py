@@ -3,10 +3,18 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
-from helpers import Project
 from hypothesis import HealthCheck, settings
 
-settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+from helpers import Project
+
+settings.register_profile(
+    "quick",
+    max_examples=30,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
 settings.load_profile("quick")
 
 

@@ -79,7 +79,10 @@ class Project:
         return path
 
     def configure(self, *datasets, **keys):
-        self.write("config/config.yaml", json.dumps({"datasets": datasets or [{"path": "data/*.csv", "models": LINE}], **keys}))
+        self.write(
+            "config/config.yaml",
+            json.dumps({"datasets": datasets or [{"path": "data/*.csv", "models": LINE}], **keys}),
+        )
 
     def batch(self, size, **keys):
         for index in range(size):
@@ -107,7 +110,9 @@ class Project:
         return self.command("--snakefile", ROOT / "Snakefile", "--cores", 2, *args, program="snakemake", **options)
 
     def table(self, name):
-        return pd.read_csv(self.results / f"tables/{name}.csv", keep_default_na=False, na_values=[""], dtype={"dataset": str})
+        return pd.read_csv(
+            self.results / f"tables/{name}.csv", keep_default_na=False, na_values=[""], dtype={"dataset": str}
+        )
 
     def page(self, name):
         return (self.results / name).read_text("utf-8")
@@ -118,7 +123,10 @@ class Project:
         return {str(path.relative_to(self.results)): path.read_bytes() for path in files}
 
     def stamps(self):
-        return {str(p.relative_to(self.results)): (p.stat().st_ino, p.stat().st_mtime_ns) for p in self.results.glob("datasets/*/**/*.*")}
+        return {
+            str(p.relative_to(self.results)): (p.stat().st_ino, p.stat().st_mtime_ns)
+            for p in self.results.glob("datasets/*/**/*.*")
+        }
 
     def redone_by(self, action):
         before = self.stamps()

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, estimates, failure, model_row, on_file, rows, visible_text
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -14,6 +13,7 @@ from fitbook.fit.families import fit_sample
 from fitbook.fit.sample import LeftOut, draw_sample
 from fitbook.load.frame import Column, Frame
 from fitbook.screen.rout import robust_fit
+from helpers import DATA, estimates, failure, model_row, on_file, rows, visible_text
 
 RYEGRASS = pd.read_csv(DATA / "curves/data/ryegrass.csv")
 DOSES = np.repeat([0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100], 2)
@@ -22,7 +22,9 @@ DOSES = np.repeat([0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100], 2)
 def drc_curve(family, x, b, c=0, d=1, e=1, f=1):
     with np.errstate(all="ignore"):
         power = (x / e) ** b
-        return c + (d - c) * {"LL": 1 / (1 + power) ** f, "W1": np.exp(-power), "W2": 1 - np.exp(-power)}[family[:2]]
+        return (
+            c + (d - c) * {"LL": 1 / (1 + power) ** f, "W1": np.exp(-power), "W2": 1 - np.exp(-power)}[family[:2]]
+        )
 
 
 @pytest.mark.parametrize("family", SIGMOIDS)
@@ -47,7 +49,9 @@ def test_units_change_no_conclusion(dose_power, response_power):
     scaled = RYEGRASS * [10.0**response_power, 10.0**dose_power]
     found = rows(analyze(scaled, "rootl ~ conc", family="LL.4"), "quantities", "quantity").loc["ED50"]
     assert found.flag == ""
-    assert [found.conf_low / 10.0**dose_power, found.conf_high / 10.0**dose_power] == approx([2.6911, 3.4754], abs=1e-4)
+    assert [found.conf_low / 10.0**dose_power, found.conf_high / 10.0**dose_power] == approx(
+        [2.6911, 3.4754], abs=1e-4
+    )
 
 
 def test_absolute_doses():
@@ -71,18 +75,25 @@ def test_an_ed50_beyond_the_doses_is_printed_as_a_bound():
     x = np.repeat([0, 0.3, 1, 3, 10], 3)
     data = pd.DataFrame({"x": x, "y": drc_curve("LL", x, 1, d=100, e=30) + np.tile([-1, 0, 1], 5)})
     result = analyze(data, "y ~ x", family="LL.3", labels={"x": "Dose (µM)"})
-    assert rows(result, "quantities", "quantity").loc["ED50", ["estimate", "flag"]].tolist() == [approx(30), "extrapolated"]
+    assert rows(result, "quantities", "quantity").loc["ED50", ["estimate", "flag"]].tolist() == [
+        approx(30),
+        "extrapolated",
+    ]
     assert "ED50 is above the highest dose, 10 µM" in visible_text(result.html())
 
 
-@pytest.mark.parametrize(("family", "doses", "message"), [("LL.2", 1, "Use LL.4"), ("LL.4", -1, "cannot be negative")])
+@pytest.mark.parametrize(
+    ("family", "doses", "message"), [("LL.2", 1, "Use LL.4"), ("LL.4", -1, "cannot be negative")]
+)
 def test_data_that_do_not_suit_the_family(family, doses, message):
     with pytest.raises(FitbookError, match=message):
         analyze(RYEGRASS * [1, doses], "rootl ~ conc", family=family)
 
 
 def test_compare_by():
-    result = on_file(DATA / "r_answers/salba.csv", {"formula": "DryMatter ~ Dose", "family": "LL.4", "compare_by": "Herbicide"})
+    result = on_file(
+        DATA / "r_answers/salba.csv", {"formula": "DryMatter ~ Dose", "family": "LL.4", "compare_by": "Herbicide"}
+    )
     found = rows(result, "quantities", "quantity")
     assert found.conf_low["potency:Glyphosate"] < 0.4714 < found.conf_high["potency:Glyphosate"] < 1
     assert rows(result, "checks", "check").statistic["parallelism"] == approx(2.747, abs=1e-3)
@@ -105,15 +116,22 @@ def test_exponential_on_timestamps():
 def test_free_form_with_abs_and_tangled_parameters():
     x = np.linspace(-3, 5, 17)
     data = pd.DataFrame({"x": x, "y": 2 * np.abs(x - 1.2)})
-    assert estimates(analyze(data, "y ~ a * abs(x - m)", family="nonlinear", start={"a": 1, "m": 0.1})).tolist() == approx([2, 1.2])
-    tangled = on_file(DATA / "lines/data/cars.csv", {"formula": "dist ~ a * b * speed", "family": "nonlinear", "start": {"a": 1, "b": 1}})
+    assert estimates(
+        analyze(data, "y ~ a * abs(x - m)", family="nonlinear", start={"a": 1, "m": 0.1})
+    ).tolist() == approx([2, 1.2])
+    tangled = on_file(
+        DATA / "lines/data/cars.csv",
+        {"formula": "dist ~ a * b * speed", "family": "nonlinear", "start": {"a": 1, "b": 1}},
+    )
     assert "do not determine a and b" in failure(tangled)
 
 
 def test_rout_on_the_standards():
     data = pd.read_csv(DATA / "lines/data/standards.csv")
     frame = Frame.of({name: Column("number", data[name].to_numpy(float)) for name in data})
-    assert robust_fit(fit_sample(draw_sample(ModelSpec(formula="Y ~ X"), frame, LeftOut()))).rsdr == approx(522.7, abs=0.05)
+    assert robust_fit(fit_sample(draw_sample(ModelSpec(formula="Y ~ X"), frame, LeftOut()))).rsdr == approx(
+        522.7, abs=0.05
+    )
     assert analyze(data, "Y ~ X", outliers="rout").outliers.row.tolist() == [8]
 
 

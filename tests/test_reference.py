@@ -5,9 +5,24 @@ import shutil
 
 import pandas as pd
 import pytest
+
 from helpers import DATA, on_file, rows
 
-KEYS = ["dataset", "group", "model", "fit", "term", "contrast", "check", "quantity", "point", "row", "x", "y", "method"]
+KEYS = [
+    "dataset",
+    "group",
+    "model",
+    "fit",
+    "term",
+    "contrast",
+    "check",
+    "quantity",
+    "point",
+    "row",
+    "x",
+    "y",
+    "method",
+]
 
 
 def read(path):
@@ -17,7 +32,11 @@ def read(path):
 def close(column, want, got):
     value, tolerance = float(want[column]), float(want["tolerance"])
     if column == "p_value":
-        return got < 1e-280 if value < 1e-290 else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
+        return (
+            got < 1e-280
+            if value < 1e-290
+            else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
+        )
     # A value near zero is judged on the scale of its row.
     floors = dict.fromkeys(("estimate", "conf_low", "conf_high"), float(want.get("std_error") or 0))
     floors |= dict.fromkeys(("statistic", "std_residual", "student_residual", "cooks_d"), 1e-3)
@@ -44,7 +63,12 @@ def test_reference_case(case, project):
                 assert not want[column] or close(column, want, float(row[column])), (path.stem, column, want, row)
 
 
-CARS, MPG, PENGUINS, WARP = "lines/data/cars.csv", "lines/data/mpg.csv", "groups/data/penguins.csv", "lab/data/warpbreaks.csv"
+CARS, MPG, PENGUINS, WARP = (
+    "lines/data/cars.csv",
+    "lines/data/mpg.csv",
+    "groups/data/penguins.csv",
+    "lab/data/warpbreaks.csv",
+)
 PUROMYCIN, DNASE = "curves/data/puromycin.csv", "lab/data/dnase.csv"
 UNBALANCED = "body_mass_g ~ species * flipper_length_mm + sex"
 # case: file, model, relative tolerance (that of R's own iteration or simulation)
@@ -65,16 +89,31 @@ CASES = {
     "poisson": (WARP, {"formula": "breaks ~ wool * tension", "family": "poisson"}, 1e-4),
     "quasi": (WARP, {"formula": "breaks ~ wool + tension", "family": "poisson", "errors": "quasi"}, 1e-6),
     "offset": (CARS, {"formula": "dist ~ offset(log(speed)) + speed", "family": "poisson"}, 1e-6),
-    "ld50": ("lab/data/rotenone.csv", {"formula": "cbind(affected, total - affected) ~ log(dose)", "family": "binomial"}, 1e-6),
+    "ld50": (
+        "lab/data/rotenone.csv",
+        {"formula": "cbind(affected, total - affected) ~ log(dose)", "family": "binomial"},
+        1e-6,
+    ),
     "logistic": (PENGUINS, {"formula": "sex ~ body_mass_g + species", "family": "binomial"}, 1e-6),
     "michaelis_menten": (PUROMYCIN, {"formula": "rate ~ conc", "family": "michaelis_menten"}, 2e-4),
     "growth": (DNASE, {"formula": "density ~ log(conc)", "family": "logistic"}, 1e-4),
     "gompertz": (DNASE, {"formula": "density ~ log(conc)", "family": "gompertz"}, 1e-7),
     "exponential": (PUROMYCIN, {"formula": "rate ~ conc", "family": "exponential"}, 1e-7),
-    "joint": ("r_answers/salba.csv", {"formula": "DryMatter ~ Dose", "family": "LL.4", "compare_by": "Herbicide"}, 1e-5),
+    "joint": (
+        "r_answers/salba.csv",
+        {"formula": "DryMatter ~ Dose", "family": "LL.4", "compare_by": "Herbicide"},
+        1e-5,
+    ),
     "power": (CARS, {"formula": "dist ~ speed", "family": "power"}, 1e-5),
 }
-KEY_COLUMNS = {"checks": ["check", "term"], "means": ["level"], "contrasts": ["contrast"], "quantities": ["quantity"], "observations": ["row"], "models": ["group"]}
+KEY_COLUMNS = {
+    "checks": ["check", "term"],
+    "means": ["level"],
+    "contrasts": ["contrast"],
+    "quantities": ["quantity"],
+    "observations": ["row"],
+    "models": ["group"],
+}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -86,5 +125,13 @@ def test_further_answers(case):
     assert len(answers)
     for answer in answers.itertuples():
         table = rows(analysis, answer.table)
-        keys = table[KEY_COLUMNS.get(answer.table, ["term"])].astype("string").fillna("").agg(" ".join, axis=1).str.strip()
-        assert table[keys == answer.key][answer.column].tolist() == pytest.approx([float(answer.value)], rel=tolerance), answer
+        keys = (
+            table[KEY_COLUMNS.get(answer.table, ["term"])]
+            .astype("string")
+            .fillna("")
+            .agg(" ".join, axis=1)
+            .str.strip()
+        )
+        assert table[keys == answer.key][answer.column].tolist() == pytest.approx(
+            [float(answer.value)], rel=tolerance
+        ), answer

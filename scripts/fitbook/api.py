@@ -36,7 +36,11 @@ class Analysis:
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         if table not in self._frames:
-            parts = [pd.DataFrame(keys | columns) for keys, columns in observations(self._groups)] if table == "observations" else []
+            parts = (
+                [pd.DataFrame(keys | columns) for keys, columns in observations(self._groups)]
+                if table == "observations"
+                else []
+            )
             frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(self._rows[table])
             self._frames[table] = frame.assign(dataset=self._dataset.name).reindex(columns=COLUMNS[table])
         return self._frames[table]
@@ -64,7 +68,9 @@ class Analysis:
         return layout.html("report.html.j2", document=self._document, name="", formats=[], tables=[])
 
     def pdf(self) -> bytes:
-        return layout_for(self._dataset.settings.templates).pdf(document=self._document, paper=self._dataset.settings.paper)
+        return layout_for(self._dataset.settings.templates).pdf(
+            document=self._document, paper=self._dataset.settings.paper
+        )
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's style and the notebook's apart.
@@ -77,7 +83,9 @@ class Analysis:
 
 def _arrow(column: pd.Series) -> pa.Array:
     mixed = column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype)
-    return pa.chunked_array([pa.array(column.astype(object).map(_as_level, na_action="ignore") if mixed else column, from_pandas=True)])
+    return pa.chunked_array(
+        [pa.array(column.astype(object).map(_as_level, na_action="ignore") if mixed else column, from_pandas=True)]
+    )
 
 
 def _as_level(value: object) -> str:
@@ -106,15 +114,26 @@ def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> 
     if formula is not None:
         if "models" in options:
             raise ConfigError("Give a formula or models, not both.")
-        options["models"] = {"model": {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}}
+        options["models"] = {
+            "model": {"formula": formula}
+            | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
+        }
     config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
     spec = config.datasets[0]
-    table = columnar_table(spec.path, list(map(str, frame.columns)), len(frame), lambda i: _arrow(frame.iloc[:, i]), request_for(spec))
+    table = columnar_table(
+        spec.path, list(map(str, frame.columns)), len(frame), lambda i: _arrow(frame.iloc[:, i]), request_for(spec)
+    )
     categories = {
         str(name): list(map(_as_level, column.cat.categories))
-        for name, column in frame.items() if isinstance(column.dtype, pd.CategoricalDtype) and name in table.cells
+        for name, column in frame.items()
+        if isinstance(column.dtype, pd.CategoricalDtype) and name in table.cells
     }
-    dataset = Dataset(spec.name or "", Path(spec.path), spec.model_copy(update={"factors": categories | spec.factors}), config.settings)
+    dataset = Dataset(
+        spec.name or "",
+        Path(spec.path),
+        spec.model_copy(update={"factors": categories | spec.factors}),
+        config.settings,
+    )
     with quiet_numerics():
         loader = Loader(dataset)
         part = Part(dataset, loader.origin, loader.from_table(table))

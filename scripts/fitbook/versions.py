@@ -6,7 +6,18 @@ from functools import cache
 
 from fitbook import __version__
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "statsmodels", "matplotlib", "jinja2", "typst", "python-calamine", "snakemake")
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "statsmodels",
+    "matplotlib",
+    "jinja2",
+    "typst",
+    "python-calamine",
+    "snakemake",
+)
 
 
 @cache

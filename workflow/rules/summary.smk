@@ -23,7 +23,7 @@ rule verdict:
         marker=f"{RUN}/passed",
     log:
         f"{RUN}/verdict.log",
-    localrule: True
     retries: 0
+    localrule: True
     run:
         fitbook.judge(output.marker, log, WorkflowError)

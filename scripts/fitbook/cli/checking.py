@@ -34,7 +34,12 @@ def _problems(action: Callable[[], object]) -> list[str]:
 
 def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
     rows, left_out = complete_rows(model, frame)
-    factors = {name for part in walk(model.right) if isinstance(part, Call) and part.function == "factor" for name in names(part)}
+    factors = {
+        name
+        for part in walk(model.right)
+        if isinstance(part, Call) and part.function == "factor"
+        for name in names(part)
+    }
     factors |= {name for name in model.columns if rows.is_factor(name) or name == model.compare_by}
     for name in model.columns:
         yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
@@ -51,9 +56,15 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
     except FitbookError as error:
         yield from str(error).splitlines()
         # One absent column must not hide what is wrong with the other models.
-        for name, model in dataset.spec.models.items() if len(dataset.spec.models) > 1 and "no column" in str(error) else ():
-            alone = DatasetSpec.model_construct(**{key: getattr(dataset.spec, key) for key in DatasetSpec.model_fields} | {"models": {name: model}})
-            yield from (problem for problem in dataset_problems(replace(dataset, spec=alone)) if "no column" not in problem)
+        for name, model in (
+            dataset.spec.models.items() if len(dataset.spec.models) > 1 and "no column" in str(error) else ()
+        ):
+            alone = DatasetSpec.model_construct(
+                **{key: getattr(dataset.spec, key) for key in DatasetSpec.model_fields} | {"models": {name: model}}
+            )
+            yield from (
+                problem for problem in dataset_problems(replace(dataset, spec=alone)) if "no column" not in problem
+            )
         return
     for group in groups:
         yield from group.problems.values()
@@ -70,8 +81,14 @@ def check_config(path: Path) -> int:
     if config and not any(problem.startswith("templates") for problem in wrong):
         wrong += _problems(lambda: read_branding(config.templates))
     with np.errstate(all="ignore"):
-        failing = list(dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset)))
+        failing = list(
+            dict.fromkeys(
+                f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset)
+            )
+        )
     for problem in wrong + failing:
         click.echo(printable(problem))
-    click.echo(f"{count(len(wrong + failing), 'problem') if wrong or failing else 'No problems'} found; {count(len(datasets), 'dataset')} checked.")
+    click.echo(
+        f"{count(len(wrong + failing), 'problem') if wrong or failing else 'No problems'} found; {count(len(datasets), 'dataset')} checked."
+    )
     return 2 if wrong else int(bool(failing))

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+import io
 import os
 import shlex
 import sys
@@ -14,7 +15,9 @@ from fitbook import __version__
 from fitbook.errors import FitbookError
 
 DEFAULT_CONFIG = "config/config.yaml"
-_folder_option = click.option("-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder.")
+_folder_option = click.option(
+    "-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder."
+)
 _cores_option = click.option("-c", "--cores", metavar="N", help="How many cores to use.  [default: all]")
 
 
@@ -39,7 +42,11 @@ def _cores(text: str | None) -> int:
 
 def _enter(config: str | None, directory: str | None) -> Path:
     """A config that is named is looked for from here first, and then in the working directory."""
-    path = Path(config).absolute() if config and directory and Path(config).exists() else Path(config or DEFAULT_CONFIG)
+    path = (
+        Path(config).absolute()
+        if config and directory and Path(config).exists()
+        else Path(config or DEFAULT_CONFIG)
+    )
     os.chdir(directory or ".")
     return path
 
@@ -48,6 +55,8 @@ def _enter(config: str | None, directory: str | None) -> Path:
 @click.version_option(__version__)
 def main() -> None:
     """Checked regression reports from a config and data files."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop a run under a narrow locale
 
 
 class _PassingOn(click.Command):
@@ -93,25 +102,41 @@ def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, **
     workers.warm_up(1)
     from fitbook.cli.running import fit_files
 
-    model = {key: value for key in ("formula", "family", "weights", "max_degree") if (value := options.pop(key)) is not None}
+    model = {
+        key: value
+        for key in ("formula", "family", "weights", "max_degree")
+        if (value := options.pop(key)) is not None
+    }
     model |= {"start": dict(pair.partition("=")[::2] for pair in pairs)} if (pairs := options.pop("start")) else {}
     if model["family"] == "polynomial":
         model.setdefault("max_degree", 3)
     datasets = [{"path": file, "models": {"model": model}, **options} for file in dict.fromkeys(files)]
     with _reporting():
-        sys.exit(fit_files({"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets}, _cores(cores)))
+        sys.exit(
+            fit_files(
+                {"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets},
+                _cores(cores),
+            )
+        )
 
 
 @main.command()
 @click.argument("directory", default=".", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--from", "source", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Write it for this data file.")
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Write it for this data file.",
+)
 def init(directory: Path, source: Path | None) -> None:
     """Write a commented starter config that runs."""
     from fitbook.cli.starter import write_starter
 
     with _reporting():
         config = write_starter(directory, source)
-    click.echo(f"Wrote {config}. Next: fitbook run" + (f" -d {shlex.quote(str(directory))}" if directory != Path() else ""))
+    click.echo(
+        f"Wrote {config}. Next: fitbook run" + (f" -d {shlex.quote(str(directory))}" if directory != Path() else "")
+    )
 
 
 @main.command()
@@ -136,7 +161,9 @@ def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
     if share is None or share != share or (r is not None and r2 is not None):
         raise click.UsageError("Give either --r or --r2.")
     if n < predictors + 2:
-        raise click.UsageError(f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left.")
+        raise click.UsageError(
+            f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left."
+        )
     from fitbook.diagnose.published import r_squared_p_value
 
     click.echo(f"p = {r_squared_p_value(share, n, predictors):.6g}")

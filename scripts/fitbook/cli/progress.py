@@ -18,14 +18,20 @@ def progress_bar(plan: Plan) -> Iterator[None]:
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     finished, total, marks = threading.Event(), len(plan.stale), plan.folder / PROGRESS
-    bar = Progress(BarColumn(), "{task.description}", TimeElapsedColumn(), console=Console(stderr=True), transient=True)
+    bar = Progress(
+        BarColumn(), "{task.description}", TimeElapsedColumn(), console=Console(stderr=True), transient=True
+    )
     task = bar.add_task(f"0 of {total:,} datasets", total=10 * total)
 
     def follow() -> None:
         while not finished.wait(0.2):
             text = marks.read_text() if marks.exists() else ""
             # Rendering takes longer than the four stages before it together.
-            bar.update(task, completed=text.count(".") + 6 * text.count("#"), description=f"{text.count('#'):,} of {total:,} datasets")
+            bar.update(
+                task,
+                completed=text.count(".") + 6 * text.count("#"),
+                description=f"{text.count('#'):,} of {total:,} datasets",
+            )
 
     with bar:
         threading.Thread(target=follow, daemon=True).start()

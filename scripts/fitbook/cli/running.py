@@ -39,7 +39,10 @@ def run_workflow(path: Path, cores: int, arguments: list[str]) -> int:
         with progress_bar(plan):
             status = launcher.through_snakemake(plan, cores)
         if status or plan.output.interrupted():
-            click.echo("The run did not finish. The same command will carry on from where it stopped.", err=True)
+            click.echo(
+                "The run did not finish. The same command carries on from where it stopped; add `-- --verbose` for details.",
+                err=True,
+            )
             return 1
     return _conclude(plan)
 
@@ -47,7 +50,7 @@ def run_workflow(path: Path, cores: int, arguments: list[str]) -> int:
 def _print_estimates(plan: Plan) -> None:
     for dataset in Outcome(plan.output.root).datasets[:_MOST_PRINTED]:
         if dataset["result"]:
-            warnings = (f" The report has {count(dataset['warnings'], 'warning')}." if dataset["warnings"] else "")
+            warnings = f" The report has {count(dataset['warnings'], 'warning')}." if dataset["warnings"] else ""
             click.echo(printable(f"{dataset['name']}: {dataset['result'].removeprefix('model: ')}{warnings}"))
     with (plan.output.root / "tables/coefficients.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
@@ -57,11 +60,16 @@ def _print_estimates(plan: Plan) -> None:
     numbers = ["estimate", "std_error", "conf_low", "conf_high", "p_value"]
     table = [[*keys, *numbers, ("flag" if any(row["flag"] for row in rows) else "")]]
     for row in rows:
-        values = [f"{float(row[key]):.6g}" if row[key] and row["flag"] in ("", "at_bound") else "-" for key in numbers]
+        values = [
+            f"{float(row[key]):.6g}" if row[key] and row["flag"] in ("", "at_bound") else "-" for key in numbers
+        ]
         table.append([*(printable(shorten(row[key], 40)) for key in keys), *values, row["flag"]])
     widths = [max(map(len, column)) for column in zip(*table)]
     for cells in table:
-        aligned = (cell.ljust(width) if index < len(keys) else cell.rjust(width) for index, (cell, width) in enumerate(zip(cells, widths)))
+        aligned = (
+            cell.ljust(width) if index < len(keys) else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(cells, widths))
+        )
         click.echo("  " + "  ".join(aligned).rstrip())
 
 

@@ -27,26 +27,42 @@ def _columns_of(source: Path) -> dict[str, object]:
     frame = type_columns(table, spec, ())
     words = {
         name: sorted({column.levels[code] for code in column.codes[np.isnan(column.values) & (column.codes >= 0)]})
-        for name, column in frame.columns.items() if column.codes is not None and column.kind != "factor"
+        for name, column in frame.columns.items()
+        if column.codes is not None and column.kind != "factor"
     }
     # Words can be declared missing; a cell with digits in it is for the user to settle.
-    unclear = [name for name, texts in words.items() if len(texts) > 5 or any(c.isdigit() for text in texts for c in text)]
-    varying = [name for name, column in frame.columns.items() if len(np.unique(column.values[np.isfinite(column.values)])) > 1]
+    unclear = [
+        name for name, texts in words.items() if len(texts) > 5 or any(c.isdigit() for text in texts for c in text)
+    ]
+    varying = [
+        name
+        for name, column in frame.columns.items()
+        if len(np.unique(column.values[np.isfinite(column.values)])) > 1
+    ]
     numeric = [name for name in varying if name not in unclear and not frame.is_factor(name)]
-    factors = [name for name, column in frame.columns.items() if frame.is_factor(name) and 1 < len(column.levels) <= min(len(frame) // 2, 30)]
+    factors = [
+        name
+        for name, column in frame.columns.items()
+        if frame.is_factor(name) and 1 < len(column.levels) <= min(len(frame) // 2, 30)
+    ]
     responses = [name for name in numeric if frame.columns[name].kind == "number"]
     if len(numeric) + len(factors) < 2 and unclear:
         frame.numbers(unclear[0])
     if not responses:
         raise DataError(f"{source.name} has no column of numbers to use as a response.")
-    response = max(reversed(responses), key=lambda name: (name.lower() == "y", len(np.unique(frame.columns[name].values)) > 3))
+    response = max(
+        reversed(responses), key=lambda name: (name.lower() == "y", len(np.unique(frame.columns[name].values)) > 3)
+    )
     predictor = [name for name in (*numeric, *factors) if name != response][:1]
     return {
         "sheet": table.sheet,
         "formula": f"{backtick(response)} ~ {backtick(predictor[0]) if predictor else 1}",
         "response": response,
         "missing": sorted({text for name in (response, *predictor) for text in words.get(name, [])}),
-        "columns": [f"{json.dumps(name, ensure_ascii=False)} ({column.kind})" for name, column in list(frame.columns.items())[:40]],
+        "columns": [
+            f"{json.dumps(name, ensure_ascii=False)} ({column.kind})"
+            for name, column in list(frame.columns.items())[:40]
+        ],
     }
 
 
@@ -61,7 +77,9 @@ def write_starter(directory: Path, source: Path | None) -> Path:
         example.parent.mkdir(exist_ok=True)
         shutil.copyfile(TEMPLATES / "starter.csv", example)
     pattern = os.path.relpath(source.resolve(), directory.resolve()) if source else "data/*.csv"
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True)
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
+    )
     environment.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
     config.write_text(environment.get_template("starter.yaml.j2").render(context, path=pattern), "utf-8")
     return config

@@ -29,8 +29,14 @@ def read_branding(own: str | None) -> Branding:
     try:
         branding = Branding.model_validate(read_yaml(path)[0])
     except ValidationError:
-        raise ConfigError(f"{path} takes only these keys, each with text: {', '.join(Branding.model_fields)}.") from None
+        raise ConfigError(
+            f"{path} takes only these keys, each with text: {', '.join(Branding.model_fields)}."
+        ) from None
     logo = Path(branding.logo or "")
-    if branding.logo and not (logo.suffix.lower() in IMAGE_TYPES and logo.name == branding.logo and (path.parent / logo).is_file()):
-        raise ConfigError(f"{path}: logo {quote(branding.logo)} must name a PNG, JPEG or SVG file in the same folder.")
+    if branding.logo and not (
+        logo.suffix.lower() in IMAGE_TYPES and logo.name == branding.logo and (path.parent / logo).is_file()
+    ):
+        raise ConfigError(
+            f"{path}: logo {quote(branding.logo)} must name a PNG, JPEG or SVG file in the same folder."
+        )
     return branding

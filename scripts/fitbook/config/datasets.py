@@ -41,7 +41,9 @@ def short_hash(text: str) -> str:
 
 
 def _any_case_suffix(pattern: str) -> str:
-    return re.sub(r"(\.[A-Za-z]+)+$", lambda m: re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", m[0].lower()), pattern)
+    return re.sub(
+        r"(\.[A-Za-z]+)+$", lambda m: re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", m[0].lower()), pattern
+    )
 
 
 def _files(pattern: str, output: Path) -> list[Path]:
@@ -102,7 +104,9 @@ def find_datasets(config: Config, collected: list[str] | None = None) -> list[Da
         if not files:
             problems.append(f"path: {quote(spec.path)} matches no file under {Path.cwd()}.")
         if spec.name and len(files) > 1:
-            problems.append(f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}.")
+            problems.append(
+                f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}."
+            )
         entries += [(path, spec) for path in files]
     if config.templates and not Path(config.templates).is_dir():
         problems.append(f"templates: {quote(config.templates)} is not a folder.")

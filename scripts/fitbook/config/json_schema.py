@@ -37,4 +37,6 @@ def json_schema() -> str:
     models["additionalProperties"] = {"anyOf": [models["additionalProperties"], {"type": "string"}]}
     del parts["DatasetSpec"]["required"]  # a key may come from defaults
     schema["properties"]["defaults"] = {"$ref": "#/$defs/DatasetSpec"}
-    return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fitbook config", **schema}, indent=2)
+    return json.dumps(
+        {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fitbook config", **schema}, indent=2
+    )

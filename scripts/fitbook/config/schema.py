@@ -160,7 +160,11 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _apply_defaults(cls, raw: Any) -> Any:
-        if isinstance(raw, dict) and isinstance(raw.get("defaults"), dict) and isinstance(raw.get("datasets"), list):
+        if (
+            isinstance(raw, dict)
+            and isinstance(raw.get("defaults"), dict)
+            and isinstance(raw.get("datasets"), list)
+        ):
             entries = [raw["defaults"] | entry if isinstance(entry, dict) else entry for entry in raw["datasets"]]
             return raw | {"datasets": entries}
         return raw

@@ -14,7 +14,12 @@ from fitbook.config.yaml_text import Location, read_yaml
 from fitbook.errors import ConfigError
 from fitbook.words import quote, suggest
 
-_ITEMS: dict[object, type[Spec]] = {"datasets": DatasetSpec, "models": ModelSpec, "exclude": Exclusion, "values": Unknown}
+_ITEMS: dict[object, type[Spec]] = {
+    "datasets": DatasetSpec,
+    "models": ModelSpec,
+    "exclude": Exclusion,
+    "values": Unknown,
+}
 _SECTIONS: dict[object, type[Spec]] = {"outliers": Outliers, "correlations": Correlations, "unknowns": Unknowns}
 _EXPECTED = {
     "model_type": "keys with values",

@@ -12,7 +12,9 @@ from fitbook.errors import ConfigError, DataError
 from fitbook.words import quote
 
 Location = tuple[str | int, ...]
-_TOO_LARGE = f"is over {limits.CONFIG_BYTES // 10**6} MB with its aliases expanded, which is the limit for a config."
+_TOO_LARGE = (
+    f"is over {limits.CONFIG_BYTES // 10**6} MB with its aliases expanded, which is the limit for a config."
+)
 
 
 class _Builder:
@@ -34,7 +36,9 @@ class _Builder:
         value: Any
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise self.error(event, f"the alias *{event.anchor} is not defined above. Quote a glob that starts with *.")
+                raise self.error(
+                    event, f"the alias *{event.anchor} is not defined above. Quote a glob that starts with *."
+                )
             value, size = self.anchors[str(event.anchor)]
         elif getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
             raise self.error(event, "YAML reads a leading ! as a tag. Put the value in quotes.")
@@ -43,7 +47,10 @@ class _Builder:
             empty = ("",) if where and isinstance(where[-1], int) and "bounds" not in where else ("", "null", "~")
             value, size = None if not event.style and event.value in empty else event.value, len(event.value) + 1
         elif isinstance(event, yaml.SequenceStartEvent):
-            value, size = [self.value(item, (*where, i)) for i, item in enumerate(self.until(yaml.SequenceEndEvent))], 2
+            value, size = (
+                [self.value(item, (*where, i)) for i, item in enumerate(self.until(yaml.SequenceEndEvent))],
+                2,
+            )
         else:
             value, size = self.mapping(where), 2
         self.size += size
@@ -64,7 +71,9 @@ class _Builder:
                 raise self.error(event, "a key must be plain text.")
             key = event.value.strip()
             if key in found:
-                raise self.error(event, f"the key {quote(key)} is repeated; it is first on line {self.lines[*where, key]}.")
+                raise self.error(
+                    event, f"the key {quote(key)} is repeated; it is first on line {self.lines[*where, key]}."
+                )
             self.size += len(key) + 1
             self.lines[*where, key] = event.start_mark.line + 1
             found[key] = self.value(next(self.events), (*where, key))

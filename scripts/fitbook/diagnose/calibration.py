@@ -37,7 +37,11 @@ def _flag(inverse: Inverse, effect: bool, estimate: float, low: float, high: flo
 def _samples(fit: Fit, readings: Frame) -> list[Row]:
     """Rows of one name and one dilution are replicates, averaged on the model's scale."""
     assert fit.spec.unknowns
-    response, sample, dilution = names(fit.spec.response)[0], sample_column(fit.spec.unknowns), dilution_column(fit.spec.unknowns)
+    response, sample, dilution = (
+        names(fit.spec.response)[0],
+        sample_column(fit.spec.unknowns),
+        dilution_column(fit.spec.unknowns),
+    )
     if (predictor := fit.spec.predictors[0]) in readings.columns and readings.missing(predictor).any():
         readings = readings.take(readings.missing(predictor))  # the other rows are standards
     present, values, factors = ~readings.missing(response), np.full(len(readings), np.nan), np.ones(len(readings))
@@ -64,7 +68,9 @@ def unknowns(inverse: Inverse, readings: Frame, effect: bool) -> list[Row]:
     for row, values in zip(rows, found.T.tolist()):
         row["flag"] = _flag(inverse, effect, *values) if row["replicates"] else "missing"
         if effect:
-            row |= {key: value * row["dilution"] for key, value in zip(("estimate", "conf_low", "conf_high"), values)}
+            row |= {
+                key: value * row["dilution"] for key, value in zip(("estimate", "conf_low", "conf_high"), values)
+            }
     return rows
 
 
@@ -72,8 +78,15 @@ def standards(inverse: Inverse) -> list[Row]:
     nominal, which = np.unique(inverse.x, return_inverse=True)
     back = inverse.solve(inverse.fit.sample.y, np.ones(len(which)))[0]
     rows = []
-    for value, size, mean, variance in zip(nominal.tolist(), *(part.tolist() for part in cell_moments(back, which, len(nominal)))):
-        row = {"nominal": value, "replicates": size, "estimate": mean, "flag": "off_curve" if np.isnan(mean) and value else ""}
+    for value, size, mean, variance in zip(
+        nominal.tolist(), *(part.tolist() for part in cell_moments(back, which, len(nominal)))
+    ):
+        row = {
+            "nominal": value,
+            "replicates": size,
+            "estimate": mean,
+            "flag": "off_curve" if np.isnan(mean) and value else "",
+        }
         if value and mean and not row["flag"]:
             row |= {"recovery": 100 * mean / value, "cv": 100 * variance**0.5 / abs(mean) if size > 1 else np.nan}
             accurate = RECOVERY_LIMITS[0] <= row["recovery"] <= RECOVERY_LIMITS[1] and not row["cv"] > CV_LIMIT
@@ -88,19 +101,31 @@ def quantifiable_range(rows: list[Row]) -> list[Row]:
     longest = max(runs, key=len, default=[])
     if len(longest) < 2:
         return [{"quantity": name, "flag": "poorly_determined"} for name in ("LLOQ", "ULOQ")]
-    return [{"quantity": name, "estimate": longest[end]["nominal"], "flag": ""} for name, end in (("LLOQ", 0), ("ULOQ", -1))]
+    return [
+        {"quantity": name, "estimate": longest[end]["nominal"], "flag": ""}
+        for name, end in (("LLOQ", 0), ("ULOQ", -1))
+    ]
 
 
 def is_straight_line(fit: Fit) -> bool:
     parts = [column.shown for column in getattr(fit.model, "columns", []) if column.shown]
-    return fit.link == "identity" and len(parts) == 1 and parts[0] == (Name(fit.spec.predictors[0]),) and not fit.flags
+    return (
+        fit.link == "identity" and len(parts) == 1 and parts[0] == (Name(fit.spec.predictors[0]),) and not fit.flags
+    )
 
 
 def detection_limits(fit: Fit, effect: bool) -> list[Row]:
     if not is_straight_line(fit) or not isinstance(unwrap(fit.spec.response), Name):
         raise FitError("detection_limits needs a straight line of an untransformed response, such as y ~ x.")
     return [
-        {"quantity": name, **({"estimate": float(k * fit.scale / abs(fit.estimates[-1])), "flag": ""} if effect else {"flag": "no_effect"})}
+        {
+            "quantity": name,
+            **(
+                {"estimate": float(k * fit.scale / abs(fit.estimates[-1])), "flag": ""}
+                if effect
+                else {"flag": "no_effect"}
+            ),
+        }
         for name, k in (("LOD", 3.3), ("LOQ", 10))
     ]
 
@@ -116,6 +141,10 @@ def lethal_doses(inverse: Inverse, effect: bool) -> list[Row]:
     for share, values, error in zip(shares, found.T.tolist(), errors.tolist()):
         row: Row = {"quantity": f"LD{share:g}", "flag": _flag(inverse, effect, *values)}
         if effect:
-            row |= {**dict(zip(("estimate", "conf_low", "conf_high"), values)), "std_error": error, "method": "fieller"}
+            row |= {
+                **dict(zip(("estimate", "conf_low", "conf_high"), values)),
+                "std_error": error,
+                "method": "fieller",
+            }
         rows.append(row)
     return rows

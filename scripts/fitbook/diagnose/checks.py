@@ -14,7 +14,15 @@ from fitbook.fit.result import Fit
 from fitbook.tables import Row
 from fitbook.words import name_rows, sentence
 
-_RESIDUAL_CHECKS = ("runs", "lack_of_fit", "reset", "shapiro_wilk", "breusch_pagan", "durbin_watson", "cooks_distance")
+_RESIDUAL_CHECKS = (
+    "runs",
+    "lack_of_fit",
+    "reset",
+    "shapiro_wilk",
+    "breusch_pagan",
+    "durbin_watson",
+    "cooks_distance",
+)
 
 
 def _inflation(fit: Fit) -> list[Row]:
@@ -35,12 +43,19 @@ def _inflation(fit: Fit) -> list[Row]:
         vif = np.exp(sum(np.linalg.slogdet(part[columns] @ part[columns].T)[1] for part in (factor, inverse)))
         high = vif ** (1 / len(columns)) > 10
         row = judged(
-            "vif", vif, high, "The term is distinct enough from the others.",
+            "vif",
+            vif,
+            high,
+            "The term is distinct enough from the others.",
             "The term largely repeats the others, so its own estimate is unstable.",
             "Drop or combine overlapping predictors. Predictions are not affected.",
         )
         if high and any(uses[name] > 1 for name in variables[index]):
-            row |= {"result": "info", "verdict": "High, as expected for powers and interactions of one predictor.", "advice": ""}
+            row |= {
+                "result": "info",
+                "verdict": "High, as expected for powers and interactions of one predictor.",
+                "advice": "",
+            }
         rows.append(row | {"term": term_label(term)})
     return rows
 
@@ -50,7 +65,10 @@ def _leverage(fit: Fit) -> Row:
     high = alone if alone.any() else fit.leverage > max(0.5, 3 * fit.rank / fit.n)
     problem = "alone fixes an estimate and cannot be tested" if alone.any() else "lies far out among the predictors"
     return judged(
-        "leverage", fit.leverage.max(), high.any(), "No row is isolated among the predictors.",
+        "leverage",
+        fit.leverage.max(),
+        high.any(),
+        "No row is isolated among the predictors.",
         f"{'Each of ' if high.sum() > 1 else ''}{name_rows(fit.frame.rows[high], 6)} {problem}.".capitalize(),
         "Confirm those values, or add data near them.",
     )
@@ -59,8 +77,13 @@ def _leverage(fit: Fit) -> Row:
 def _cooks_distance(fit: Fit, distances: Floats) -> Row:
     high = distances > 1
     return judged(
-        "cooks_distance", np.nan_to_num(distances).max(), high.any(), "No single row drives the fit.",
-        sentence(f"{name_rows(fit.frame.rows[high], 6)} {'each ' * bool(high.sum() > 1)}can move the estimates by more than their uncertainty."),
+        "cooks_distance",
+        np.nan_to_num(distances).max(),
+        high.any(),
+        "No single row drives the fit.",
+        sentence(
+            f"{name_rows(fit.frame.rows[high], 6)} {'each ' * bool(high.sum() > 1)}can move the estimates by more than their uncertainty."
+        ),
         "Confirm those values; if one is a known error, list it under exclude.",
     )
 
@@ -69,14 +92,26 @@ def run_checks(fit: Fit, standardized: Floats, cooks: Floats) -> list[Row]:
     """`standardized` are the residuals that should be standard normal."""
     of_design = [*_inflation(fit), _leverage(fit)]
     if fit.exact and fit.link == "identity":
-        return [*(skipped(check, "the fit is exact, so the residuals are rounding error") for check in _RESIDUAL_CHECKS), *of_design]
+        return [
+            *(
+                skipped(check, "the fit is exact, so the residuals are rounding error")
+                for check in _RESIDUAL_CHECKS
+            ),
+            *of_design,
+        ]
     basis, normality = fit.basis(), error_checks.shapiro_wilk(fit, standardized)
     if fit.link == "identity":
         setting = shape_checks.settings(fit)
-        rows = [shape_checks.runs(fit, setting), shape_checks.lack_of_fit(fit, setting), shape_checks.reset(fit, basis)]
+        rows = [
+            shape_checks.runs(fit, setting),
+            shape_checks.lack_of_fit(fit, setting),
+            shape_checks.reset(fit, basis),
+        ]
         rows += [normality, error_checks.breusch_pagan(fit), *error_checks.equal_variances(fit)]
         rows.append(error_checks.durbin_watson(fit, basis))
     else:
         rows = [shape_checks.reset(fit, basis), error_checks.dispersion(fit)]
-        rows.append(normality if fit.spec.errors == "classical" else skipped("shapiro_wilk", "the dispersion is estimated"))
+        rows.append(
+            normality if fit.spec.errors == "classical" else skipped("shapiro_wilk", "the dispersion is estimated")
+        )
     return [*rows, *shape_checks.equal_slopes(fit, basis), *of_design, _cooks_distance(fit, cooks)]

@@ -22,7 +22,11 @@ from fitbook.tables import Row
 
 def press(fit: Fit) -> float:
     """The sum of squared leave-one-out errors."""
-    return float(np.sum((fit.pearson / (1 - fit.leverage)) ** 2)) if fit.link == "identity" and fit.leverage.max() < 1 else np.nan
+    return (
+        float(np.sum((fit.pearson / (1 - fit.leverage)) ** 2))
+        if fit.link == "identity" and fit.leverage.max() < 1
+        else np.nan
+    )
 
 
 def _log_jacobian(fit: Fit) -> float:
@@ -33,7 +37,9 @@ def _log_jacobian(fit: Fit) -> float:
     y, scales = fit.frame.numbers(columns[0]), dict[str, tuple[float, float]]()
     Evaluator(fit.frame, scales=scales)(fit.spec.response)
     step = 1e-30 * np.abs(y).max()
-    total = np.log(np.abs(Evaluator(fit.frame, {columns[0]: y + 1j * step}, scales)(fit.spec.response).imag) / step).sum()
+    total = np.log(
+        np.abs(Evaluator(fit.frame, {columns[0]: y + 1j * step}, scales)(fit.spec.response).imag) / step
+    ).sum()
     return float(total) if np.isfinite(total) else np.nan
 
 
@@ -46,13 +52,23 @@ def _is_nested(small: Fit, large: Fit) -> bool:
         inner = small.model.matrix(small.frame) @ small.inverse_root
         metric = (large.sample.weights * large.variance)[:, None]
         outside = inner - rows @ (rows.T @ (metric * inner))
-        return small.model.terms.offsets == large.model.terms.offsets and np.abs(outside).max() < 1e-6 * np.abs(inner).max()
+        return (
+            small.model.terms.offsets == large.model.terms.offsets
+            and np.abs(outside).max() < 1e-6 * np.abs(inner).max()
+        )
     if not (isinstance(small.model, Curve) and isinstance(large.model, Curve)):
         return False
     shapes = small.model.shape, large.model.shape
-    forms = {shape.kind if isinstance(shape, Sigmoid) else fit.spec.family for shape, fit in zip(shapes, (small, large))}
-    held = [{**({"f": 0.0} if isinstance(shape, Sigmoid) and "f" not in shape.names else {}), **shape.fixed} for shape in shapes]
-    same_form = len(forms) == 1 and small.spec.right == large.spec.right and small.model.by in (None, large.model.by)
+    forms = {
+        shape.kind if isinstance(shape, Sigmoid) else fit.spec.family for shape, fit in zip(shapes, (small, large))
+    }
+    held = [
+        {**({"f": 0.0} if isinstance(shape, Sigmoid) and "f" not in shape.names else {}), **shape.fixed}
+        for shape in shapes
+    ]
+    same_form = (
+        len(forms) == 1 and small.spec.right == large.spec.right and small.model.by in (None, large.model.by)
+    )
     return same_form and held[1].items() <= held[0].items()
 
 
@@ -61,11 +77,17 @@ def nested_test(small: Fit, large: Fit) -> Row:
     if large.exact and large.link == "identity":
         return {"df": df, "p_value": np.nan if small.exact else 0.0}
     statistic = max(small.deviance - large.deviance, 0) / df / large.scale**2
-    return {"df": df, "statistic": statistic * (1 if np.isfinite(large.df_tests) else df), "p_value": f_test(statistic, df, large.df_tests)}
+    return {
+        "df": df,
+        "statistic": statistic * (1 if np.isfinite(large.df_tests) else df),
+        "p_value": f_test(statistic, df, large.df_tests),
+    }
 
 
 def _on_shared_rows(fits: dict[str, Fit]) -> dict[str, Fit]:
-    rows = reduce(lambda a, b: a if np.array_equal(a, b) else np.intersect1d(a, b), (fit.frame.rows for fit in fits.values()))
+    rows = reduce(
+        lambda a, b: a if np.array_equal(a, b) else np.intersect1d(a, b), (fit.frame.rows for fit in fits.values())
+    )
     shared = {}
     for name, fit in fits.items() if len(rows) else ():
         try:
@@ -110,14 +132,18 @@ def scan_degrees(fits: list[Fit]) -> list[Row]:
     chosen = next(
         index
         for index, fit in enumerate(fits)
-        if not any(nested_test(fit, higher)["p_value"] < ALPHA / (len(fits) - index - 1) for higher in fits[index + 1 :])
+        if not any(
+            nested_test(fit, higher)["p_value"] < ALPHA / (len(fits) - index - 1) for higher in fits[index + 1 :]
+        )
     )
     if len(fits) == 1:
         reason = "it is the only degree fitted"
     elif chosen == len(fits) - 1:
         reason = "it improves significantly on the lower degrees; no higher one was fitted"
     else:
-        reason = "no higher degree improves on it significantly" + (", while the lower ones fall short" if chosen > 0 else "")
+        reason = "no higher degree improves on it significantly" + (
+            ", while the lower ones fall short" if chosen > 0 else ""
+        )
     rows = []
     for index, fit in enumerate(fits):
         own = measures(fit)

@@ -40,7 +40,12 @@ def factor_terms(fit: Fit) -> Iterator[Cells]:
             if math.prod(shape) <= limits.COMPARED_LEVELS:
                 grid = dict(zip(levels, np.indices(shape).reshape(len(shape), -1)))
                 of_row = np.ravel_multi_index([level_codes(fit.frame, *factor) for factor in levels.items()], shape)
-                yield Cells(term_label(term), [":".join(cell) for cell in product(*levels.values())], grid, np.asarray(of_row))
+                yield Cells(
+                    term_label(term),
+                    [":".join(cell) for cell in product(*levels.values())],
+                    grid,
+                    np.asarray(of_row),
+                )
 
 
 def cell_moments(y: Floats, cells: Integers, size: int) -> tuple[Floats, Floats, Floats]:
@@ -55,7 +60,9 @@ def letter_groups(order: Integers, different: list[tuple[int, int]]) -> dict[int
     groups = [frozenset(order.tolist())]
     for pair in different:
         whole = [group for group in groups if not group.issuperset(pair)]
-        halves = list(dict.fromkeys(group - {level} for group in groups if group.issuperset(pair) for level in pair))
+        halves = list(
+            dict.fromkeys(group - {level} for group in groups if group.issuperset(pair) for level in pair)
+        )
         groups = whole + [half for half in halves if not any(half <= other for other in whole)]
         if len(groups) > 500:
             return {}
@@ -63,15 +70,22 @@ def letter_groups(order: Integers, different: list[tuple[int, int]]) -> dict[int
     groups.sort(key=lambda group: sorted(position[level] for level in group))
     if len(groups) > len(string.ascii_letters):
         return {}
-    return {level: "".join(mark for mark, group in zip(string.ascii_letters, groups) if level in group) for level in position}
+    return {
+        level: "".join(mark for mark, group in zip(string.ascii_letters, groups) if level in group)
+        for level in position
+    }
 
 
 def _unequal_variances(fit: Fit, cells: Cells, later: Integers, earlier: Integers) -> tuple[Floats, Floats]:
     if set(fit.spec.predictors) != cells.grid.keys() or fit.spec.weights or fit.spec.family != "linear":
-        raise FitError("contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here.")
+        raise FitError(
+            "contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here."
+        )
     counts, _, variances = cell_moments(fit.residuals, cells.of_row, len(cells.labels))
     first, second = (variances / counts)[later], (variances / counts)[earlier]
-    return np.sqrt(first + second), (first + second) ** 2 / (first**2 / (counts[later] - 1) + second**2 / (counts[earlier] - 1))
+    return np.sqrt(first + second), (first + second) ** 2 / (
+        first**2 / (counts[later] - 1) + second**2 / (counts[earlier] - 1)
+    )
 
 
 def _contrasts(fit: Fit, cells: Cells, gradient: Floats, pairs: Integers, level: float) -> list[Row]:
@@ -90,19 +104,28 @@ def _contrasts(fit: Fit, cells: Cells, gradient: Floats, pairs: Integers, level:
         tail = dunnett_tail(np.nan_to_num(unit @ unit.T))
     else:
         tail = range_tail(len(np.unique(pairs)))
-    rows = estimate_rows(fit, values[later] - values[earlier], errors, critical_value(tail, level, df, len(pairs) + 1))
+    rows = estimate_rows(
+        fit, values[later] - values[earlier], errors, critical_value(tail, level, df, len(pairs) + 1)
+    )
     p_values = adjusted_p(tail, np.array([row["statistic"] for row in rows]), df).tolist()
     names = (f"{cells.labels[i]} - {cells.labels[j]}" for i, j in pairs)
-    return [{"contrast": name, **row, "p_value": p, "method": fit.spec.contrasts} for name, row, p in zip(names, rows, p_values)]
+    return [
+        {"contrast": name, **row, "p_value": p, "method": fit.spec.contrasts}
+        for name, row, p in zip(names, rows, p_values)
+    ]
 
 
 def compare_levels(fit: Fit, level: float) -> Tables:
     tables: Tables = {"means": [], "contrasts": []}
     for cells in factor_terms(fit):
         assert isinstance(fit.model, Design)
-        value, error, gradient = predict(fit, typical_rows(fit, cells.grid), fit.model.levels.keys() - cells.grid.keys())
+        value, error, gradient = predict(
+            fit, typical_rows(fit, cells.grid), fit.model.levels.keys() - cells.grid.keys()
+        )
         known, letters = np.flatnonzero(np.isfinite(value)).tolist(), {}
-        pairs = np.array([(i, j) for i in known for j in known if j < i and (j == 0 or fit.spec.contrasts != "dunnett")])
+        pairs = np.array(
+            [(i, j) for i in known for j in known if j < i and (j == 0 or fit.spec.contrasts != "dunnett")]
+        )
         one_way = len(cells.grid) == 1
         if len(pairs) and fit.spec.contrasts != "none" and (one_way or len(known) <= 12):
             rows = _contrasts(fit, cells, gradient, pairs, level)
@@ -119,6 +142,19 @@ def compare_levels(fit: Fit, level: float) -> Tables:
         mean, low, high = (inverse_link(fit.link, value + side).tolist() for side in (0, -margin, margin))
         for index, size in enumerate(np.bincount(cells.of_row, minlength=len(value)).tolist()):
             slope = {"identity": 1, "logit": mean[index] * (1 - mean[index]), "log": mean[index]}[fit.link]
-            row = {"estimate": mean[index], "std_error": float(error[index]) * slope, "conf_low": low[index], "conf_high": high[index]}
-            tables["means"].append({"term": cells.term, "level": cells.labels[index], "n": size, **row, "letters": letters.get(index, "")})
+            row = {
+                "estimate": mean[index],
+                "std_error": float(error[index]) * slope,
+                "conf_low": low[index],
+                "conf_high": high[index],
+            }
+            tables["means"].append(
+                {
+                    "term": cells.term,
+                    "level": cells.labels[index],
+                    "n": size,
+                    **row,
+                    "letters": letters.get(index, ""),
+                }
+            )
     return tables

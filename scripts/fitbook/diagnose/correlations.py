@@ -23,10 +23,16 @@ def _signs(values: Floats) -> Floats:
 def _resampled(method: str, x: Floats, y: Floats, counts: Floats) -> Floats:
     """The coefficient of each resample, given how often it holds each row. All sums are of small whole numbers."""
     if method == "kendall":
-        both, first, second = (((counts @ pairs) * counts).sum(axis=1, dtype=float) for pairs in (_signs(x) * _signs(y), _signs(x) ** 2, _signs(y) ** 2))
+        both, first, second = (
+            ((counts @ pairs) * counts).sum(axis=1, dtype=float)
+            for pairs in (_signs(x) * _signs(y), _signs(x) ** 2, _signs(y) ** 2)
+        )
     else:
         ranks_x, ranks_y = ((counts @ _signs(values)).astype(float) for values in (x, y))  # centred, and doubled
-        both, first, second = (np.einsum("ij,ij,ij->i", counts, a, b) for a, b in ((ranks_x, ranks_y), (ranks_x, ranks_x), (ranks_y, ranks_y)))
+        both, first, second = (
+            np.einsum("ij,ij,ij->i", counts, a, b)
+            for a, b in ((ranks_x, ranks_y), (ranks_x, ranks_x), (ranks_y, ranks_y))
+        )
     return both / np.sqrt(first * second)
 
 

@@ -37,7 +37,11 @@ class Evidence(NamedTuple):
             return "off_curve"
         if not self.lowest <= estimate <= self.highest:
             return "extrapolated"
-        return "" if estimate / 10 <= low and high <= estimate * 10 and self.p_value < _CONVINCING else "poorly_determined"
+        return (
+            ""
+            if estimate / 10 <= low and high <= estimate * 10 and self.p_value < _CONVINCING
+            else "poorly_determined"
+        )
 
 
 def evidence(fit: Fit, curve: Curve) -> list[Evidence]:
@@ -65,7 +69,10 @@ class Doses:
         """`params` has a row for each dose."""
         shape = self.curve.shape
         assert isinstance(shape, Sigmoid)
-        values: dict[str, Any] = {**shape.fixed, **{name: params[..., self.rows, at] for name, at in self.slots.items()}}
+        values: dict[str, Any] = {
+            **shape.fixed,
+            **{name: params[..., self.rows, at] for name, at in self.slots.items()},
+        }
         span, shares = values[shape.high] - values[shape.low], self.shares
         if self.any_absolute:
             shares = np.where(self.absolute, (self.sizes - values[shape.low]) / span, shares)
@@ -122,7 +129,12 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
         row["conf_low"], row["conf_high"] = max(ends[0], lower), min(ends[1], upper)
         group = groups[index - curve.slots[name][0]] if groups else None
         if group and group.no_effect:
-            row |= {**dict.fromkeys(("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan), "flag": "no_effect"}
+            row |= {
+                **dict.fromkeys(
+                    ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan
+                ),
+                "flag": "no_effect",
+            }
         elif group and name == "e" and not row["flag"]:
             row["flag"] = group.flag(row["estimate"], *ends)
     rows = []
@@ -133,7 +145,12 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
         if not row["flag"] and {"e", f"e:{curve.levels[code]}"} & fit.flags.keys():
             row["flag"] = "poorly_determined"
         if row["flag"] not in ("no_effect", "off_curve"):
-            row |= {"estimate": estimate, "std_error": estimate * float(errors[index]), "conf_low": low, "conf_high": high}
+            row |= {
+                "estimate": estimate,
+                "std_error": estimate * float(errors[index]),
+                "conf_low": low,
+                "conf_high": high,
+            }
             row["method"] = "profile" if profiled[index] else "log_wald"
         rows.append(row)
     return rows

@@ -36,7 +36,9 @@ def _sum_of_terms(fit: Fit, design: Design) -> Node:
         if not math.isnan(estimate) and not (fit.exact and abs(estimate) < resolution):
             size = _number(abs(estimate) if terms else estimate, resolution)
             signs.append("-" if estimate < 0 else "+")
-            terms.append(Chain(("*",) * len(column.shown), (size, *map(_bracketed, column.shown))) if column.shown else size)
+            terms.append(
+                Chain(("*",) * len(column.shown), (size, *map(_bracketed, column.shown))) if column.shown else size
+            )
     terms += [unwrap(offset.args[0]) for offset in design.terms.offsets if isinstance(offset, Call)]
     signs += ["+"] * len(design.terms.offsets)
     return Chain(tuple(signs[1:]), tuple(terms)) if len(terms) > 1 else terms[0] if terms else Number(0, "0")
@@ -45,8 +47,12 @@ def _sum_of_terms(fit: Fit, design: Design) -> Node:
 def _curve(fit: Fit, curve: Curve) -> Node:
     numbers = {name: _number(value, 0) for name, value in fit.spec.fixed.items()}
     if not curve.by:
-        numbers |= {name: _number(*pair) for name, *pair in zip(curve.names, fit.estimates.tolist(), _resolutions(fit))}
-    shown: dict[str, Node] = {name: Call("(", (number,)) if number.value < 0 else number for name, number in numbers.items()}
+        numbers |= {
+            name: _number(*pair) for name, *pair in zip(curve.names, fit.estimates.tolist(), _resolutions(fit))
+        }
+    shown: dict[str, Node] = {
+        name: Call("(", (number,)) if number.value < 0 else number for name, number in numbers.items()
+    }
     return curve.shape.equation(shown)
 
 

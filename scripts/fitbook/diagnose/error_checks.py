@@ -36,15 +36,23 @@ def shapiro_wilk(fit: Fit, standardized: Floats) -> Row:
     if fit.spec.family == "linear":
         advice = "Look for outliers, transform the response with log(), or set family: robust."
     row = tested(
-        "shapiro_wilk", statistic, p_value, statistic < 0.99, "The residuals are consistent with a normal distribution.",
+        "shapiro_wilk",
+        statistic,
+        p_value,
+        statistic < 0.99,
+        "The residuals are consistent with a normal distribution.",
         "The residuals are not normally distributed, so intervals and p-values are approximate.",
         advice if fit.link == "identity" else "Look for a missing predictor, or for overdispersion.",
     )
-    return _handled(row, fit.spec.family == "robust", "The residuals are not normal; the robust fit allows for that.")
+    return _handled(
+        row, fit.spec.family == "robust", "The residuals are not normal; the robust fit allows for that."
+    )
 
 
 def _handled(row: Row, handled: bool, verdict: str) -> Row:
-    return row | {"result": "info", "verdict": verdict, "advice": ""} if handled and row["result"] == "warn" else row
+    return (
+        row | {"result": "info", "verdict": verdict, "advice": ""} if handled and row["result"] == "warn" else row
+    )
 
 
 def _variance_advice(fit: Fit) -> str:
@@ -66,17 +74,25 @@ def _allowing_for_variance(fit: Fit, row: Row) -> Row:
 
 def breusch_pagan(fit: Fit) -> Row:
     """Koenker's form: n R² of the squared residuals on the design, or on a curve's fitted values."""
-    columns = fit.model.matrix(fit.frame) if isinstance(fit.model, Design) else (fit.fitted - fit.fitted.mean())[:, None]
+    columns = (
+        fit.model.matrix(fit.frame) if isinstance(fit.model, Design) else (fit.fitted - fit.fitted.mean())[:, None]
+    )
     squares = (fit.pearson / fit.scale) ** 2
     factor = triangle(np.column_stack([np.ones(fit.n), columns, squares - squares.mean()]))
     kept, directions = independent_columns(factor[:, :-1], 1e-9 * np.linalg.norm(factor, axis=0))
     if len(kept) < 2 or fit.df_residual < 3:
         return skipped("breusch_pagan", "there are too few rows or no predictors")
-    share = np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
+    share = (
+        np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
+    )
     row = tested(
-        "breusch_pagan", fit.n * share, special.chdtrc(len(kept) - 1, fit.n * share), share > 0.01,
+        "breusch_pagan",
+        fit.n * share,
+        special.chdtrc(len(kept) - 1, fit.n * share),
+        share > 0.01,
         "The scatter is about the same everywhere.",
-        "The scatter is not constant, so standard errors and intervals may be off.", _variance_advice(fit),
+        "The scatter is not constant, so standard errors and intervals may be off.",
+        _variance_advice(fit),
     )
     return _allowing_for_variance(fit, row)
 
@@ -106,7 +122,10 @@ def durbin_watson(fit: Fit, basis: Floats) -> Row:
         return skipped("durbin_watson", "there are too few rows")
     statistic = float(np.sum(np.diff(fit.pearson) ** 2) / fit.deviance)
     return tested(
-        "durbin_watson", statistic, _durbin_watson_p(statistic, basis), statistic < 1.8,
+        "durbin_watson",
+        statistic,
+        _durbin_watson_p(statistic, basis),
+        statistic < 1.8,
         "Neighbouring rows do not have similar residuals.",
         "Neighbouring rows have similar residuals, so the intervals may be too narrow.",
         "If the file is sorted by a predictor, check the shape; otherwise add the run order or batch to the model.",
@@ -132,18 +151,33 @@ def equal_variances(fit: Fit) -> list[Row]:
     else:
         statistic, df = _one_way_f(np.abs(fit.pearson - medians[cells]), cells)
         row = tested(
-            "levene", statistic, f_test(statistic, df, fit.n - df - 1), np.nanmax(variances) > 1.5 * np.nanmin(variances),
-            "The groups have similar variances.", "The groups' variances differ.", _variance_advice(fit),
+            "levene",
+            statistic,
+            f_test(statistic, df, fit.n - df - 1),
+            np.nanmax(variances) > 1.5 * np.nanmin(variances),
+            "The groups have similar variances.",
+            "The groups' variances differ.",
+            _variance_advice(fit),
         )
         rows = [_allowing_for_variance(fit, row)]
     if len(fit.spec.predictors) == 1 and not fit.spec.weights and (variances > 1e-20 * fit.scale**2).all():
         precision, k = counts / variances, len(counts)
         means = cell_moments(fit.sample.y - fit.sample.y[0], cells, k)[1]
         spread = np.sum((1 - precision / precision.sum()) ** 2 / (counts - 1)) / (k**2 - 1)
-        statistic = precision @ (means - precision @ means / precision.sum()) ** 2 / (k - 1) / (1 + 2 * (k - 2) * spread)
+        statistic = (
+            precision @ (means - precision @ means / precision.sum()) ** 2 / (k - 1) / (1 + 2 * (k - 2) * spread)
+        )
         p_value = f_test(statistic, k - 1, 1 / (3 * spread))
         verdict = f"Without assuming equal variances, the means {'differ' if p_value < ALPHA else 'do not differ detectably'}."
-        rows.append({"check": "welch", "statistic": float(statistic), "p_value": p_value, "result": "info", "verdict": verdict})
+        rows.append(
+            {
+                "check": "welch",
+                "statistic": float(statistic),
+                "p_value": p_value,
+                "result": "info",
+                "verdict": verdict,
+            }
+        )
     return rows
 
 
@@ -152,8 +186,14 @@ def dispersion(fit: Fit) -> Row:
         return skipped("dispersion", "single yes-or-no outcomes cannot show overdispersion")
     squares = float(np.sum(fit.pearson**2))
     row = tested(
-        "dispersion", ratio := squares / fit.df_residual, special.chdtrc(fit.df_residual, squares), ratio > 1.1,
+        "dispersion",
+        ratio := squares / fit.df_residual,
+        special.chdtrc(fit.df_residual, squares),
+        ratio > 1.1,
         "The counts vary no more than the model expects.",
-        f"The counts vary {ratio:.1f} times as much as the model expects, so the intervals are too narrow.", "Set errors: quasi.",
+        f"The counts vary {ratio:.1f} times as much as the model expects, so the intervals are too narrow.",
+        "Set errors: quasi.",
     )
-    return _handled(row, fit.spec.errors != "classical", "The counts are overdispersed; the standard errors allow for that.")
+    return _handled(
+        row, fit.spec.errors != "classical", "The counts are overdispersed; the standard errors allow for that."
+    )

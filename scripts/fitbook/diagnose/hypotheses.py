@@ -26,7 +26,11 @@ def f_test(statistic: float, df: float, df_residual: float) -> float:
     if not df or np.isnan(statistic):
         return np.nan
     statistic = max(statistic, 0)
-    return float(special.fdtrc(df, df_residual, statistic) if np.isfinite(df_residual) else special.chdtrc(df, df * statistic))
+    return float(
+        special.fdtrc(df, df_residual, statistic)
+        if np.isfinite(df_residual)
+        else special.chdtrc(df, df * statistic)
+    )
 
 
 def _constraints(fit: Fit, design: Design, terms: Collection[int]) -> Floats:
@@ -84,7 +88,9 @@ def anova(fit: Fit) -> list[Row]:
     assert isinstance(design, Design)
     terms, rows = [set(term) for term in design.terms.terms], []
     for index, term in enumerate(terms):
-        absent = {1: range(index + 1, len(terms)), 2: [i for i, other in enumerate(terms) if term < other], 3: []}[kind]
+        absent = {1: range(index + 1, len(terms)), 2: [i for i, other in enumerate(terms) if term < other], 3: []}[
+            kind
+        ]
         before, after = loss_without(fit, design, absent), loss_without(fit, design, [index, *absent])
         df = after.df - before.df
         size = max(after.deviance - before.deviance, 0) if df and fit.spec.family != "robust" else np.nan

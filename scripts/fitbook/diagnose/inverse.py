@@ -38,7 +38,9 @@ class Inverse:
         slack = 1e-11 * np.abs(values[first : last + 1]).max()
         turns = np.flatnonzero(~(self.direction * np.diff(values) >= -slack) | np.isinf(np.diff(values)))
         if ((turns >= first) & (turns < last)).any():
-            raise FitError(f"The fit rises and falls within the data, so a response does not give one value of {self.name}.")
+            raise FitError(
+                f"The fit rises and falls within the data, so a response does not give one value of {self.name}."
+            )
         self.grid = grid[turns[turns < first].max(initial=-1) + 1 : turns[turns >= last].min(initial=len(grid)) + 1]
 
     def _band(self, x: Floats) -> tuple[Floats, Floats, Floats]:
@@ -52,7 +54,9 @@ class Inverse:
             weights = np.exp(np.interp(x, distinct, logs))
         return self.direction * value, error**2, np.nan_to_num(self.fit.scale**2 / weights)
 
-    def _excess(self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Floats) -> Floats:
+    def _excess(
+        self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Floats
+    ) -> Floats:
         margin = np.where(side == 0, 0, side * self.critical * np.sqrt(band[1] + band[2] / replicates))
         return band[0] - margin - target
 
@@ -70,7 +74,9 @@ class Inverse:
             roots[found] = elementwise.find_root(
                 lambda x, *args: self._excess(self._band(x), *args),
                 (self.grid[cells[found]], self.grid[cells[found] + 1]),
-                args=tuple(np.broadcast_to(part, found.shape)[found] for part in (target, replicates, sides[:, None])),
+                args=tuple(
+                    np.broadcast_to(part, found.shape)[found] for part in (target, replicates, sides[:, None])
+                ),
                 tolerances={"xrtol": 1e-14},
             ).x
         if self.grid[0] >= 0:
@@ -80,4 +86,6 @@ class Inverse:
     def solve(self, responses: Floats, replicates: Floats) -> Floats:
         """Three rows: estimates, lower and upper limits. NaN off the curve. Infinite replicates leave the fit's own error."""
         chunks = [slice(start, start + _CHUNK) for start in range(0, len(responses), _CHUNK)]
-        return np.hstack([np.zeros((3, 0)), *(self._solve(self.direction * responses[c], replicates[c]) for c in chunks)])
+        return np.hstack(
+            [np.zeros((3, 0)), *(self._solve(self.direction * responses[c], replicates[c]) for c in chunks)]
+        )

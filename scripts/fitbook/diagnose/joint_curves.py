@@ -22,7 +22,9 @@ def _sharing(fit: Fit, curve: Curve, shared: Collection[str]) -> Fit:
     own = [curve.values(fit.params, level) for level in range(len(curve.levels))]
     # The median of the groups' values, and each of a few groups' own: one flat group can make the median useless.
     starts = [own, *([values | {name: donor[name] for name in shared} for values in own] for donor in own[:3])]
-    return curve_fit(smaller, fit.sample, best_of(smaller, fit.sample, [smaller.pack(start) for start in starts]).params)
+    return curve_fit(
+        smaller, fit.sample, best_of(smaller, fit.sample, [smaller.pack(start) for start in starts]).params
+    )
 
 
 def _test(fit: Fit, smaller: Fit) -> tuple[float, float]:
@@ -67,7 +69,10 @@ def compare_curves(fit: Fit, coefficients: list[Row], level: float) -> Tables:
             parallel = _sharing(fit, curve, others)
             statistic, p_value = _test(fit, parallel)
             row = judged(
-                "parallelism", statistic, p_value < ALPHA, f"The curves are consistent with being parallel (shared {listing(others)}).",
+                "parallelism",
+                statistic,
+                p_value < ALPHA,
+                f"The curves are consistent with being parallel (shared {listing(others)}).",
                 "The curves are not parallel, so the potency ratio depends on the effect level.",
                 "Quote the ratio at the ED50 only, and see which parameter differs.",
             )

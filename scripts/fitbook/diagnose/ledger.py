@@ -17,8 +17,14 @@ def account(group: Group, left_out: LeftOut, flagged: list[int], removed: bool, 
     }
     counts: Row = {"filtered": group.filtered, **{reason: len(rows) for reason, rows in reasons.items()}}
     read = len(group.frame) + group.filtered + len(group.excluded)
-    ledger = counts | {"read": read, "flagged": len(flagged), "used": None if failed else read - sum(counts.values())}
-    dropped = [{"row": row, "reason": reason, "detail": detail} for reason, rows in reasons.items() for row, detail in rows]
+    ledger = counts | {
+        "read": read,
+        "flagged": len(flagged),
+        "used": None if failed else read - sum(counts.values()),
+    }
+    dropped = [
+        {"row": row, "reason": reason, "detail": detail} for reason, rows in reasons.items() for row, detail in rows
+    ]
     return {"ledger": [ledger], "dropped": dropped}
 
 

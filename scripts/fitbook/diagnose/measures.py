@@ -23,7 +23,9 @@ def log_likelihood(fit: Fit) -> float:
         return float(weights @ (special.xlogy(y, mean) - mean - special.gammaln(y + 1)))
     trials, hits = np.round(fit.sample.trials), np.round(y * fit.sample.trials)
     ways = -np.log1p(trials) - special.betaln(hits + 1, trials - hits + 1)
-    return float(weights / fit.sample.trials @ (ways + special.xlogy(hits, mean) + special.xlog1py(trials - hits, -mean)))
+    return float(
+        weights / fit.sample.trials @ (ways + special.xlogy(hits, mean) + special.xlog1py(trials - hits, -mean))
+    )
 
 
 def criteria(fit: Fit, log_jacobian: float = 0.0) -> Row:
@@ -60,7 +62,12 @@ def _explained(fit: Fit) -> Row:
     if fit.spec.family == "robust" or not np.ptp(fit.sample.y) or not total:
         return row
     adjusted = 1 - fit.deviance / total * df_total / fit.df_residual
-    return row | {"ss_model": explained, "ss_total": total, "r_squared": explained / total, "adj_r_squared": adjusted}
+    return row | {
+        "ss_model": explained,
+        "ss_total": total,
+        "r_squared": explained / total,
+        "adj_r_squared": adjusted,
+    }
 
 
 def quantiles(values: Floats, shares: tuple[float, ...]) -> list[float]:
@@ -77,7 +84,9 @@ def measures(fit: Fit) -> Row:
 
 
 def estimate_rows(fit: Fit, estimates: Floats, errors: Floats, critical: Floats | float) -> list[Row]:
-    statistics = estimates / errors if not (fit.exact and np.isfinite(fit.df_tests)) else np.full(len(errors), np.nan)
+    statistics = (
+        estimates / errors if not (fit.exact and np.isfinite(fit.df_tests)) else np.full(len(errors), np.nan)
+    )
     columns = {
         "estimate": estimates,
         "std_error": errors,

@@ -39,7 +39,9 @@ def _ratios(fit: Fit, rows: list[Row]) -> list[Row]:
         if row["term"] != "(Intercept)" and not row["flag"]:
             ratio = {key: float(np.exp(row[key])) for key in ("estimate", "conf_low", "conf_high")}
             error = ratio["estimate"] * row["std_error"]
-            found.append({"quantity": f"{name}:{row['term']}", **ratio, "std_error": error, "flag": "", "method": "log_wald"})
+            found.append(
+                {"quantity": f"{name}:{row['term']}", **ratio, "std_error": error, "flag": "", "method": "log_wald"}
+            )
     return found
 
 
@@ -70,7 +72,11 @@ def _fit_tables(fit: Fit, case: Case, group: Group, level: float) -> Iterator[Ta
         yield {"quantities": curve_intervals(fit, terms, level)}
         yield compare_curves(fit, terms, level) if fit.model.by else {}
     else:
-        yield {"anova": anova(fit), **compare_levels(fit, level), "quantities": _ratios(fit, terms) if fit.link != "identity" else []}
+        yield {
+            "anova": anova(fit),
+            **compare_levels(fit, level),
+            "quantities": _ratios(fit, terms) if fit.link != "identity" else [],
+        }
     if points := group.points.get(case.name):
         yield {"predictions": predictions(fit, points, level)}
     effect = summary.get("p_value", math.nan) < ALPHA or (fit.exact and bool(np.ptp(fit.sample.y)))
@@ -98,10 +104,14 @@ def _series(found: ModelFindings, case: Case, standardized: Floats, dataset: Dat
     flagged = np.zeros(full.n, bool)
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
-    drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
+    drawn = Series(
+        series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows)
+    )
     if np.isfinite(standardized).any():
         cooks = found.observations[found.primary]["cooks_d"]
-        drawn.panels = panels.panels(headline, standardized, cooks, flagged if headline is full else flagged[~flagged], level)
+        drawn.panels = panels.panels(
+            headline, standardized, cooks, flagged if headline is full else flagged[~flagged], level
+        )
         if dataset.spec.explain and headline.link == "identity":
             drawn.lesson = panels.lesson(headline, found.measures())
     return drawn
@@ -117,9 +127,16 @@ def model_findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
         standardized[key] = scores.standardized if fit.link == "identity" else quantile_residuals(fit)
         found.observations[key] = {
             **{"row": fit.frame.rows, "fitted": fit.fitted, "residual": fit.residuals, "leverage": fit.leverage},
-            **{"std_residual": scores.standardized, "student_residual": scores.studentized, "cooks_d": scores.cooks},
+            **{
+                "std_residual": scores.standardized,
+                "student_residual": scores.studentized,
+                "cooks_d": scores.cooks,
+            },
         }
-        for tables in (*_fit_tables(fit, case, group, dataset.settings.level), {"checks": run_checks(fit, standardized[key], scores.cooks)}):
+        for tables in (
+            *_fit_tables(fit, case, group, dataset.settings.level),
+            {"checks": run_checks(fit, standardized[key], scores.cooks)},
+        ):
             for table, rows in tables.items():
                 found.tables.setdefault(table, []).extend(row | {"fit": key} for row in rows)
         found.equations[key] = equation(fit)
@@ -134,8 +151,14 @@ def model_findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
             max_cooks_d=float(np.fmax.reduce(scores.cooks)),
         )
     if flagged := case.flagged:
-        columns = (full.frame.rows[flagged.positions].tolist(), flagged.statistics.tolist(), flagged.thresholds.tolist())
-        found.tables["outliers"] = [{"row": r, "method": outliers.method, "statistic": s, "threshold": t} for r, s, t in zip(*columns)]
+        columns = (
+            full.frame.rows[flagged.positions].tolist(),
+            flagged.statistics.tolist(),
+            flagged.thresholds.tolist(),
+        )
+        found.tables["outliers"] = [
+            {"row": r, "method": outliers.method, "statistic": s, "threshold": t} for r, s, t in zip(*columns)
+        ]
     found.changes = list(_changes(found)) if "refit" in case.fits else []
     if isinstance(full.model, Design):
         found.term_parts = {column.name: column.shown for column in full.model.columns}

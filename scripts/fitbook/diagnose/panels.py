@@ -27,7 +27,11 @@ def smooth(x: Floats, y: Floats) -> Line | None:
     weights = np.maximum(1 - scaled * scaled * scaled, 0) ** 3
     weights /= weights.sum(axis=1, keepdims=True)
     centre = (weights * offsets).sum(axis=1, keepdims=True)
-    slope = (weights * (offsets - centre)) @ y / ((weights * (offsets - centre) ** 2).sum(axis=1) + 1e-6 * np.ptp(x) ** 2)
+    slope = (
+        (weights * (offsets - centre))
+        @ y
+        / ((weights * (offsets - centre) ** 2).sum(axis=1) + 1e-6 * np.ptp(x) ** 2)
+    )
     return Line(grid, weights @ y - slope * centre[:, 0])
 
 
@@ -45,7 +49,10 @@ def _densities(fit: Fit) -> tuple[Floats, Floats]:
     width = max(0.9 * samples.std() * len(rows) ** -0.2, np.ptp(samples) / 60, 1e-300)
     grid = np.linspace(samples.min() - 2 * width, samples.max() + 2 * width, _DENSITY_POINTS)
     bins = 4 * _DENSITY_POINTS
-    which = np.round((samples - grid[0]) / np.ptp(grid) * (bins - 1)).astype(int) + bins * np.arange(len(samples))[:, None]
+    which = (
+        np.round((samples - grid[0]) / np.ptp(grid) * (bins - 1)).astype(int)
+        + bins * np.arange(len(samples))[:, None]
+    )
     counts = np.bincount(which.ravel(), minlength=bins * len(samples)).reshape(-1, bins)
     kernel = np.exp(-(((np.linspace(grid[0], grid[-1], bins)[:, None] - grid) / width) ** 2) / 2)
     return grid, counts @ kernel / (len(rows) * width * np.sqrt(2 * np.pi))
@@ -56,11 +63,15 @@ def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: 
     usable = np.flatnonzero(np.isfinite(standardized))
     size, shift = len(usable), 3 / 8 if len(usable) <= 10 else 0.5
     expected = np.full(fit.n, np.nan)
-    expected[usable[np.argsort(standardized[usable], kind="stable")]] = special.ndtri((np.arange(1, size + 1) - shift) / (size + 1 - 2 * shift))
+    expected[usable[np.argsort(standardized[usable], kind="stable")]] = special.ndtri(
+        (np.arange(1, size + 1) - shift) / (size + 1 - 2 * shift)
+    )
     # The band of each order statistic, at ranks that are dense in the tails.
     ranks = np.unique(np.clip(np.round(special.ndtr(np.linspace(-5, 5, 61)) * size + 0.5), 1, size))
     centre = special.ndtri((ranks - shift) / (size + 1 - 2 * shift))
-    low, high = (special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1))
+    low, high = (
+        special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1)
+    )
     residuals, spread = fit.pearson if fit.link == "identity" else standardized, np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
     leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
@@ -77,7 +88,10 @@ def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: 
         drawn(fit.fitted, spread, unusual),
         smooth(fit.fitted[typical], spread[typical]),
         drawn(fit.leverage, standardized, cooks / min(0.5, 8 / fit.n)),
-        {distance: Line(leverages, np.sqrt(distance * fit.rank * (1 - leverages) / leverages)) for distance in (0.5, 1.0)},
+        {
+            distance: Line(leverages, np.sqrt(distance * fit.rank * (1 - leverages) / leverages))
+            for distance in (0.5, 1.0)
+        },
         *_densities(fit),
     )
 
@@ -92,7 +106,9 @@ def lesson(fit: Fit, measures: Row) -> Lesson:
     if df and np.isfinite(measures.get("statistic", np.nan)):
         critical = float(special.fdtri(df, fit.df_residual, 1 - ALPHA))
         edges = np.linspace(0, np.clip(1.2 * measures["statistic"], 1.6 * critical, 3 * critical), 121)
-        density = Line((edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(df, fit.df_residual, edges)) / np.diff(edges))
+        density = Line(
+            (edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(df, fit.df_residual, edges)) / np.diff(edges)
+        )
     if is_straight_line(fit) and fit.rank == 2 and fit.spec.family != "robust" and not fit.spec.weights:
         line = {"x": float(x.mean()), "y": float(fit.sample.y.mean()), "slope": float(fit.estimates[1]), "n": fit.n}
         line |= {"sxx": float(x.var() * fit.n), "rss": fit.deviance}

@@ -27,9 +27,13 @@ def shown_rows(size: int, flagged: Mask, *extremes: Floats) -> Integers:
     return np.unique(np.concatenate(chosen))
 
 
-def dots(x: Floats, y: Floats, rows: Integers, flagged: Mask, interest: Floats, level: Integers | None = None) -> Dots:
+def dots(
+    x: Floats, y: Floats, rows: Integers, flagged: Mask, interest: Floats, level: Integers | None = None
+) -> Dots:
     """Flagged rows carry their numbers, and so do the three of most `interest`, if that is above 1."""
-    order = np.argsort(-np.where(flagged, 1e9, np.nan_to_num(interest)), kind="stable")[: max(3, min(int(flagged.sum()), 8))]
+    order = np.argsort(-np.where(flagged, 1e9, np.nan_to_num(interest)), kind="stable")[
+        : max(3, min(int(flagged.sum()), 8))
+    ]
     return Dots(x, y, rows, flagged, order[flagged[order] | (interest[order] > 1)], level)
 
 
@@ -50,7 +54,11 @@ def _grid(x: Floats, logarithmic: bool) -> Floats:
 def _on_log_axis(fit: Fit, x: Floats) -> bool:
     if fit.spec.family in SIGMOIDS:
         return isinstance(unwrap(fit.spec.right), Name)
-    return is_call(fit.spec.right, "log", "log2", "log10") and x.min() > 0 and (fit.link == "logit" or x.max() > 100 * x.min())
+    return (
+        is_call(fit.spec.right, "log", "log2", "log10")
+        and x.min() > 0
+        and (fit.link == "logit" or x.max() > 100 * x.min())
+    )
 
 
 def _adjusted(fit: Fit, varied: dict[str, Floats], rows: Integers) -> Floats:
@@ -69,7 +77,9 @@ def trends(fits: dict[str, Fit], rows: Integers, flagged: Mask, level: float) ->
     partial = len(numeric) > 1 or (bool(factors) and not few_levels)
     factor = next(iter(factors)) if few_levels and not (partial and isinstance(fit.model, Design)) else ""
     if isinstance(fit.model, Design):
-        numeric = [name for name in numeric if any(name in names(part) for term in fit.model.terms.terms for part in term)]
+        numeric = [
+            name for name in numeric if any(name in names(part) for term in fit.model.terms.terms for part in term)
+        ]
     found = []
     for name in numeric[:_MOST_EFFECTS]:
         x, levels = fit.frame.numbers(name), factors.get(factor, ())
@@ -79,12 +89,23 @@ def trends(fits: dict[str, Fit], rows: Integers, flagged: Mask, level: float) ->
             if factor and factor_levels(each)[factor] != levels:
                 continue
             grids = [_grid(x[codes == code], logarithmic) for code in range(max(len(levels), 1))]
-            points = [{name: grid} | ({factor: np.full(len(grid), code)} if factor else {}) for code, grid in enumerate(grids)]
+            points = [
+                {name: grid} | ({factor: np.full(len(grid), code)} if factor else {})
+                for code, grid in enumerate(grids)
+            ]
             lines[key] = [_line(each, varied, varied[name], level, partial or bool(factor)) for varied in points]
-        y = _adjusted(fit, {name: x[rows]} | ({factor: codes[rows]} if factor else {}), rows) if partial else fit.sample.y[rows]
-        drawn = dots(x[rows], y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows)), codes[rows] if factor else None)
+        y = (
+            _adjusted(fit, {name: x[rows]} | ({factor: codes[rows]} if factor else {}), rows)
+            if partial
+            else fit.sample.y[rows]
+        )
+        drawn = dots(
+            x[rows], y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows)), codes[rows] if factor else None
+        )
         if np.isfinite(y).any():
-            found.append(Trend(name, fit.frame.columns[name].kind, drawn, lines, factor, levels, logarithmic, partial))
+            found.append(
+                Trend(name, fit.frame.columns[name].kind, drawn, lines, factor, levels, logarithmic, partial)
+            )
     return found
 
 
@@ -92,6 +113,12 @@ def spreads(fit: Fit, rows: Integers, flagged: Mask) -> list[Spread]:
     found = []
     for cells in list(factor_terms(fit))[:_MOST_EFFECTS]:
         partial, position = set(fit.spec.predictors) != cells.grid.keys(), cells.of_row[rows]
-        y = _adjusted(fit, {name: codes[position] for name, codes in cells.grid.items()}, rows) if partial else fit.sample.y[rows]
-        found.append(Spread(cells.term, dots(position, y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows))), partial))
+        y = (
+            _adjusted(fit, {name: codes[position] for name, codes in cells.grid.items()}, rows)
+            if partial
+            else fit.sample.y[rows]
+        )
+        found.append(
+            Spread(cells.term, dots(position, y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows))), partial)
+        )
     return found

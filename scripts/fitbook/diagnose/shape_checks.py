@@ -30,7 +30,9 @@ def settings(fit: Fit) -> Integers:
     codes = np.zeros(fit.n, int)
     for name in fit.spec.predictors:
         column = fit.frame.columns[name]
-        own = np.unique(np.asarray(column.codes) if name in factor_levels(fit) else column.values, return_inverse=True)[1]
+        own = np.unique(
+            np.asarray(column.codes) if name in factor_levels(fit) else column.values, return_inverse=True
+        )[1]
         codes = np.unique(codes * fit.n + own, return_inverse=True)[1] if codes.any() else own
         if codes.max() == fit.n - 1:
             break
@@ -38,7 +40,9 @@ def settings(fit: Fit) -> Integers:
 
 
 def _log_choose(n: int, k: Floats) -> Floats:
-    return np.where((k < 0) | (k > n), -np.inf, special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1))
+    return np.where(
+        (k < 0) | (k > n), -np.inf, special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    )
 
 
 def runs(fit: Fit, setting: Integers) -> Row:
@@ -53,9 +57,13 @@ def runs(fit: Fit, setting: Integers) -> Row:
     ways = (_log_choose(a - 1, longer) + _log_choose(b - 1, shorter) for a, b in ((above, below), (below, above)))
     p_value = min(sum(np.exp(way - all_orders).sum() for way in ways), 1) if found > 1 else 2.0 ** (1 - fit.n)
     return tested(
-        "runs", found, p_value, found < 0.9 * (1 + 2 * above * below / fit.n) or found == 1,
+        "runs",
+        found,
+        p_value,
+        found < 0.9 * (1 + 2 * above * below / fit.n) or found == 1,
         "The points fall above and below the fit at random.",
-        "The points stay on one side of the fit for long stretches, so its shape is probably wrong.", _advice(fit),
+        "The points stay on one side of the fit for long stretches, so its shape is probably wrong.",
+        _advice(fit),
     )
 
 
@@ -71,9 +79,13 @@ def lack_of_fit(fit: Fit, setting: Integers) -> Row:
         return skipped("lack_of_fit", "the replicates are identical")
     statistic = (fit.deviance - pure) / df / (pure / df_pure)
     return tested(
-        "lack_of_fit", statistic, f_test(statistic, df, df_pure), fit.scale**2 > 1.02 * pure / df_pure or fit.spec.family == "robust",
+        "lack_of_fit",
+        statistic,
+        f_test(statistic, df, df_pure),
+        fit.scale**2 > 1.02 * pure / df_pure or fit.spec.family == "robust",
         "The fit passes as close to the replicates' means as their scatter allows.",
-        "The fit misses the replicates' means by more than their scatter explains.", _advice(fit),
+        "The fit misses the replicates' means by more than their scatter explains.",
+        _advice(fit),
     )
 
 
@@ -109,8 +121,13 @@ def reset(fit: Fit, basis: Floats) -> Row:
     if not (test := added(fit, basis, np.column_stack([scaled * scaled, scaled * scaled * scaled]))):
         return skipped("reset", "there are too few distinct fitted values or rows")
     return tested(
-        "reset", test.statistic, test.p_value, test.share > 0.01,
-        "No curvature is left in the residuals.", "The residuals curve, so the model misses part of the trend.", _advice(fit),
+        "reset",
+        test.statistic,
+        test.p_value,
+        test.share > 0.01,
+        "No curvature is left in the residuals.",
+        "The residuals curve, so the model misses part of the trend.",
+        _advice(fit),
     )
 
 
@@ -133,13 +150,27 @@ def equal_slopes(fit: Fit, basis: Floats) -> list[Row]:
                 statistic = loss.chi_squared / loss.df if loss.df else np.nan
                 p_value = f_test(statistic, loss.df, fit.df_tests)
                 verdict = "The slopes differ between the levels, as the model allows." if p_value < ALPHA else good
-                row = {"check": "equal_slopes", "statistic": statistic, "p_value": p_value, "result": "info", "verdict": verdict}
-                rows.append((row if loss.df else skipped("equal_slopes", "the interaction is aliased")) | {"term": label})
+                row = {
+                    "check": "equal_slopes",
+                    "statistic": statistic,
+                    "p_value": p_value,
+                    "result": "info",
+                    "verdict": verdict,
+                }
+                rows.append(
+                    (row if loss.df else skipped("equal_slopes", "the interaction is aliased")) | {"term": label}
+                )
                 continue
             slopes = np.asarray(matrix)[:, design.columns_of([index])]
-            if test := added(fit, basis, np.hstack([slopes * (codes == code)[:, None] for code in range(1, len(levels))])):
+            if test := added(
+                fit, basis, np.hstack([slopes * (codes == code)[:, None] for code in range(1, len(levels))])
+            ):
                 row = tested(
-                    "equal_slopes", test.statistic, test.p_value, test.share > 0.01, good,
+                    "equal_slopes",
+                    test.statistic,
+                    test.p_value,
+                    test.share > 0.01,
+                    good,
                     "The slopes differ between the levels, so one adjusted difference does not hold along the covariate.",
                     f"Add the interaction to the formula: + {label}.",
                 )

@@ -26,10 +26,15 @@ def broken_rules(rules: list[str], measures: Row) -> list[str]:
     """A rule on a value that does not exist is broken too: nobody is watching."""
     broken = []
     for rule in rules:
-        values = {name: float(math.nan if measures.get(name) is None else measures[name]) for name in names(parse(rule))}
+        values = {
+            name: float(math.nan if measures.get(name) is None else measures[name]) for name in names(parse(rule))
+        }
         frame = Frame.of({name: Column("number", np.array([value])) for name, value in values.items()})
         if not np.all(Evaluator(frame)(parse(rule)) == 1):
-            shown = (f"{name} is {'not defined' if math.isnan(value) else f'{value:.6g}'}" for name, value in values.items())
+            shown = (
+                f"{name} is {'not defined' if math.isnan(value) else f'{value:.6g}'}"
+                for name, value in values.items()
+            )
             broken.append(f"The rule {rule} is broken: {', '.join(shown)}.")
     return broken
 

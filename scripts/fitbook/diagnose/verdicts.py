@@ -10,7 +10,9 @@ def skipped(check: str, why: str) -> Row:
 
 
 def judged(check: str, statistic: float, failed: bool, good: str, bad: str, advice: str = "") -> Row:
-    outcome = {"result": "warn", "verdict": bad, "advice": advice} if failed else {"result": "pass", "verdict": good}
+    outcome = (
+        {"result": "warn", "verdict": bad, "advice": advice} if failed else {"result": "pass", "verdict": good}
+    )
     return {"check": check, "statistic": float(statistic), **outcome}
 
 

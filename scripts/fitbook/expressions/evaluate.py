@@ -89,7 +89,9 @@ class Evaluator:
                 mean, deviation = self.scales[deparse(node)]
                 return (value - mean) / deviation
             case Call(function, args, options):
-                return _FUNCTIONS[function](*map(self, args[:2]), *(self(value) for _, value in options[: 2 - len(args)]))
+                return _FUNCTIONS[function](
+                    *map(self, args[:2]), *(self(value) for _, value in options[: 2 - len(args)])
+                )
         return np.nan  # text that is compared with no column
 
     def _compare(self, operator: str, left: Node, right: Node) -> Any:

@@ -34,10 +34,14 @@ class Conditioning:
     rank_tolerance: float
 
 
-def _lower(powers: Powers, centred: Sequence[int], rest: Hashable, position: dict[Monomial, int]) -> list[tuple[int, Powers]]:
+def _lower(
+    powers: Powers, centred: Sequence[int], rest: Hashable, position: dict[Monomial, int]
+) -> list[tuple[int, Powers]]:
     """The columns that centring brings in, or nothing if the model lacks one of them."""
     found = []
-    for lowered in product(*([(base, k) for k in range(power + 1) if k == power or base in centred] for base, power in powers)):
+    for lowered in product(
+        *([(base, k) for k in range(power + 1) if k == power or base in centred] for base, power in powers)
+    ):
         index = position.get((tuple(pair for pair in lowered if pair[1]), rest))
         if index is None:
             return []
@@ -56,7 +60,15 @@ def condition(monomials: Sequence[Monomial], numbers: Sequence[Floats]) -> Condi
         if not (lower := _lower(powers, centred, rest, position)):
             centred, lower = [], [(column, powers)]
         shift = [
-            (base, power, *((centres[base], _power_of_two(spreads[base])) if base in centred else (0.0, _power_of_two(sizes[base]))))
+            (
+                base,
+                power,
+                *(
+                    (centres[base], _power_of_two(spreads[base]))
+                    if base in centred
+                    else (0.0, _power_of_two(sizes[base]))
+                ),
+            )
             for base, power in powers
         ]
         for index, lowered in lower:

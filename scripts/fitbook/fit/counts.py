@@ -1,5 +1,6 @@
 """Binomial and Poisson regression."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,11 @@ def maximise(sample: Sample, matrix: Floats, offset: Any) -> Floats:
     if not matrix.shape[1]:
         return np.zeros(0)
     family = families.Binomial() if sample.spec.family == "binomial" else families.Poisson()
-    model = GLM(sample.y, matrix, family, offset=np.zeros(len(matrix)) + offset, var_weights=sample.weights, hasconst=False)
-    return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=40, wls_method="qr").params)
+    model = GLM(
+        sample.y, matrix, family, offset=np.zeros(len(matrix)) + offset, var_weights=sample.weights, hasconst=False
+    )
+    with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
+        return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=40, wls_method="qr").params)
 
 
 def _separated(sample: Sample, rows: Floats) -> FitError:

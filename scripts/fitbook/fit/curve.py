@@ -55,7 +55,11 @@ class Curve:
     @property
     def terms(self) -> list[str]:
         own = [name for name in self.slots if self.by and name not in self.shared]
-        return [term for name in self.slots for term in ([f"{name}:{lv}" for lv in self.levels] if name in own else [name])]
+        return [
+            term
+            for name in self.slots
+            for term in ([f"{name}:{lv}" for lv in self.levels] if name in own else [name])
+        ]
 
     def values(self, params: Floats, level: Any = 0) -> dict[str, Any]:
         """The shape's parameters at one level, or at each of an array of levels."""
@@ -73,10 +77,15 @@ class Curve:
         codes = level_codes(frame, self.by, self.levels) if self.by else None
         # Slices give views, and the single curve is evaluated many thousands of times in a screen.
         read = {name: slice(s[0], s[0] + 1) if codes is None else s[codes] for name, s in self.slots.items()}
-        write = {name: (..., slice(None), s[0]) if codes is None else (..., rows, s[codes]) for name, s in self.slots.items()}
+        write = {
+            name: (..., slice(None), s[0]) if codes is None else (..., rows, s[codes])
+            for name, s in self.slots.items()
+        }
 
         def response(params: Floats) -> tuple[Floats, Floats]:
-            values, gradients = shape.evaluate({**shape.fixed, **{name: params[..., at] for name, at in read.items()}}, inputs)
+            values, gradients = shape.evaluate(
+                {**shape.fixed, **{name: params[..., at] for name, at in read.items()}}, inputs
+            )
             jacobian = np.zeros((*params.shape[:-1], len(rows), self.size))
             for name, at in write.items():
                 jacobian[at] = gradients[name]

@@ -92,8 +92,8 @@ class Design:
         self.factors: dict[Node, str] = {}
         self.scales: dict[str, tuple[float, float]] = {}
         self.numbers: list[_Number] = []
-        self.columns = ([Part("(Intercept)")] if terms.intercept else [])
-        self.term_of = ([-1] if terms.intercept else [])
+        self.columns = [Part("(Intercept)")] if terms.intercept else []
+        self.term_of = [-1] if terms.intercept else []
         self._add_terms(frame, sum_coding)
         values = [number.of(finite_values(number.node, frame, self.scales)) for number in self.numbers]
         for offset in terms.offsets:
@@ -122,15 +122,21 @@ class Design:
                     powers[base] = powers.get(base, 0) + power
                 indicators = tuple(sorted(indicator for part in parts for indicator in part.indicators))
                 shown = tuple(node for part in parts for node in part.shown)
-                self.columns.append(Part(":".join(p.name for p in parts), tuple(sorted(powers.items())), indicators, shown))
+                self.columns.append(
+                    Part(":".join(p.name for p in parts), tuple(sorted(powers.items())), indicators, shown)
+                )
                 self.term_of.append(index)
             earlier.append(set(term))
 
     def _check_width(self, width: int) -> None:
         if width > limits.MODEL_COLUMNS:
             widest = max(self.levels, key=lambda name: len(self.levels[name]), default=None)
-            hint = f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
-            raise FitError(f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}")
+            hint = (
+                f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
+            )
+            raise FitError(
+                f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}"
+            )
 
     def _factor_parts(self, variable: Node, name: str, frame: Frame, full: bool, sum_coding: bool) -> list[Part]:
         if name not in self.levels:
@@ -159,9 +165,14 @@ class Design:
             raw = any(key == "raw" and isinstance(value, Number) and value.value for key, value in variable.options)
             labels = {k: name + str(k) * (degree > 1) for k in range(1, degree + 1)}
             if raw:
-                return [self._number(_Number(x), k, labels[k], Call("^", (variable.args[0], Number(k, str(k))))) for k in labels]
+                return [
+                    self._number(_Number(x), k, labels[k], Call("^", (variable.args[0], Number(k, str(k)))))
+                    for k in labels
+                ]
             numbers = _orthogonal(x, finite_values(x, frame, self.scales), degree)
-            return [self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)]
+            return [
+                self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)
+            ]
         if isinstance(inner, Call) and is_call(inner, "^"):
             base, exponent = inner.args
             if isinstance(exponent, Number) and exponent.value in range(1, 31):
@@ -172,7 +183,9 @@ class Design:
         """The conditioned columns. The levels of the `averaged` factors count equally in every row."""
         evaluate = Evaluator(frame, scales=self.scales)
         numbers = [number.of(evaluate(number.node)) for number in self.numbers]
-        codes = {name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged}
+        codes = {
+            name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged
+        }
         matrix = np.ones((len(frame), len(self.columns)), order="F")
         for values, column, shifts in zip(matrix.T, self.columns, self.conditioning.shifts):
             for base, power, centre, scale in shifts:

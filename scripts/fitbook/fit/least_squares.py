@@ -65,13 +65,17 @@ def solve(matrix: Floats, y: Floats, inverse_root: Floats) -> tuple[Floats, Floa
     leading, trailing = _split(matrix, bits)
     # Rounding in X'y, magnified twice by the condition number, is what the later steps remove.
     coefficients, step = np.zeros(matrix.shape[1]), inverse_root @ (y @ (matrix @ inverse_root))
-    for _ in range(3):
+    for _ in range(8):
         coefficients = coefficients + step
         coarse, fine = _split(coefficients, bits)
         product = leading @ coarse
         high = y - product
         kept_of_product = y - high
-        low = (y - (high + kept_of_product)) + (kept_of_product - product) - (leading @ fine + trailing @ coefficients)
+        low = (
+            (y - (high + kept_of_product))
+            + (kept_of_product - product)
+            - (leading @ fine + trailing @ coefficients)
+        )
         coarse, fine = _split(high, bits)
         gradient = coarse @ leading + ((fine + low) @ leading + (high + low) @ trailing)
         step = inverse_root @ (gradient @ inverse_root)

@@ -53,13 +53,26 @@ class Problem:
         if not np.isfinite(self.optimum(start).rss):
             return Optimum(np.inf, start)
         found = optimize.leastsq(
-            self.residuals, start, Dfun=self.jacobian, ftol=1e-12, xtol=1e-12, maxfev=2000 if rough else 80, full_output=True
+            self.residuals,
+            start,
+            Dfun=self.jacobian,
+            ftol=1e-12,
+            xtol=1e-12,
+            maxfev=2000 if rough else 80,
+            full_output=True,
         )[0]
         candidates = [found] if self.allows(found) else []
         if rough or not candidates:
             result = optimize.least_squares(
-                self.residuals, start, self.jacobian, (self.lower, self.upper), x_scale="jac",
-                ftol=1e-15, xtol=1e-15, gtol=1e-15, max_nfev=3000 if rough else 300,
+                self.residuals,
+                start,
+                self.jacobian,
+                (self.lower, self.upper),
+                x_scale="jac",
+                ftol=1e-15,
+                xtol=1e-15,
+                gtol=1e-15,
+                max_nfev=3000 if rough else 300,
             )
             # The solver stays just inside its bounds. A gap that changes no fitted value is closed.
             reach = np.linalg.norm(result.jac, axis=0)
@@ -78,7 +91,11 @@ class Problem:
                 break
             step = np.linalg.lstsq(jacobian / sizes, self.residuals(params))[0] / sizes
             length, trial = float(np.linalg.norm(jacobian @ step)), self.optimum(params - step)
-            if length >= last or trial.rss > best.rss * (1 + 1e-9) + 1e-28 * self.unit**2 or not self.allows(trial.params):
+            if (
+                length >= last
+                or trial.rss > best.rss * (1 + 1e-9) + 1e-28 * self.unit**2
+                or not self.allows(trial.params)
+            ):
                 break
             params, last = trial.params, length
         return self.optimum(params)

@@ -107,7 +107,9 @@ class Fit:
         return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
 
     def is_blind(self, gradient: Floats) -> Floats:
-        return (np.abs(gradient @ self.blind) > 1e-7 * np.linalg.norm(gradient, axis=-1, keepdims=True)).any(axis=-1)
+        return (np.abs(gradient @ self.blind) > 1e-7 * np.linalg.norm(gradient, axis=-1, keepdims=True)).any(
+            axis=-1
+        )
 
     def std_errors(self, gradient: Floats) -> Floats:
         """Of the functions of params that have these gradients, one to a row."""

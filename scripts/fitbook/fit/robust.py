@@ -1,5 +1,7 @@
 """Huber's M-estimate, as MASS::rlm gives it."""
 
+import warnings
+
 import numpy as np
 
 from fitbook.errors import FitError
@@ -20,7 +22,8 @@ def fit_robust(sample: Sample, sum_coding: bool = False) -> Fit:
     matrix, solved = weighted_design(sample, design)
     y, constant = centred_response(sample, design)
     basis, size = matrix @ solved.inverse_root, np.abs(y).max() or 1.0
-    result = RLM(y / size, basis, HuberT(HUBER)).fit(conv="coefs", tol=1e-12, maxiter=300)
+    with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
+        result = RLM(y / size, basis, HuberT(HUBER)).fit(conv="coefs", tol=1e-12, maxiter=300)
     residuals = y - size * (basis @ result.params)
     scale = float(np.median(np.abs(residuals))) / 0.6745
     if scale <= 1e-9 * size:

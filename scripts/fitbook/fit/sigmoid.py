@@ -29,7 +29,9 @@ class Sigmoid:
     def __init__(self, spec: ModelSpec) -> None:
         self.kind, self.names, self.dose = spec.family[:2], spec.parameters, unwrap(spec.right)
         implied = {name: value for name, value in (("c", 0.0), ("d", 1.0)) if name not in self.names}
-        self.fixed = implied | {name: np.log(value) if name in self.logged else value for name, value in spec.fixed.items()}
+        self.fixed = implied | {
+            name: np.log(value) if name in self.logged else value for name, value in spec.fixed.items()
+        }
         if self.kind == "W2":
             # W2 rises with z, which is W1 with the plateaus swapped.
             self.low, self.high = "d", "c"
@@ -79,7 +81,12 @@ class Sigmoid:
         else:
             z, by_log = np.log(minus_log), 1.0
         b = values["b"]
-        return values["e"] + z / b, {"e": 1.0, "b": -z / b**2, "f": -by_log / b, "share": -by_log / (b * share * minus_log)}
+        return values["e"] + z / b, {
+            "e": 1.0,
+            "b": -z / b**2,
+            "f": -by_log / b,
+            "share": -by_log / (b * share * minus_log),
+        }
 
     def starts(self, sample: Sample) -> list[dict[str, float]]:
         doses = finite_values(self.dose, sample.frame)
@@ -91,7 +98,9 @@ class Sigmoid:
         self._check_range(sample.y)
         x, y, weights = thinned(sample, self.inputs(sample.frame))
         grid = self._grid(logs)
-        share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[0]
+        share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[
+            0
+        ]
         columns = {self.low: 1 - share, self.high: share}
         free = [name for name in "cd" if name not in self.fixed]
         target = y - sum(self.fixed[name] * columns[name] for name in "cd" if name not in free)
@@ -103,7 +112,9 @@ class Sigmoid:
         # The best gentle and the best steep cell: they can lie in different valleys.
         steep = np.abs(grid["b"]) * (logs[-1] - logs[0]) > 15
         cells = dict.fromkeys(int(np.argmin(np.where(part, rss, np.inf))) for part in (~steep, steep) if part.any())
-        return [{name: values[cell] for name, values in grid.items()} for cell in cells if rss[cell] <= 3 * rss.min()]
+        return [
+            {name: values[cell] for name, values in grid.items()} for cell in cells if rss[cell] <= 3 * rss.min()
+        ]
 
     def _grid(self, logs: Floats) -> dict[str, Floats]:
         width = logs[-1] - logs[0]

@@ -29,7 +29,9 @@ def columnar_table(
         try:
             cells[name] = _as_text(column(position))
         except pa.ArrowException as error:
-            raise DataError(f"{source}, column {quote(name)} cannot be read as numbers, dates or text: {error}") from None
+            raise DataError(
+                f"{source}, column {quote(name)} cannot be read as numbers, dates or text: {error}"
+            ) from None
     if not size:
         raise DataError(f"{source} has no data rows.")
     return Table(source, cells, size)

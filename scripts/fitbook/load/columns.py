@@ -96,7 +96,9 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
         column = replace(column, values=truth[column.codes])
     if column.kind in UNITS:
         order = {None: "", True: ", day first", False: ", month first"}[column.day_first]
-        conventions = [f"{re.sub('^datetime', 'dates with time', column.kind)}s{order}, counted in {UNITS[column.kind]}"]
+        conventions = [
+            f"{re.sub('^datetime', 'dates with time', column.kind)}s{order}, counted in {UNITS[column.kind]}"
+        ]
     return column, conventions
 
 

@@ -39,7 +39,9 @@ class Group:
 class Origin:
     """What a report says of its input."""
 
-    digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by path as configured; the dataset's own is first
+    digests: dict[str, str] = field(
+        default_factory=dict
+    )  # SHA-256 by path as configured; the dataset's own is first
     notes: list[str] = field(default_factory=list)
     rows: int = 0
     ungrouped: Group | None = None  # rows that belong to no fitted group
@@ -67,7 +69,9 @@ class Loader:
         groups = list(self._groups(frame))
         for name, model in self.spec.fitted_models.items():
             try:
-                points, readings = (read(model, self.spec, self.open) for read in (prediction_points, unknown_readings))
+                points, readings = (
+                    read(model, self.spec, self.open) for read in (prediction_points, unknown_readings)
+                )
                 _check_groups(points, groups, "predict")
                 _check_groups(readings, groups, "unknowns")
             except FitbookError as error:
@@ -82,7 +86,9 @@ class Loader:
     def _groups(self, frame: Frame) -> Iterator[Group]:
         reasons = {exclusion.row: exclusion.reason for exclusion in self.spec.exclude}
         if max(reasons, default=0) > len(frame):
-            raise DataError(f"{frame.source} has {count(len(frame), 'data row')}, but exclude names row {max(reasons)}.")
+            raise DataError(
+                f"{frame.source} has {count(len(frame), 'data row')}, but exclude names row {max(reasons)}."
+            )
         excluded = np.isin(frame.rows, list(reasons))
         kept = _passing(frame, self.spec, ~excluded)
         for name in self.spec.by:
@@ -98,7 +104,10 @@ class Loader:
         fitted = {name: rows for name, rows in members.items() if kept[rows].any()}
         if not fitted:
             raise DataError(f"{frame.source}: no row has a value for {listing(map(quote, self.spec.by))}.")
-        others = [np.flatnonzero(incomplete(frame, self.spec.by)), *(members[name] for name in members if name not in fitted)]
+        others = [
+            np.flatnonzero(incomplete(frame, self.spec.by)),
+            *(members[name] for name in members if name not in fitted),
+        ]
         if len(rest := np.sort(np.concatenate(others))):
             self.origin.ungrouped = group("", rest)
         return (group(name, rows) for name, rows in fitted.items())
@@ -116,11 +125,15 @@ def _passing(frame: Frame, spec: DatasetSpec, candidates: Mask) -> Mask:
         kept[candidates] = result == 1
     if not kept.any():
         factors = [name for name in names(parse(spec.filter or "1")) if frame.columns[name].levels]
-        hints = "".join(f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors)
+        hints = "".join(
+            f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors
+        )
         raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.{hints}")
     return kept
 
 
 def _check_groups(points: Points | None, groups: list[Group], key: str) -> None:
     if points and (strays := (points.groups or {}).keys() - {group.name for group in groups}):
-        raise DataError(f"{key}: {points.frame.source} has rows for {listing(map(quote, sorted(strays)))}, a group with no data.")
+        raise DataError(
+            f"{key}: {points.frame.source} has rows for {listing(map(quote, sorted(strays)))}, a group with no data."
+        )

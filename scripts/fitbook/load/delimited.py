@@ -31,7 +31,9 @@ def _lines(source: Source, encoding: str, delimiter: str) -> Iterator[Line]:
             if cells == ["\x00"] and text.closed:
                 return
             if reader.line_num > line and (text.closed or _swallows_rows(cells, delimiter)):
-                raise DataError(f"{source.name}, line {line}: a quote is opened there and not closed on the same row.")
+                raise DataError(
+                    f"{source.name}, line {line}: a quote is opened there and not closed on the same row."
+                )
             yield line, cells
             line = reader.line_num + 1
     except (csv.Error, UnicodeError) as error:
@@ -74,7 +76,9 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
         raise errors[0]
     _, delimiter, head, header, rest = best
     if "\x00" in "".join(head[header][1]):
-        raise DataError(f"{source.name} is not a text table, or is UTF-16 with no byte-order mark (set encoding: utf-16le).")
+        raise DataError(
+            f"{source.name} is not a text table, or is UTF-16 with no byte-order mark (set encoding: utf-16le)."
+        )
     if spec.header and head[header][0] != spec.header:
         raise DataError(f"{source.name}: header is set to line {spec.header}, which is empty or past the end.")
     table = Table(source.name, {}, 0, delimiter=delimiter)

@@ -24,5 +24,7 @@ def split(frame: Frame, by: Sequence[str]) -> dict[str, Integers]:
     for members in np.split(order, starts[1:]) if len(rows) else []:
         levels = [frame.columns[name].levels[code] for name, code in zip(by, codes[:, members[0]])]
         # A level that holds the joiner is quoted, or (a / b, c) and (a, b / c) would share a name.
-        groups[" / ".join(f'"{level}"' if " / " in level and len(by) > 1 else level for level in levels)] = rows[members]
+        groups[" / ".join(f'"{level}"' if " / " in level and len(by) > 1 else level for level in levels)] = rows[
+            members
+        ]
     return groups

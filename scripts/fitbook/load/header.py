@@ -25,7 +25,8 @@ def filled(cells: Sequence[str]) -> list[str]:
 
 
 def is_units(cells: Sequence[str]) -> bool:
-    return bool(filled(cells)) and all(map(_UNIT.fullmatch, filled(cells)))
+    named = [cell for cell in filled(cells) if cell not in "-–—"]
+    return bool(named) and all(map(_UNIT.fullmatch, named))
 
 
 def _by_shape(head: Sequence[Line]) -> int:
@@ -59,18 +60,24 @@ def find_header(head: Sequence[Line], wanted: Collection[str], line: int | None)
     return (best[0], width > 1, regular, len(filled(head[index][1]))), index
 
 
-def match_columns(header: Sequence[str], wanted: Collection[str], optional: Collection[str], where: str) -> dict[str, int]:
+def match_columns(
+    header: Sequence[str], wanted: Collection[str], optional: Collection[str], where: str
+) -> dict[str, int]:
     """The position of each wanted name. The exact spelling wins over another case or spacing."""
     names = [cell.strip() for cell in header]
     loosely = [re.sub(r"[\s_]+", " ", fold(name)) for name in names]
     positions, problems = {}, []
     for name in dict.fromkeys([*wanted, *optional]):
         key = re.sub(r"[\s_]+", " ", fold(name))
-        found = [i for i, cell in enumerate(names) if cell == name] or [i for i, k in enumerate(loosely) if k == key]
+        found = [i for i, cell in enumerate(names) if cell == name] or [
+            i for i, k in enumerate(loosely) if k == key
+        ]
         if len(found) == 1:
             positions[name] = found[0]
         elif found:
-            problems.append(f"the header {quote(name)} is repeated, in columns {listing(i + 1 for i in found)}. Rename one.")
+            problems.append(
+                f"the header {quote(name)} is repeated, in columns {listing(i + 1 for i in found)}. Rename one."
+            )
         elif name in wanted:
             problems.append(f"there is no column {quote(name)}.{suggest(name, filled(names))}")
     if problems:

@@ -49,13 +49,16 @@ def _marks_shown(sample: Sequence[str]) -> set[str]:
     return marks
 
 
-def _settle(cells: pa.Array, doubtful: Mask, own: set[str], delimiter: str | None, sample: Sequence[str]) -> dict[str, str]:
+def _settle(
+    cells: pa.Array, doubtful: Mask, own: set[str], delimiter: str | None, sample: Sequence[str]
+) -> dict[str, str]:
     """The decimal mark under which to read cells like 1.234, and cells like 1,234. Empty where nothing settles it."""
     if delimiter is None:
         # A workbook's true numbers arrive with a point, whatever its text cells use.
         both_marks = matches(cells, r"\..*,").any(), matches(cells, r",.*[.,]").any()
         comma = "," if "," in own or "," in _marks_shown(sample) else ""
-        return {".": "" if both_marks[0] else ".", ",": "." if both_marks[1] else comma}
+        grouped = "" if "." in own else ","
+        return {".": grouped if both_marks[0] else ".", ",": "." if both_marks[1] else comma}
     if own:
         return dict.fromkeys(".,", own.pop() if len(own) == 1 else "")
     others = _marks_shown(sample)

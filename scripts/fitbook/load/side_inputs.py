@@ -47,7 +47,9 @@ def _typed(table: Table, spec: DatasetSpec, labelled: Sequence[str]) -> Points:
 
 
 def _side_spec(spec: DatasetSpec, sheet: str | None = None) -> DatasetSpec:
-    return spec.model_copy(update={"sheet": sheet, **dict.fromkeys(("header", "last_line", "delimiter", "encoding"))})
+    return spec.model_copy(
+        update={"sheet": sheet, **dict.fromkeys(("header", "last_line", "delimiter", "encoding"))}
+    )
 
 
 def prediction_points(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Points | None:
@@ -80,7 +82,9 @@ def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Poi
         optional = [sample_column(unknowns), dilution_column(unknowns), predictor, *model.weight_columns, *spec.by]
         table = read_table(opener(Path(unknowns.path)), _side_spec(spec, unknowns.sheet), Request(wanted, optional))
         return _typed(table, spec, [predictor])
-    readings = [(number, item, value) for number, item in enumerate(unknowns.values or [], 1) for value in item.response]
+    readings = [
+        (number, item, value) for number, item in enumerate(unknowns.values or [], 1) for value in item.response
+    ]
     samples = [item.sample or str(number) for number, item, _ in readings]
     codes = {sample: code for code, sample in enumerate(dict.fromkeys(samples))}
     columns = {

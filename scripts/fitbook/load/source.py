@@ -22,7 +22,9 @@ class Source:
 
 def _within_limit(size: int, name: str, state: str = "") -> None:
     if size > limits.FILE_BYTES:
-        raise DataError(f"{name} is over {limits.FILE_BYTES // 10**9} GB{state}, which is the limit for a data file.")
+        raise DataError(
+            f"{name} is over {limits.FILE_BYTES // 10**9} GB{state}, which is the limit for a data file."
+        )
 
 
 def _checked(path: Path) -> Path:

@@ -68,10 +68,14 @@ def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], widt
             parts[name].append(flat.take(pa.array(index, mask=index >= ends[keep])).fill_null(""))
         kept_lines.append(lines[keep])
         short_lines += lines[keep & (ends - starts <= max(positions.values(), default=0))].tolist()
-        tail = [*tail, *(chunk[index] for index in np.flatnonzero(keep)[-_FOOTER_LINES - 1 :])][-_FOOTER_LINES - 1 :]
+        tail = [*tail, *(chunk[index] for index in np.flatnonzero(keep)[-_FOOTER_LINES - 1 :])][
+            -_FOOTER_LINES - 1 :
+        ]
     table.lines = np.concatenate(kept_lines)
     table.size = len(table.lines)
-    table.cells = {name: pa.chunked_array(arrays, pa.large_string()).combine_chunks() for name, arrays in parts.items()}
+    table.cells = {
+        name: pa.chunked_array(arrays, pa.large_string()).combine_chunks() for name, arrays in parts.items()
+    }
     if short_lines:
         table.notes.append(f"Cells absent at the end of line {listing(short_lines)} count as missing.")
     return tail
@@ -83,7 +87,10 @@ def _summarises(table: Table, first: int) -> bool:
         values = read_numbers(cells, table.delimiter, None, table.sample)[0]
         above = values[:first][np.isfinite(values[:first])]
         with np.errstate(all="ignore"):
-            if len(above) > 1 and np.isclose(values[first:, None], [above.sum(), above.mean()], rtol=5e-3, atol=0).any():
+            if (
+                len(above) > 1
+                and np.isclose(values[first:, None], [above.sum(), above.mean()], rtol=5e-3, atol=0).any()
+            ):
                 return True
     return False
 
@@ -95,7 +102,7 @@ def _footer_rows(table: Table, tail: list[Line], head: Sequence[Line]) -> int:
         cells = filled(tail[index][1])
         if len(set(cells)) > 1 or is_datum(cells[0]):
             break
-        if tail[index][0] > tail[index - 1][0] + 1 or cells[0].startswith("#"):
+        if tail[index][0] > tail[index - 1][0] + 1 or cells[0].startswith(("#", "```")):
             first = index
     last = first
     labels = [fold(filled(cells)[0]).rstrip(":. ") for _, cells in tail]
@@ -123,15 +130,23 @@ def cut_table(
         table.notes.append(f"The header is {table.line_word} {line}; the text above it was skipped.")
     below = head[header + 1 :]
     # Units stand above numbers: a first row of levels such as "M" has levels below it too.
-    if len(below) > 1 and is_units(below[0][1]) and any(is_datum(b) for a, b in zip(below[0][1], below[1][1]) if a.strip()):
+    if (
+        len(below) > 1
+        and is_units(below[0][1])
+        and any(is_datum(b) for a, b in zip(below[0][1], below[1][1]) if a.strip())
+    ):
         table.notes.append(f"{table.line_word.capitalize()} {below[0][0]} holds units and was skipped.")
         below = below[1:]
     table.sample = [cell.strip() for _, cells in below[:100] for cell in cells[:200]]
     body = chain(below, rest)
-    tail = _collect(table, takewhile(lambda entry: entry[0] <= last_line, body) if last_line else body, positions, len(names))
+    tail = _collect(
+        table, takewhile(lambda entry: entry[0] <= last_line, body) if last_line else body, positions, len(names)
+    )
     assert table.lines is not None
     if footer := (0 if last_line else _footer_rows(table, tail, below)):
-        skipped = listing(f"{quote(filled(cells)[0])} ({table.line_word} {number})" for number, cells in tail[-footer:])
+        skipped = listing(
+            f"{quote(filled(cells)[0])} ({table.line_word} {number})" for number, cells in tail[-footer:]
+        )
         table.notes.append(f"Left out as a summary or note below the data: {skipped}.")
         table.size -= footer
         table.lines = table.lines[: table.size]

@@ -37,9 +37,13 @@ def _text(value: Any) -> str:
     return str(value)
 
 
-def _ods_merges(data: bytes, sheet: str) -> Iterator[_Range]:
+def _ods_content(data: bytes) -> bytes:
+    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+    return archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
+
+
+def _ods_merges(content: bytes, sheet: str) -> Iterator[_Range]:
     """calamine reports merged ranges for Excel's formats only."""
-    content = zipfile.ZipFile(io.BytesIO(data)).read("content.xml") if data.startswith(b"PK") else b""
     if b"-spanned" not in content:
         return
     for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
@@ -58,10 +62,12 @@ def _sheet_lines(book: CalamineWorkbook, name: str, source: Source) -> tuple[lis
     """The sheet's rows that hold anything, and whether any cells were merged."""
     sheet = book.get_sheet_by_name(name)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.SHEET_CELLS:
-        raise DataError(f"{source.name}, sheet {quote(name)} spans over {limits.SHEET_CELLS:,} cells, which is the limit.")
+        raise DataError(
+            f"{source.name}, sheet {quote(name)} spans over {limits.SHEET_CELLS:,} cells, which is the limit."
+        )
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    merges = sheet.merged_cell_ranges
-    merges = list(_ods_merges(source.data, name)) if merges is None else merges
+    content = _ods_content(source.data)
+    merges = list(_ods_merges(content, name)) if content else sheet.merged_cell_ranges or []
     for (top, left), (bottom, right) in merges:
         if top < len(rows) and left < len(rows[top]):
             # Empty rows past the last cell are not reported, and a merge must not invent them.
@@ -88,16 +94,20 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         sheets = {name: _sheet_lines(book, name, source) for name in _sheet_names(book, spec.sheet, source)}
-    except CalamineError as error:
+    except (CalamineError, ElementTree.ParseError, zipfile.BadZipFile) as error:
         raise DataError(f"{source.name} is not a workbook that can be read: {error}.") from None
     wanted = [*request.wanted, *request.optional]
-    found = {name: find_header(lines[:HEAD_LINES], wanted, spec.header) for name, (lines, _) in sheets.items() if lines}
+    found = {
+        name: find_header(lines[:HEAD_LINES], wanted, spec.header) for name, (lines, _) in sheets.items() if lines
+    }
     if not found:
         raise DataError(f"{source.name} is empty.")
     name = max(found, key=lambda name: found[name][0])
     complete = [other for other, (score, _) in found.items() if score[0] >= len(request.wanted) > 0]
     if len(complete) > 1:
-        raise DataError(f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet.")
+        raise DataError(
+            f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet."
+        )
     lines, merged = sheets[name]
     table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row", sheet=name)
     table.notes.append(f"The data are on sheet {quote(name)}.")

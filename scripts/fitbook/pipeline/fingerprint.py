@@ -27,13 +27,24 @@ class Item:
 
     def fingerprint(self, as_read: dict[str, str] | None = None) -> str:
         """A file can change between planning and reading, and what was read is what counts."""
-        return hash_of([self.settings_hash, self.dataset.name, self.dataset.file_name, *(self.digests | (as_read or {})).values()])
+        return hash_of(
+            [
+                self.settings_hash,
+                self.dataset.name,
+                self.dataset.file_name,
+                *(self.digests | (as_read or {})).values(),
+            ]
+        )
 
 
 def _software_hash(templates: str | None) -> str:
     files = [(PACKAGE, path) for path in PACKAGE.rglob("*.py")]
-    files += [(folder, path) for folder in template_folders(templates) for path in folder.rglob("*") if path.is_file()]
-    return hash_of([versions(), *sorted((str(path.relative_to(folder)), file_digest(path)) for folder, path in files)])
+    files += [
+        (folder, path) for folder in template_folders(templates) for path in folder.rglob("*") if path.is_file()
+    ]
+    return hash_of(
+        [versions(), *sorted((str(path.relative_to(folder)), file_digest(path)) for folder, path in files)]
+    )
 
 
 def items_for(datasets: list[Dataset]) -> Iterator[Item]:

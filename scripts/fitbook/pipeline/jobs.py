@@ -31,7 +31,12 @@ class _Unit:
 class _Job:
     def __init__(self, target: Path, threads: int) -> None:
         """`target` is RUN/BATCH/STAGE."""
-        self.target, self.stage, self.batch, self.folder = target, target.name, target.parent.name, target.parents[1]
+        self.target, self.stage, self.batch, self.folder = (
+            target,
+            target.name,
+            target.parent.name,
+            target.parents[1],
+        )
         self.run, self.threads = run_at(self.folder), threads
         self.source = target.with_name(STAGES[STAGES.index(self.stage) - 1])
         items = restore(self.folder / f"batch-{self.batch}.pickle")
@@ -60,7 +65,9 @@ class _Job:
         self.tick()
 
     def advance(self, unit: _Unit, part: int) -> None:
-        self.call(unit, "advance", self.stage, self.source / f"{unit.index}-{part}", self.target / f"{unit.index}-{part}")
+        self.call(
+            unit, "advance", self.stage, self.source / f"{unit.index}-{part}", self.target / f"{unit.index}-{part}"
+        )
         if part == unit.parts - 1:
             self.tick()
 
@@ -81,11 +88,17 @@ class _Job:
 
     def execute(self) -> list[_Unit]:
         self.target.mkdir(parents=True, exist_ok=True)
-        whole, parts = [(unit,) for unit in self.units], [(unit, part) for unit in self.units for part in range(unit.parts)]
+        whole, parts = (
+            [(unit,) for unit in self.units],
+            [(unit, part) for unit in self.units for part in range(unit.parts)],
+        )
         if self.stage == "load":
             self.each(self.load, whole)
         elif self.stage == "render":
-            self.each(self.render_page, [(u, part) for u, part in parts if u.parts > 1 and u.item.dataset.settings.formats])
+            self.each(
+                self.render_page,
+                [(u, part) for u, part in parts if u.parts > 1 and u.item.dataset.settings.formats],
+            )
             self.each(self.publish, whole)
         else:
             self.each(self.advance, parts)
@@ -107,6 +120,8 @@ def run_summary(folder: Path, gallery: Path | None = None) -> None:
             items = restore(folder / f"batch-{batch}.pickle")
             unpublished |= {item.dataset.name: error for item, (_, error) in zip(items, states) if error}
     try:
-        workers.call("summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600))
+        workers.call(
+            "summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600)
+        )
     except workers.TaskFailed as error:
         raise FitbookError(f"The summary could not be written. {error}") from None

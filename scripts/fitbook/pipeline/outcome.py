@@ -23,12 +23,20 @@ class Outcome:
         return int(any(dataset["status"] != "ok" for dataset in self.datasets))
 
     def problems(self) -> list[str]:
-        lines = [printable(f"{d['status']}: {d['name']}: {problem}") for d in self.datasets for problem in d["problems"]]
-        return lines[:_MOST_LINES] + ([f"{len(lines) - _MOST_LINES:,} more: see {self.root}/tables/status.csv"] if len(lines) > _MOST_LINES else [])
+        lines = [
+            printable(f"{d['status']}: {d['name']}: {problem}") for d in self.datasets for problem in d["problems"]
+        ]
+        return lines[:_MOST_LINES] + (
+            [f"{len(lines) - _MOST_LINES:,} more: see {self.root}/tables/status.csv"]
+            if len(lines) > _MOST_LINES
+            else []
+        )
 
     def summary(self, redone: int | None = None) -> str:
         tally = Counter(dataset["status"] for dataset in self.datasets)
-        statuses = listing(f"{tally[status]:,} {status}" for status in ("ok", "rejected", "failed") if tally[status])
+        statuses = listing(
+            f"{tally[status]:,} {status}" for status in ("ok", "rejected", "failed") if tally[status]
+        )
         unchanged = len(self.datasets) - redone if redone is not None else 0
         place = self.root / ("index.html" if (self.root / "index.html").exists() else "tables")
         return f"{count(len(self.datasets), 'dataset')}{f' ({unchanged:,} unchanged)' * bool(unchanged)}: {statuses}. See {place}"

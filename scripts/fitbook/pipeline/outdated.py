@@ -27,7 +27,11 @@ def keep_last_good(published: Path, previous: Manifest, staged: Path, reason: st
     prefix = f"{_FOLDER}/" if previous.overview.get("outdated") else ""
     if not (prefix or previous.overview.get("has_results")):
         return False
-    names = [name.removeprefix(prefix) for name in files_under(published) if name in previous.files and name.startswith(prefix)]
+    names = [
+        name.removeprefix(prefix)
+        for name in files_under(published)
+        if name in previous.files and name.startswith(prefix)
+    ]
     for name in names:
         source, copy = published / (prefix + name), staged / _FOLDER / name
         copy.parent.mkdir(parents=True, exist_ok=True)

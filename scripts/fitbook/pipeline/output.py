@@ -48,7 +48,9 @@ class Output:
     def check_ownership(self, names: Collection[str]) -> None:
         ours = self.summary().files
         if foreign := [str(self.root / name) for name in names if name not in ours and (self.root / name).exists()]:
-            raise ConfigError(f"fitbook did not write {listing(foreign)} and will not overwrite it. Move it, or choose another output.")
+            raise ConfigError(
+                f"fitbook did not write {listing(foreign)} and will not overwrite it. Move it, or choose another output."
+            )
 
     def lock(self) -> IO[bytes]:
         """Held until the returned file is closed or the process ends, however it ends."""
@@ -61,7 +63,9 @@ class Output:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             file.close()
-            raise ConfigError(f"Another fitbook run is writing to {self.root}. Wait for it, or choose another output.") from None
+            raise ConfigError(
+                f"Another fitbook run is writing to {self.root}. Wait for it, or choose another output."
+            ) from None
         return file
 
     @contextmanager
@@ -74,10 +78,13 @@ class Output:
     def publishing(self, token: str) -> Iterator[None]:
         """A job can outlive its run, above all on a cluster. Only the current run's jobs get past here."""
         with self._exclusive():
-            if not self.interrupted() or (self.private / "current").read_text() != token:
-                raise Superseded(f"A later run has taken over {self.root}.")
+            self._require_current(token)
             self._recover()
             yield
+
+    def _require_current(self, token: str) -> None:
+        if not self.interrupted() or (self.private / "current").read_text() != token:
+            raise Superseded(f"A later run has taken over {self.root}.")
 
     def recover(self) -> None:
         """Shut out any earlier run's jobs, and finish what they left half done."""
@@ -96,6 +103,7 @@ class Output:
         (self.private / "current").unlink()
 
     def staging(self, token: str, name: str) -> Path:
+        self._require_current(token)
         folder = self.private / "staging" / token / name
         folder.mkdir(parents=True, exist_ok=True)
         return folder
@@ -137,8 +145,14 @@ class Output:
         if target.is_symlink() or target.is_file():
             raise FitbookError(f"{target} is not a folder that fitbook made. Move it away.")
         theirs = set(files_under(target)) - ({*previous.files, MANIFEST} if previous else set())
-        if clashes := [file for file in sorted(theirs & {*manifest.files, MANIFEST}) if digest(target / file) != digest(staged / file)]:
-            raise FitbookError(f"fitbook did not write {listing(clashes, 3)} in {target} and will not overwrite it. Move it away.")
+        if clashes := [
+            file
+            for file in sorted(theirs & {*manifest.files, MANIFEST})
+            if digest(target / file) != digest(staged / file)
+        ]:
+            raise FitbookError(
+                f"fitbook did not write {listing(clashes, 3)} in {target} and will not overwrite it. Move it away."
+            )
         for folder in (target.parent, self.private / "retired"):
             folder.mkdir(exist_ok=True)
         if target.exists():
@@ -150,7 +164,9 @@ class Output:
         """The folders of datasets that a config once had and has no longer."""
         present = (self.root / "datasets").iterdir() if (self.root / "datasets").is_dir() else ()
         others = (folder for folder in present if folder.name not in names and not folder.is_symlink())
-        return [folder for folder in others if (manifest := self.manifest(folder.name)) and manifest.command == "run"]
+        return [
+            folder for folder in others if (manifest := self.manifest(folder.name)) and manifest.command == "run"
+        ]
 
     def remove(self, folder: Path) -> None:
         self._clear(folder, folder)

@@ -71,7 +71,9 @@ def _unpacked_mb(item: Item) -> float:
 
 
 def _batches(stale: list[Item], batch_size: int) -> list[list[Item]]:
-    count = min(len(stale), math.ceil(max(len(stale) / batch_size, sum(map(_unpacked_mb, stale)) * 1e6 / _BATCH_BYTES)))
+    count = min(
+        len(stale), math.ceil(max(len(stale) / batch_size, sum(map(_unpacked_mb, stale)) * 1e6 / _BATCH_BYTES))
+    )
     batches: list[list[Item]] = [[] for _ in range(count)]
     for item in stale:
         batches[int(short_hash(item.dataset.name), 16) % count].append(item)
@@ -116,7 +118,11 @@ class Plan:
 
     def _is_published(self, item: Item) -> bool:
         manifest = self.output.manifest(item.dataset.name)
-        if not manifest or manifest.fingerprint != item.fingerprint() or self.command not in ("fit", manifest.command):
+        if (
+            not manifest
+            or manifest.fingerprint != item.fingerprint()
+            or self.command not in ("fit", manifest.command)
+        ):
             return False
         return manifest.is_whole(self.output.folder(item.dataset.name))
 
@@ -127,7 +133,12 @@ class Plan:
     def nothing_to_do(self) -> bool:
         summary, names = self.output.summary(), {item.dataset.name for item in self.items}
         summarised = summary.fingerprint == self.run.fingerprint and summary.is_whole(self.output.root)
-        return summarised and not self.stale and not self.output.interrupted() and (self.command == "fit" or not self.output.removed(names))
+        return (
+            summarised
+            and not self.stale
+            and not self.output.interrupted()
+            and (self.command == "fit" or not self.output.removed(names))
+        )
 
     def earlier_folders(self) -> list[Path]:
         return list(self.work.glob(f"{self._prefix}-*"))
@@ -139,5 +150,8 @@ class Plan:
         self.folder.mkdir(parents=True)
         for number, batch in enumerate(self.batches):
             save(self.folder / f"batch-{number}.pickle", batch)
-        save(self.folder / "datasets.pickle", (self.config, [(item.dataset.name, str(item.dataset.path)) for item in self.items]))
+        save(
+            self.folder / "datasets.pickle",
+            (self.config, [(item.dataset.name, str(item.dataset.path)) for item in self.items]),
+        )
         save(self.folder / "run.pickle", self.run)

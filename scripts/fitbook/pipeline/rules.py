@@ -1,7 +1,8 @@
 """What the Snakefile's rules call. `workflow` is Snakemake's object of that name."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -84,12 +85,24 @@ class Rules:
         local = plugin is not None and plugin.common_settings.local_exec and not self.workflow.remote_exec
         return self.workflow.resource_settings.cores or 1 if local else 1
 
+    @contextmanager
+    def _telling_why(self) -> Iterator[None]:
+        """`fitbook run` silences Snakemake, its error messages included."""
+        try:
+            yield
+        except Exception as error:
+            if self.launched:
+                print(error, file=sys.stderr)
+            raise
+
     def stage(self, target: str, threads: int, log: Any) -> None:
-        jobs.run_stage(Path(target), threads, Path(str(log)))
+        with self._telling_why():
+            jobs.run_stage(Path(target), threads, Path(str(log)))
 
     def summarize(self, gallery: str, log: Any) -> None:
         folder = Path(gallery).parent
-        jobs.run_summary(folder, Path(gallery))
+        with self._telling_why():
+            jobs.run_summary(folder, Path(gallery))
         Path(str(log)).write_text(Outcome(run_at(folder).output.root).summary() + "\n", "utf-8")
 
     def judge(self, marker: str, log: Any, error: type[Exception]) -> None:

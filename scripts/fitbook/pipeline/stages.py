@@ -39,7 +39,10 @@ def quiet_numerics() -> Iterator[None]:
 
 def into_parts(dataset: Dataset, origin: Origin, groups: list[Group]) -> list[Part]:
     size = max(_FITS_PER_PART // max(len(dataset.spec.models), 1), 4)
-    return [Part(dataset, None if start else origin, groups[start : start + size], len(groups)) for start in range(0, len(groups), size)]
+    return [
+        Part(dataset, None if start else origin, groups[start : start + size], len(groups))
+        for start in range(0, len(groups), size)
+    ]
 
 
 def fit(part: Part) -> None:

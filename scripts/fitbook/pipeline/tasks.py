@@ -60,7 +60,12 @@ def publish(run: Run, item: Item, sources: list[Path], staged: Path) -> None:
     unlucky |= any("enough memory" in problem for problem in overview["problems"])
     overview["sha256"] = read.get(str(item.dataset.path))
     overview["side_files"] = {Path(path).name: digest for path, digest in list(read.items())[1:]}
-    _publish(run, item, staged, Manifest("" if unlucky else item.fingerprint(read), command=run.command, overview=overview))
+    _publish(
+        run,
+        item,
+        staged,
+        Manifest("" if unlucky else item.fingerprint(read), command=run.command, overview=overview),
+    )
 
 
 def publish_failure(run: Run, item: Item, error: str, staged: Path) -> None:

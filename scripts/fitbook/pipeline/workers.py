@@ -14,7 +14,9 @@ from typing import Any
 from fitbook.pipeline.output import Superseded
 
 # One thread each: workers already fill the cores, and threaded sums would round differently from run to run.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 _idle: list["_Worker"] = []
 
 
@@ -26,7 +28,9 @@ class _Worker:
     def __init__(self) -> None:
         self.connection, theirs = Pipe()
         command = [sys.executable, "-P", "-m", "fitbook.pipeline.worker", str(theirs.fileno())]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], env=os.environ | _ONE_THREAD)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], env=os.environ | _ONE_THREAD
+        )
         theirs.close()
         self.ready = False
 
@@ -46,7 +50,11 @@ class _Worker:
         except (EOFError, ConnectionError):
             if (code := self.process.wait()) == -signal.SIGINT:
                 raise InterruptedError("The run was interrupted.") from None
-            cause = f"signal {-code}" + (", perhaps for lack of memory" if code == -signal.SIGKILL else "") if code < 0 else f"status {code}"
+            cause = (
+                f"signal {-code}" + (", perhaps for lack of memory" if code == -signal.SIGKILL else "")
+                if code < 0
+                else f"status {code}"
+            )
             problem = f"Its worker process crashed ({cause})."
         self.stop()
         raise TaskFailed(problem)
@@ -66,7 +74,9 @@ def call(task: str, *args: Any, timeout: float) -> Any:
         worker = _Worker()
     result, error = worker.call(task, args, timeout)
     _idle.append(worker)
-    if isinstance(error, Superseded) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
+    if isinstance(error, Superseded) or (
+        isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    ):
         raise error
     if error:
         raise TaskFailed(str(error))

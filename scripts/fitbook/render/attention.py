@@ -28,13 +28,17 @@ def refit_verdict(model: ModelFindings, labels: Labels) -> str:
     them = "it" if len(rows) == 1 else "them"
     if not model.changes:
         return f"{flagged} Refitting without {them} does not change the conclusion."
-    changes = (_CHANGES[kind].format(f"the estimate for {labels.coefficient(model, term)}") for term, kind in model.changes)
+    changes = (
+        _CHANGES[kind].format(f"the estimate for {labels.coefficient(model, term)}") for term, kind in model.changes
+    )
     return f"{flagged} Refitting without {them} changes the conclusion: {listing(changes, 3)}."
 
 
 def _estimates(model: ModelFindings, labels: Labels) -> Iterator[str]:
     def flagged(flag: str) -> str:
-        return listing(labels.coefficient(model, row["term"]) for row in model.rows("coefficients") if row["flag"] == flag)
+        return listing(
+            labels.coefficient(model, row["term"]) for row in model.rows("coefficients") if row["flag"] == flag
+        )
 
     if terms := flagged("aliased"):
         yield f"Aliased, and so not estimated: {terms}. Remove terms that repeat others, or fill the empty cells."
@@ -70,11 +74,19 @@ def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
         failed = []  # they judge a curve that is not reported
     repeats = [row for alike in _ALIKE for row in [row for row in failed if row["check"] in alike][1:]]
     if overlapping := [labels.effect(row["term"]) for row in failed if row["check"] == "vif"]:
-        warnings.append(f"{listing(overlapping, 5)} largely repeat other terms, so their own estimates are unstable. Drop or combine some.")
-    warnings += [f"{row['verdict']} {row['advice']}" for row in failed if row not in repeats and row["check"] != "vif"]
+        warnings.append(
+            f"{listing(overlapping, 5)} largely repeat other terms, so their own estimates are unstable. Drop or combine some."
+        )
+    warnings += [
+        f"{row['verdict']} {row['advice']}" for row in failed if row not in repeats and row["check"] != "vif"
+    ]
     items += [Paragraph(text, "warn") for text in warnings]
     if missing := [row["row"] for row in model.rows("dropped") if row["reason"] == "missing"]:
-        items.append(Paragraph(f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}.", "note"))
+        items.append(
+            Paragraph(
+                f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}.", "note"
+            )
+        )
     items += [Paragraph(note, "note") for note in model.notes]
     return sorted(items, key=lambda item: ["bad", "warn", "note"].index(item.tone))
 

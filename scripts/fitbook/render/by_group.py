@@ -25,8 +25,13 @@ class AcrossGroups:
 
     def __init__(self, name: str, groups: list[GroupFindings], by: str, labels: Labels, level: float) -> None:
         self.name, self.by, self.labels, self.level = name, by, labels, level
-        self.models: dict[str, ModelFindings] = {g.name: model for g in groups for model in g.models if model.name == name}
-        self.attention = {group: [item for item in attention(model, labels) if item.tone == "warn"] for group, model in self.models.items()}
+        self.models: dict[str, ModelFindings] = {
+            g.name: model for g in groups for model in g.models if model.name == name
+        }
+        self.attention = {
+            group: [item for item in attention(model, labels) if item.tone == "warn"]
+            for group, model in self.models.items()
+        }
         self.estimates: dict[str, dict[str, KeyEstimate]] = {}
         for group, model in self.models.items():
             for estimate in key_estimates(model, labels):
@@ -42,11 +47,15 @@ class AcrossGroups:
                 low, high = (pick(usable, key=lambda group: usable[group]["estimate"]) for pick in (min, max))
                 unit = dose_unit(self.models[low], self.labels) if found[low].is_dose else ""
                 text += f" {label} runs from {numbers.estimate(usable[low])}{unit} ({low}) to {numbers.estimate(usable[high])}{unit} ({high})"
-                text += (f", with a median of {numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}" if len(usable) > 4 else "") + "."
+                text += (
+                    f", with a median of {numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}"
+                    if len(usable) > 4
+                    else ""
+                ) + "."
             if flags := Counter(item.row["flag"] for item in found.values() if item.row["flag"]):
                 flat = flags.pop("no_effect", 0)
-                text += (f" There is no dose effect in {count(flat, 'group')}." if flat else "")
-                text += (f" In {count(flags.total(), 'group')} the data do not support a value." if flags else "")
+                text += f" There is no dose effect in {count(flat, 'group')}." if flat else ""
+                text += f" In {count(flags.total(), 'group')} the data do not support a value." if flags else ""
         return text + unknowns_sentence([row for model in self.models.values() for row in model.rows("unknowns")])
 
     def warnings(self, named: bool) -> list[Paragraph]:
@@ -72,17 +81,38 @@ class AcrossGroups:
                 usable.sort(key=lambda pair: pair[1]["estimate"] * is_dose)
                 unit = dose_unit(model, self.labels).strip() if is_dose else ""
                 caption = f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
-                caption += (f" Left out, with no usable value: {count(len(self.models) - len(usable), 'group')}." if len(usable) < len(self.models) else "")
+                caption += (
+                    f" Left out, with no usable value: {count(len(self.models) - len(usable), 'group')}."
+                    if len(usable) < len(self.models)
+                    else ""
+                )
                 names, rows = zip(*usable)
                 on_log_axis = is_dose and all(row["conf_low"] > 0 for row in rows)
-                figures.append(Figures([forest_figure(f"{self.name}-{label}-by-group", names, rows, label + (f" ({unit})" if unit else ""), caption, on_log_axis)]))
+                figures.append(
+                    Figures(
+                        [
+                            forest_figure(
+                                f"{self.name}-{label}-by-group",
+                                names,
+                                rows,
+                                label + (f" ({unit})" if unit else ""),
+                                caption,
+                                on_log_axis,
+                            )
+                        ]
+                    )
+                )
         return figures
 
     def small_multiples(self) -> list[Block]:
         drawn = {group: model.series.trends for group, model in self.models.items() if model.series}
         figures = [
-            replace(fit_figure(self.models[group], trends[0], self.labels, self.level, THIRD, group), name=f"{group}-{self.name}-small")
-            for group, trends in drawn.items() if len(trends) == 1
+            replace(
+                fit_figure(self.models[group], trends[0], self.labels, self.level, THIRD, group),
+                name=f"{group}-{self.name}-small",
+            )
+            for group, trends in drawn.items()
+            if len(trends) == 1
         ]
         caption = Paragraph(f"Model {self.name} in each group, on its own axes. Crosses are flagged rows.", "note")
         return [Figures(figures, 3), caption] if figures else []
@@ -98,9 +128,23 @@ class AcrossGroups:
 
     def table(self, links: dict[str, str]) -> Table:
         label, found = next(iter(self.estimates.items()), ("", {}))
-        rows = sorted((self._row(group, found) for group in self.models), key=lambda row: STATUSES.index(row["status"]))
+        rows = sorted(
+            (self._row(group, found) for group in self.models), key=lambda row: STATUSES.index(row["status"])
+        )
         columns = [words(self.by, "group"), words("Status", "status")]
-        columns += [whole("n", "n"), ESTIMATE._replace(header=label), confidence(self.level), number("R²", "r_squared", numbers.share), whole("Warnings", "warnings")]
-        table = tabulate(f"Model {self.name} by {self.by}", rows, [*columns, words("Remark", "remark")], file="status", marked=lambda row: row["status"] != "ok")
+        columns += [
+            whole("n", "n"),
+            ESTIMATE._replace(header=label),
+            confidence(self.level),
+            number("R²", "r_squared", numbers.share),
+            whole("Warnings", "warnings"),
+        ]
+        table = tabulate(
+            f"Model {self.name} by {self.by}",
+            rows,
+            [*columns, words("Remark", "remark")],
+            file="status",
+            marked=lambda row: row["status"] != "ok",
+        )
         table.links = [links[row["group"]] for row in rows[: len(table.rows)]]
         return table

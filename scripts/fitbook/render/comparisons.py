@@ -22,19 +22,35 @@ def _gathered(group: GroupFindings, table: str, key: str) -> dict[str, list[Row]
 
 
 def scan_sentences(group: GroupFindings) -> dict[str, str]:
-    chosen = {scan: row for scan, rows in _gathered(group, "scans", "scan").items() for row in rows if row["recommended"]}
+    chosen = {
+        scan: row for scan, rows in _gathered(group, "scans", "scan").items() for row in rows if row["recommended"]
+    }
     return {scan: f"Degree {row['degree']} is recommended: {row['reason']}." for scan, row in chosen.items()}
 
 
 def scan_blocks(group: GroupFindings, labels: Labels) -> dict[str, list[Block]]:
     sections = {}
     for scan, rows in _gathered(group, "scans", "scan").items():
-        columns = [whole("Degree", "degree"), number("R²", "r_squared", numbers.share), number("Adj. R²", "adj_r_squared", numbers.share)]
-        columns += [number("F of top term", "statistic", numbers.statistic), P_VALUE, decimals("AICc", "aicc", 1), number("PRESS", "press")]
-        columns.append(Column("Remark", lambda row: ("recommended" if row["recommended"] else ""), False))
-        equations = [whole("Degree", "degree"), Column("Equation", lambda row: flat(labels.equation(row["findings"], "all")), False)]
+        columns = [
+            whole("Degree", "degree"),
+            number("R²", "r_squared", numbers.share),
+            number("Adj. R²", "adj_r_squared", numbers.share),
+        ]
+        columns += [
+            number("F of top term", "statistic", numbers.statistic),
+            P_VALUE,
+            decimals("AICc", "aicc", 1),
+            number("PRESS", "press"),
+        ]
+        columns.append(Column("Remark", lambda row: "recommended" if row["recommended"] else "", False))
+        equations = [
+            whole("Degree", "degree"),
+            Column("Equation", lambda row: flat(labels.equation(row["findings"], "all")), False),
+        ]
         models = {f"Degree {row['degree']}": row["findings"] for row in rows}
-        figure = overlay_figure(models, next(f"Degree {row['degree']}" for row in rows if row["recommended"]), labels)
+        figure = overlay_figure(
+            models, next(f"Degree {row['degree']}" for row in rows if row["recommended"]), labels
+        )
         note = "All rows. R² can only rise with the degree; AICc and PRESS, the leave-one-out error, are lower for a better model."
         sections[scan] = [
             Paragraph(scan_sentences(group)[scan]),
@@ -51,7 +67,10 @@ def rankings(group: GroupFindings) -> dict[str, list[Row]]:
     return {
         response: sorted(rows, key=lambda row: row.get("rank", len(rows) + 1))
         for response, rows in found.items()
-        if len({tuple(scan["scan"] for scan in row["findings"].rows("scans", "all")) or row["model"] for row in rows}) > 1
+        if len(
+            {tuple(scan["scan"] for scan in row["findings"].rows("scans", "all")) or row["model"] for row in rows}
+        )
+        > 1
     }
 
 
@@ -60,15 +79,33 @@ def ranking_sentence(rows: list[Row]) -> str:
         return "There are too few rows, or too little scatter, to rank the models by AICc."
     close = [f"“{row['model']}”" for row in rows[1:] if row.get("delta_aicc", 9) < 2]
     text = f"Of {len(rows)} models, “{rows[0]['model']}” ranks first by AICc"
-    return text + (f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else ".")
+    return text + (
+        f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else "."
+    )
 
 
 def comparison_blocks(group: GroupFindings, labels: Labels, with_sentence: bool) -> list[Block]:
     blocks: list[Block] = []
     for response, rows in rankings(group).items():
-        columns = [whole("Rank", "rank"), words("Model", "model"), decimals("AICc", "aicc", 1), decimals("ΔAICc", "delta_aicc", 1)]
-        columns += [decimals("Weight", "weight", 2), number("PRESS", "press", lambda v: numbers.significant(v, 4)), words("Tested against", "nested")]
-        columns += [number("F" if "press" in rows[0] and numbers.known(rows[0]["press"]) else "Statistic", "statistic", numbers.statistic), P_VALUE]
+        columns = [
+            whole("Rank", "rank"),
+            words("Model", "model"),
+            decimals("AICc", "aicc", 1),
+            decimals("ΔAICc", "delta_aicc", 1),
+        ]
+        columns += [
+            decimals("Weight", "weight", 2),
+            number("PRESS", "press", lambda v: numbers.significant(v, 4)),
+            words("Tested against", "nested"),
+        ]
+        columns += [
+            number(
+                "F" if "press" in rows[0] and numbers.known(rows[0]["press"]) else "Statistic",
+                "statistic",
+                numbers.statistic,
+            ),
+            P_VALUE,
+        ]
         note = f"Fitted to the same {rows[0]['n']:,} rows, flagged ones included. Each test is against the largest model nested in that one."
         blocks += [Paragraph(ranking_sentence(rows))] if with_sentence else []
         blocks.append(tabulate(f"Models of {labels.short(response)}", rows, columns, note, "comparisons"))
@@ -87,12 +124,24 @@ def correlation_sentence(group: GroupFindings, labels: Labels) -> str:
 
 
 def correlation_figure(group: GroupFindings, labels: Labels) -> Figures:
-    figure = matrix_figure(group.scatter, [labels.full(name) for name in group.scatter], group.tables["correlations"])
+    figure = matrix_figure(
+        group.scatter, [labels.full(name) for name in group.scatter], group.tables["correlations"]
+    )
     return Figures([replace(figure, name=f"{group.name}-correlations")])
 
 
 def correlation_table(group: GroupFindings, labels: Labels, level: float) -> Block:
     pair = Column("Columns", lambda row: f"{labels.short(row['x'])} and {labels.short(row['y'])}", False)
-    columns = [pair, Column("Method", lambda row: sentence(row["method"]), False), whole("n", "n"), ESTIMATE, confidence(level), P_VALUE, number("Covariance", "covariance")]
-    note = "Each pair uses the rows complete in both columns. The p-values are not adjusted for the number of pairs."
+    columns = [
+        pair,
+        Column("Method", lambda row: sentence(row["method"]), False),
+        whole("n", "n"),
+        ESTIMATE,
+        confidence(level),
+        P_VALUE,
+        number("Covariance", "covariance"),
+    ]
+    note = (
+        "Each pair uses the rows complete in both columns. The p-values are not adjusted for the number of pairs."
+    )
     return tabulate("Correlations", group.tables["correlations"], columns, note, "correlations")

@@ -59,9 +59,17 @@ def write_observations(file: BinaryIO, dataset: str, groups: Iterable[GroupFindi
     if not (fits := list(observations(groups))):
         return
     which = np.repeat(np.arange(len(fits), dtype=np.int32), [len(columns["row"]) for _, columns in fits])
-    keys = [pa.array([_cell(({"dataset": dataset} | own)[key]) or None for own, _ in fits], pa.string()) for key in COLUMNS["observations"][:4]]
+    keys = [
+        pa.array([_cell(({"dataset": dataset} | own)[key]) or None for own, _ in fits], pa.string())
+        for key in COLUMNS["observations"][:4]
+    ]
     values = [np.concatenate([columns[name] for _, columns in fits]) for name in COLUMNS["observations"][4:]]
     for start in range(0, len(which), _BATCH_ROWS):
         part = slice(start, start + _BATCH_ROWS)
-        arrays = [*(key.take(which[part]) for key in keys), *(pa.array(column[part], from_pandas=True) for column in values)]
-        pyarrow.csv.write_csv(pa.table(arrays, COLUMNS["observations"]), file, pyarrow.csv.WriteOptions(include_header=False))
+        arrays = [
+            *(key.take(which[part]) for key in keys),
+            *(pa.array(column[part], from_pandas=True) for column in values),
+        ]
+        pyarrow.csv.write_csv(
+            pa.table(arrays, COLUMNS["observations"]), file, pyarrow.csv.WriteOptions(include_header=False)
+        )

@@ -40,13 +40,25 @@ def _squares(trend: Trend, fit: str, x_label: str, y_label: str) -> Figure:
     chart.line(x[:, None], np.column_stack([y, fitted]), VERMILION, 0.7)
     chart.line(line.x, line.y, BLUE, 1.5)
     chart.canvas.dots(across, up, INK, chart.dot_size(len(x)))
-    alt = "Each residual drawn as a square. Least squares chooses the fit whose squares have the smallest total area."
-    return Figure("squares", chart.svg(), alt, alt + (f" {len(x)} of the rows are drawn." if len(x) < (~dots.flagged).sum() else ""))
+    alt = (
+        "Each residual drawn as a square. Least squares chooses the fit whose squares have the smallest total area."
+    )
+    return Figure(
+        "squares",
+        chart.svg(),
+        alt,
+        alt + (f" {len(x)} of the rows are drawn." if len(x) < (~dots.flagged).sum() else ""),
+    )
 
 
 def _sums(measures: Row) -> Figure:
     total, model = measures["ss_total"], measures["ss_model"]
-    chart = Chart(HALF, Scale("Sum of squares", [0, total], pad=0.01), Categories("", ["Total", "Model", "Residual"], True), "Where the variation goes")
+    chart = Chart(
+        HALF,
+        Scale("Sum of squares", [0, total], pad=0.01),
+        Categories("", ["Total", "Model", "Residual"], True),
+        "Where the variation goes",
+    )
     for place, (left, right, colour) in enumerate([(0, total, GREY), (0, model, BLUE), (model, total, ORANGE)]):
         chart.boxes(left, right, place - 0.3, place + 0.3, colour, 0.7)
     alt = (
@@ -60,9 +72,18 @@ def _f_distribution(lesson: Lesson, measures: Row) -> Figure:
     density, observed = lesson.f_density, measures["statistic"]
     assert density
     beyond = observed > density.x[-1]
-    keys = [Key("band", VERMILION, "Top 5%"), Key("dashed", INK, f"Observed F = {numbers.statistic(observed)}" + (" →" if beyond else ""))]
+    keys = [
+        Key("band", VERMILION, "Top 5%"),
+        Key("dashed", INK, f"Observed F = {numbers.statistic(observed)}" + (" →" if beyond else "")),
+    ]
     y = Scale("Density", np.minimum(density.y, 1) * 1.05, [0], pad=0)
-    chart = Chart(HALF._replace(height=HALF.height - 11), Scale("F", density.x, [0], pad=0.01), y, "F if there were no effect", keys)
+    chart = Chart(
+        HALF._replace(height=HALF.height - 11),
+        Scale("F", density.x, [0], pad=0.01),
+        y,
+        "F if there were no effect",
+        keys,
+    )
     tail = density.x >= lesson.f_critical
     chart.boxes(lesson.f_critical, density.x[-1], 0, y.high, VERMILION, 0.08)
     chart.band(density.x[tail], 0 * density.y[tail], density.y[tail], VERMILION, 0.6)
@@ -79,9 +100,15 @@ def explain_blocks(model: ModelFindings, labels: Labels) -> list[Block]:
     assert model.series and model.series.lesson
     lesson, measures = model.series.lesson, model.measures()
     x_label, y_label = labels.full([*model.spec.predictors, ""][0]), labels.response(model, with_unit=True)
-    titles = {"x": ("The predictor", x_label), "y": ("The response", y_label), "residuals": ("What the fit leaves", "Residual")}
+    titles = {
+        "x": ("The predictor", x_label),
+        "y": ("The response", y_label),
+        "residuals": ("What the fit leaves", "Residual"),
+    }
     blocks: list[Block] = [
-        Paragraph("The fit uses the predictor to account for the spread of the response. The residuals are what it leaves."),
+        Paragraph(
+            "The fit uses the predictor to account for the spread of the response. The residuals are what it leaves."
+        ),
         Figures(_histograms(lesson, titles), 3),
     ]
     trends = [trend for trend in model.series.trends if not (trend.partial or trend.factor or trend.logarithmic)]

@@ -25,13 +25,18 @@ def _characters(path: Path) -> frozenset[int]:
 @cache
 def _installed() -> list[Path]:
     fonts = typst.Fonts(include_embedded_fonts=False).fonts()
-    plain_first = sorted(fonts, key=lambda font: (font.style != "normal", abs(font.weight - 400), "Sans" not in font.family, font.family))
+    plain_first = sorted(
+        fonts,
+        key=lambda font: (font.style != "normal", abs(font.weight - 400), "Sans" not in font.family, font.family),
+    )
     return list(dict.fromkeys(Path(font.path) for font in plain_first if font.path))
 
 
 def fonts_for(text: str) -> tuple[tuple[Path, ...], bool]:
     """The font files that the text needs, and whether they cover all of it."""
-    lacking = {ord(character) for character in set(_NOT_ASCII.findall(text)) if character.isprintable()} - _characters(SANS)
+    lacking = {
+        ord(character) for character in set(_NOT_ASCII.findall(text)) if character.isprintable()
+    } - _characters(SANS)
     fonts = [SANS, SANS_BOLD]
     for path in _installed() if lacking else ():
         if lacking and not lacking.isdisjoint(_characters(path)):

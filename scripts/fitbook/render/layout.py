@@ -15,7 +15,6 @@ from fitbook.errors import FitbookError
 from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable
 
-
 _LONGEST_WORD = 30
 
 
@@ -38,7 +37,9 @@ def _typst_value(value: Any) -> Any:
     """Whatever a template prints becomes a string literal, so that no text can be read as markup or code."""
     if isinstance(value, bool):
         return Markup(str(value).lower())
-    return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
+    return (
+        _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
+    )
 
 
 @lru_cache(maxsize=4)
@@ -55,7 +56,12 @@ class Layout:
     def _environment(self, finalize: Any) -> jinja2.Environment:
         loader = jinja2.FileSystemLoader(self.folders)
         environment = jinja2.Environment(
-            loader=loader, autoescape=True, finalize=finalize, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+            loader=loader,
+            autoescape=True,
+            finalize=finalize,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            undefined=jinja2.StrictUndefined,
         )
         environment.filters |= {"data_url": _data_url, "verbatim": _typst_string}
         environment.globals["branding"] = self.branding
@@ -64,7 +70,9 @@ class Layout:
     @cached_property
     def _pages(self) -> jinja2.Environment:
         environment, logo = self._environment(_page_text), self.folders[0] / (self.branding.logo or "")
-        environment.globals["logo"] = self.branding.logo and _data_url(logo.read_bytes(), IMAGE_TYPES[logo.suffix.lower()])
+        environment.globals["logo"] = self.branding.logo and _data_url(
+            logo.read_bytes(), IMAGE_TYPES[logo.suffix.lower()]
+        )
         return environment
 
     @cached_property

@@ -8,7 +8,18 @@ from fitbook.render import numbers
 from fitbook.render.document import Table
 from fitbook.render.labels import Labels
 from fitbook.render.sentences import dose_unit, instead_of_number
-from fitbook.render.tabulate import ERROR, ESTIMATE, P_VALUE, Column, confidence, decimals, number, tabulate, whole, words
+from fitbook.render.tabulate import (
+    ERROR,
+    ESTIMATE,
+    P_VALUE,
+    Column,
+    confidence,
+    decimals,
+    number,
+    tabulate,
+    whole,
+    words,
+)
 from fitbook.tables import Row
 from fitbook.words import listing, sentence
 
@@ -48,7 +59,11 @@ class ModelTables:
     def __init__(self, model: ModelFindings, labels: Labels, level: float) -> None:
         self.model, self.labels, self.level, self.spec = model, labels, level, model.spec
         self.known_scale = self.spec.family in COUNTS and self.spec.errors != "quasi"
-        self.term = Column("Parameter" if self.spec.family in CURVES else "Term", lambda row: labels.coefficient(model, row["term"]), False)
+        self.term = Column(
+            "Parameter" if self.spec.family in CURVES else "Term",
+            lambda row: labels.coefficient(model, row["term"]),
+            False,
+        )
         self.ratio = number("z" if self.known_scale else "t", "statistic", numbers.statistic)
 
     def supported(self, rows: list[Row], noun: str = "dose") -> list[Row]:
@@ -63,13 +78,25 @@ class ModelTables:
 
     def coefficients(self) -> Table:
         tests = [] if self.spec.family in SIGMOIDS else [self.ratio, P_VALUE]
-        notes = ([f"Fixed: {listing(f'{name} = {numbers.plain(value)}' for name, value in self.spec.fixed.items())}."] if self.spec.fixed else [])
+        notes = (
+            [f"Fixed: {listing(f'{name} = {numbers.plain(value)}' for name, value in self.spec.fixed.items())}."]
+            if self.spec.fixed
+            else []
+        )
         if self.spec.family in SIGMOIDS:
-            notes.append(f"As in R's drc, a positive b means a {'rising' if self.spec.family.startswith('W2') else 'falling'} curve.")
-        notes += ([f"On the {'log odds' if self.spec.family == 'binomial' else 'log'} scale."] if self.spec.family in COUNTS else [])
-        notes += (["Standard errors are HC3."] if self.spec.errors == "HC3" else [])
+            notes.append(
+                f"As in R's drc, a positive b means a {'rising' if self.spec.family.startswith('W2') else 'falling'} curve."
+            )
+        notes += (
+            [f"On the {'log odds' if self.spec.family == 'binomial' else 'log'} scale."]
+            if self.spec.family in COUNTS
+            else []
+        )
+        notes += ["Standard errors are HC3."] if self.spec.errors == "HC3" else []
         columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, words("Remark", "remark")]
-        return tabulate("Estimates", self.supported(self.model.rows("coefficients")), columns, " ".join(notes), "coefficients")
+        return tabulate(
+            "Estimates", self.supported(self.model.rows("coefficients")), columns, " ".join(notes), "coefficients"
+        )
 
     def _quantity(self, row: Row) -> str:
         name, _, of = row["quantity"].partition(":")
@@ -80,116 +107,290 @@ class ModelTables:
         return text + (f", {of}" if of else "") + (f" ({unit})" if unit else "")
 
     def quantities(self) -> Table:
-        value = Column("Estimate", lambda row: numbers.estimate(row) if "method" in row else numbers.significant(row.get("estimate")))
-        columns = [Column("Quantity", self._quantity, False), value, confidence(self.level), words("Remark", "remark")]
-        return tabulate("Derived quantities", self.supported(self.model.rows("quantities")), columns, file="quantities")
+        value = Column(
+            "Estimate",
+            lambda row: numbers.estimate(row) if "method" in row else numbers.significant(row.get("estimate")),
+        )
+        columns = [
+            Column("Quantity", self._quantity, False),
+            value,
+            confidence(self.level),
+            words("Remark", "remark"),
+        ]
+        return tabulate(
+            "Derived quantities", self.supported(self.model.rows("quantities")), columns, file="quantities"
+        )
 
     def measures(self) -> Table:
         """One row for each fit, so that a refit stands beside the fit to all rows."""
         rows = self.model.tables["models"]
-        columns = [Column("Fit", lambda row: _FITS[row["fit"]] * (len(rows) > 1), False), whole("n", "n"), whole("Res. df", "df_residual")]
-        columns += [number("Residual SD", "sigma"), number("R²", "r_squared", numbers.share), number("Adj. R²", "adj_r_squared", numbers.share)]
-        columns += ([number("Deviance", "deviance"), number("Null deviance", "null_deviance")] if self.spec.family in COUNTS else [])
+        columns = [
+            Column("Fit", lambda row: _FITS[row["fit"]] * (len(rows) > 1), False),
+            whole("n", "n"),
+            whole("Res. df", "df_residual"),
+        ]
+        columns += [
+            number("Residual SD", "sigma"),
+            number("R²", "r_squared", numbers.share),
+            number("Adj. R²", "adj_r_squared", numbers.share),
+        ]
+        columns += (
+            [number("Deviance", "deviance"), number("Null deviance", "null_deviance")]
+            if self.spec.family in COUNTS
+            else []
+        )
         columns += [number("χ²" if self.known_scale else "F", "statistic", numbers.statistic), P_VALUE]
         columns += [decimals("AIC", "aic", 1), decimals("BIC", "bic", 1)]
         own = self.model.measures()
-        spread = ", ".join(numbers.significant(own[f"residual_{part}"]) for part in ("min", "q1", "median", "q3", "max"))
-        kind = "Deviance residuals" if self.spec.family in COUNTS else "Weighted residuals" if self.spec.weights else "Residuals"
+        spread = ", ".join(
+            numbers.significant(own[f"residual_{part}"]) for part in ("min", "q1", "median", "q3", "max")
+        )
+        kind = (
+            "Deviance residuals"
+            if self.spec.family in COUNTS
+            else "Weighted residuals"
+            if self.spec.weights
+            else "Residuals"
+        )
         note = f"{kind} (minimum, quartiles, maximum): {spread}."
         if "r_squared" in own and self.spec.family not in CURVES and "(Intercept)" not in self.model.term_parts:
             note += " With no intercept, R² is uncentred and cannot be compared with the usual one."
-        return tabulate("Fit", rows, [*columns], note + (" A refit's higher R² is no proof that it is better." if len(rows) > 1 else ""))
+        return tabulate(
+            "Fit",
+            rows,
+            [*columns],
+            note + (" A refit's higher R² is no proof that it is better." if len(rows) > 1 else ""),
+        )
 
     def anova(self) -> Table:
         own = self.model.measures()
-        columns = [Column("Source", lambda row: self.labels.effect(row["term"]), False), number("Sum of squares", "sum_sq", lambda v: numbers.significant(v, 4))]
-        columns += [number("Deviance", "deviance"), whole("df", "df"), number("χ²" if self.known_scale else "F", "statistic", numbers.statistic), P_VALUE]
+        columns = [
+            Column("Source", lambda row: self.labels.effect(row["term"]), False),
+            number("Sum of squares", "sum_sq", lambda v: numbers.significant(v, 4)),
+        ]
+        columns += [
+            number("Deviance", "deviance"),
+            whole("df", "df"),
+            number("χ²" if self.known_scale else "F", "statistic", numbers.statistic),
+            P_VALUE,
+        ]
         total, explained, left = (numbers.significant(own.get(key), 4) for key in ("ss_total", "ss_model", "rss"))
-        note = (f"Total sum of squares {total} = model {explained} + residual {left}." if "ss_total" in own else "")
-        caption = f"Analysis of {'deviance' if self.spec.family in COUNTS else 'variance'}, type {'I' * self.spec.anova}"
+        note = f"Total sum of squares {total} = model {explained} + residual {left}." if "ss_total" in own else ""
+        caption = (
+            f"Analysis of {'deviance' if self.spec.family in COUNTS else 'variance'}, type {'I' * self.spec.anova}"
+        )
         return tabulate(caption, self.model.rows("anova"), columns, note, "anova")
 
     def levels(self, term: str) -> list[Table]:
-        means, contrasts = ([row for row in self.model.rows(table) if row["term"] == term] for table in ("means", "contrasts"))
+        means, contrasts = (
+            [row for row in self.model.rows(table) if row["term"] == term] for table in ("means", "contrasts")
+        )
         name, adjusted = self.labels.effect(term), len(self.spec.predictors) > 1
-        columns = [words(name, "level"), whole("n", "n"), ESTIMATE._replace(header="Mean"), ERROR, confidence(self.level), words("Group", "letters")]
-        note = ("Other factors' levels count equally, and covariates are at their means." if adjusted else "")
-        note += (" A dash marks a mean that an empty cell leaves undefined." if any(not numbers.known(row["estimate"]) for row in means) else "")
-        compared = [words("Contrast", "contrast"), ESTIMATE._replace(header="Difference"), ERROR, confidence(self.level), self.ratio, P_VALUE]
+        columns = [
+            words(name, "level"),
+            whole("n", "n"),
+            ESTIMATE._replace(header="Mean"),
+            ERROR,
+            confidence(self.level),
+            words("Group", "letters"),
+        ]
+        note = "Other factors' levels count equally, and covariates are at their means." if adjusted else ""
+        note += (
+            " A dash marks a mean that an empty cell leaves undefined."
+            if any(not numbers.known(row["estimate"]) for row in means)
+            else ""
+        )
+        compared = [
+            words("Contrast", "contrast"),
+            ESTIMATE._replace(header="Difference"),
+            ERROR,
+            confidence(self.level),
+            self.ratio,
+            P_VALUE,
+        ]
         remark = "Intervals and p-values hold for all these comparisons together."
-        remark += (" Differences are on the link scale." if self.spec.family in COUNTS else "")
-        if any(row["term"] != term and set(term.split(":")) < set(row["term"].split(":")) for row in self.model.rows("anova")):
-            remark += " The factor is part of an interaction, so these are averages that may hold at no single level."
+        remark += " Differences are on the link scale." if self.spec.family in COUNTS else ""
+        if any(
+            row["term"] != term and set(term.split(":")) < set(row["term"].split(":"))
+            for row in self.model.rows("anova")
+        ):
+            remark += (
+                " The factor is part of an interaction, so these are averages that may hold at no single level."
+            )
         return [
-            tabulate(f"{'Adjusted means' if adjusted else 'Means'} of {name}", means, columns, note.strip(), "means"),
-            tabulate(f"{CONTRASTS.get(self.spec.contrasts)} comparisons of {name}", contrasts, compared, remark, "contrasts"),
+            tabulate(
+                f"{'Adjusted means' if adjusted else 'Means'} of {name}", means, columns, note.strip(), "means"
+            ),
+            tabulate(
+                f"{CONTRASTS.get(self.spec.contrasts)} comparisons of {name}",
+                contrasts,
+                compared,
+                remark,
+                "contrasts",
+            ),
         ]
 
     def predictions(self) -> Table:
         rows, percent = self.model.rows("predictions"), numbers.percent(self.level)
-        remarks = {"extrapolated": "extrapolated: outside the data", "off_curve": "not defined here", "missing": "a predictor has no value"}
+        remarks = {
+            "extrapolated": "extrapolated: outside the data",
+            "off_curve": "not defined here",
+            "missing": "a predictor has no value",
+        }
         rows = [row if not row["flag"] else {"at": row["at"], "flag": remarks[row["flag"]]} for row in rows]
         for name in self.spec.predictors:
-            rows = [row | {"at": re.sub(f"(?<![^ ]){re.escape(name)}(?= = )", self.labels.full(name).replace("\\", "\\\\"), row["at"])} for row in rows]
-        columns = [words("At", "at"), ESTIMATE, ERROR, confidence(self.level), Column(f"{percent} prediction", lambda row: numbers.interval(row, "pred"))]
-        note = ("Extrapolated values are not printed; tables/predictions.csv has them." if any("extra" in row["flag"] for row in rows) else "")
+            rows = [
+                row
+                | {
+                    "at": re.sub(
+                        f"(?<![^ ]){re.escape(name)}(?= = )",
+                        self.labels.full(name).replace("\\", "\\\\"),
+                        row["at"],
+                    )
+                }
+                for row in rows
+            ]
+        columns = [
+            words("At", "at"),
+            ESTIMATE,
+            ERROR,
+            confidence(self.level),
+            Column(f"{percent} prediction", lambda row: numbers.interval(row, "pred")),
+        ]
+        note = (
+            "Extrapolated values are not printed; tables/predictions.csv has them."
+            if any("extra" in row["flag"] for row in rows)
+            else ""
+        )
         if any("pred_low" in row and not numbers.known(row["pred_low"]) for row in rows):
             note += f" A prediction interval needs the point's weight: give {listing(self.spec.weight_columns)} with each point."
         caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
-        return tabulate(caption, rows, [*columns, words("Remark", "flag")], note.strip(), "predictions", lambda row: row["flag"])
+        return tabulate(
+            caption, rows, [*columns, words("Remark", "flag")], note.strip(), "predictions", lambda row: row["flag"]
+        )
 
     def unknown_rows(self) -> list[Row]:
-        limits = {row["quantity"]: row["estimate"] for row in self.model.rows("quantities") if row["quantity"] in ("LLOQ", "ULOQ") and not row["flag"]}
+        limits = {
+            row["quantity"]: row["estimate"]
+            for row in self.model.rows("quantities")
+            if row["quantity"] in ("LLOQ", "ULOQ") and not row["flag"]
+        }
         rows = self.supported(self.model.rows("unknowns"), "standard")
         for row in rows:
-            if limits and not row["flag"] and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]:
+            if (
+                limits
+                and not row["flag"]
+                and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]
+            ):
                 row["remark"] = "outside the quantifiable range"
         return rows
 
     def unknowns(self, rows: list[Row], by: str = "") -> Table:
         diluted = any(row["dilution"] != 1 for row in rows)
-        columns = [words(by, "group"), Column("Sample", lambda row: row["sample"] or str(row["point"]), False), whole("n", "replicates"), number("Reading", "response")]
-        columns += ([number("Dilution", "dilution", numbers.plain)] if diluted else [])
-        columns += [ESTIMATE._replace(header=self.labels.full([*self.spec.predictors, ""][0])), confidence(self.level), words("Remark", "remark")]
-        note = "Intervals include the noise of the readings as well as the fit's uncertainty." + (" Results are multiplied by the dilution." if diluted else "")
+        columns = [
+            words(by, "group"),
+            Column("Sample", lambda row: row["sample"] or str(row["point"]), False),
+            whole("n", "replicates"),
+            number("Reading", "response"),
+        ]
+        columns += [number("Dilution", "dilution", numbers.plain)] if diluted else []
+        columns += [
+            ESTIMATE._replace(header=self.labels.full([*self.spec.predictors, ""][0])),
+            confidence(self.level),
+            words("Remark", "remark"),
+        ]
+        note = "Intervals include the noise of the readings as well as the fit's uncertainty." + (
+            " Results are multiplied by the dilution." if diluted else ""
+        )
         return tabulate("Unknowns", rows, columns, note, "unknowns", lambda row: row["remark"])
 
     def standards(self) -> Table:
         remarks = {"": "", "off_curve": "a replicate is off the curve", "out_of_tolerance": "out of tolerance"}
-        columns = [number("Nominal", "nominal", numbers.plain), whole("n", "replicates"), number("Back-calculated", "estimate")]
-        columns += [decimals("Recovery (%)", "recovery", 1), decimals("CV (%)", "cv", 1), Column("Remark", lambda row: remarks[row["flag"]], False)]
+        columns = [
+            number("Nominal", "nominal", numbers.plain),
+            whole("n", "replicates"),
+            number("Back-calculated", "estimate"),
+        ]
+        columns += [
+            decimals("Recovery (%)", "recovery", 1),
+            decimals("CV (%)", "cv", 1),
+            Column("Remark", lambda row: remarks[row["flag"]], False),
+        ]
         note = "The tolerance is a recovery of 80 to 120% and a CV of at most 20%."
-        return tabulate("Standards", self.model.rows("standards"), columns, note, "standards", lambda row: row["flag"])
+        return tabulate(
+            "Standards", self.model.rows("standards"), columns, note, "standards", lambda row: row["flag"]
+        )
 
     def outliers(self) -> list[Table]:
-        flagged = [whole("Row", "row"), Column("Rule", lambda row: sentence(row["method"]).replace("Rout", "ROUT"), False), decimals("Statistic", "statistic", 2), decimals("Cut-off", "threshold", 2)]
+        flagged = [
+            whole("Row", "row"),
+            Column("Rule", lambda row: sentence(row["method"]).replace("Rout", "ROUT"), False),
+            decimals("Statistic", "statistic", 2),
+            decimals("Cut-off", "threshold", 2),
+        ]
         refit = {row["term"]: row for row in self.supported(self.model.rows("coefficients", "refit"))}
         columns = [self.term]
         for fit, name in _FITS.items():
+
             def own(row: Row, fit: str = fit) -> Row:
                 return row if fit == "all" else refit.get(row["term"], {})
 
-            columns += [Column(name, lambda row, own=own: numbers.estimate(own(row))), Column(f"{numbers.percent(self.level)} CI", lambda row, own=own: numbers.interval(own(row)))]  # type: ignore[misc]
-            columns += ([Column("p", lambda row, own=own: numbers.p_value(own(row).get("p_value")))] if self.spec.family not in SIGMOIDS else [])  # type: ignore[misc]
+            columns += [
+                Column(name, lambda row, own=own: numbers.estimate(own(row))),
+                Column(f"{numbers.percent(self.level)} CI", lambda row, own=own: numbers.interval(own(row))),
+            ]  # type: ignore[misc]
+            columns += (
+                [Column("p", lambda row, own=own: numbers.p_value(own(row).get("p_value")))]
+                if self.spec.family not in SIGMOIDS
+                else []
+            )  # type: ignore[misc]
         changed = dict(self.model.changes)
         both = self.supported(self.model.rows("coefficients", "all")) if refit else []
         return [
             tabulate("Flagged rows", self.model.rows("outliers"), flagged, file="outliers"),
-            tabulate("Both fits side by side", both, columns, file="coefficients", marked=lambda row: row["term"] in changed),
+            tabulate(
+                "Both fits side by side",
+                both,
+                columns,
+                file="coefficients",
+                marked=lambda row: row["term"] in changed,
+            ),
         ]
 
     def _check_name(self, row: Row) -> str:
         term = row.get("term") or ""
-        return CHECKS[row["check"]] + (f", {term if self.spec.family in CURVES else self.labels.effect(term)}" if term else "")
+        return CHECKS[row["check"]] + (
+            f", {term if self.spec.family in CURVES else self.labels.effect(term)}" if term else ""
+        )
 
     def checks(self) -> Table:
         rows = self.model.rows("checks")
         results = {"pass": "Passed", "warn": "Concern", "info": "Note"}
-        value = Column("Statistic", lambda row: numbers.fixed(row["statistic"], 0) if row["check"] == "runs" else numbers.statistic(row["statistic"]))
-        columns = [Column("Check", self._check_name, False), Column("Result", lambda row: results[row["result"]], False), value, P_VALUE, words("Verdict", "verdict")]
+        value = Column(
+            "Statistic",
+            lambda row: (
+                numbers.fixed(row["statistic"], 0)
+                if row["check"] == "runs"
+                else numbers.statistic(row["statistic"])
+            ),
+        )
+        columns = [
+            Column("Check", self._check_name, False),
+            Column("Result", lambda row: results[row["result"]], False),
+            value,
+            P_VALUE,
+            words("Verdict", "verdict"),
+        ]
         reasons: dict[str, list[str]] = {}
         for row in rows:
             if row["result"] == "skipped":
                 reasons.setdefault(row["verdict"].removeprefix("Not checked: "), []).append(CHECKS[row["check"]])
         note = " ".join(f"{listing(checks)} not applied: {reason}" for reason, checks in reasons.items())
-        return tabulate("Checks", [row for row in rows if row["result"] != "skipped"], columns, note, "checks", lambda row: row["result"] == "warn")
+        return tabulate(
+            "Checks",
+            [row for row in rows if row["result"] != "skipped"],
+            columns,
+            note,
+            "checks",
+            lambda row: row["result"] == "warn",
+        )

@@ -33,7 +33,9 @@ def fixed(value: Any, decimals: int) -> str:
         return f"{0:.{decimals if 0 < decimals <= 6 else 0}f}"
     exponent = _exponent(rounded)
     if exponent < -4 or (exponent > 6 and decimals < 0) or exponent > 15:
-        return f"{rounded / 10.0**exponent:.{min(exponent + decimals, 14)}f} × 10{superscript(exponent)}".replace("-", "−")
+        return f"{rounded / 10.0**exponent:.{min(exponent + decimals, 14)}f} × 10{superscript(exponent)}".replace(
+            "-", "−"
+        )
     return f"{rounded:{',' if exponent > 3 else ''}.{max(decimals, 0)}f}".replace("-", "−")
 
 
@@ -71,18 +73,28 @@ def _error(row: Row) -> Any:
 def estimate(row: Row, key: str = "estimate") -> str:
     value, error = row.get(key), _error(row)
     # The lower limit of a dose or ratio can be far smaller than the standard error, and must not round to zero.
-    if key != "estimate" and known(value) and known(error) and (row.get("conf_low") or 0) > 0 and abs(row[key]) < error:
+    if (
+        key != "estimate"
+        and known(value)
+        and known(error)
+        and (row.get("conf_low") or 0) > 0
+        and abs(row[key]) < error
+    ):
         return significant(value, 2)
     return by_error(value, error)
 
 
 def interval(row: Row, prefix: str = "conf") -> str:
     low, high = f"{prefix}_low", f"{prefix}_high"
-    return f"{estimate(row, low)} to {estimate(row, high)}" if known(row.get(low)) and known(row.get(high)) else NONE
+    return (
+        f"{estimate(row, low)} to {estimate(row, high)}" if known(row.get(low)) and known(row.get(high)) else NONE
+    )
 
 
 def p_value(value: Any) -> str:
-    return NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
+    return (
+        NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
+    )
 
 
 def p_clause(value: Any) -> str:
@@ -113,4 +125,9 @@ def aligned(cells: list[str]) -> list[str]:
         return cells
     tails = [len(cell) - cell.rindex(".") if "." in cell else 0 for cell in cells]
     longest = max(tails, default=0)
-    return [cell if cell == NONE else cell + ("\u2007" * (longest - tail) if tail or not longest else "\u2008" + "\u2007" * (longest - 1)) for cell, tail in zip(cells, tails)]
+    return [
+        cell
+        if cell == NONE
+        else cell + ("\u2007" * (longest - tail) if tail or not longest else "\u2008" + "\u2007" * (longest - 1))
+        for cell, tail in zip(cells, tails)
+    ]

@@ -20,7 +20,9 @@ def leading_models(group: GroupFindings) -> list[ModelFindings]:
     """The fitted models that a summary speaks of: for each response, the best one that was not rejected."""
     fitted = [model for model in group.models if not model.failed and not model.passed_over]
     best: dict[str, ModelFindings] = {}
-    for model in sorted(fitted, key=lambda m: (m.status["status"] != "ok", [*m.rows("comparisons", "all"), {}][0].get("rank", 1e9))):
+    for model in sorted(
+        fitted, key=lambda m: (m.status["status"] != "ok", [*m.rows("comparisons", "all"), {}][0].get("rank", 1e9))
+    ):
         rivals = [row["response"] for row in model.rows("comparisons", "all")]
         best.setdefault(f"response {rivals[0]}" if rivals else f"model {model.name}", model)
     return [model for model in fitted if any(model is chosen for chosen in best.values())]
@@ -40,24 +42,49 @@ def problem_lines(rows: list[Row]) -> list[str]:
     places: dict[tuple[str, str], list[str]] = {}
     for row in sorted(rows, key=lambda row: STATUSES.index(row["status"])):
         if row["status"] != "ok":
-            places.setdefault((row["status"], row["message"]), []).append(", ".join(filter(None, [row.get("group"), row.get("model")])))
-    lines = [f"{'; '.join(names[:3])}{f' and {len(names) - 3:,} more' * (len(names) > 3)}: {message}".removeprefix(": ") for (_, message), names in places.items()]
-    return lines[:_MOST_PROBLEMS] + ([f"And {len(lines) - _MOST_PROBLEMS:,} more: see tables/status.csv."] if len(lines) > _MOST_PROBLEMS else [])
+            places.setdefault((row["status"], row["message"]), []).append(
+                ", ".join(filter(None, [row.get("group"), row.get("model")]))
+            )
+    lines = [
+        f"{'; '.join(names[:3])}{f' and {len(names) - 3:,} more' * (len(names) > 3)}: {message}".removeprefix(": ")
+        for (_, message), names in places.items()
+    ]
+    return lines[:_MOST_PROBLEMS] + (
+        [f"And {len(lines) - _MOST_PROBLEMS:,} more: see tables/status.csv."] if len(lines) > _MOST_PROBLEMS else []
+    )
 
 
 def overview(dataset: Dataset, rows: int, groups: list[GroupFindings], statuses: list[Row]) -> dict[str, Any]:
     labels = Labels(dataset.spec.labels)
-    fitted = [(group.name, model) for group in groups for model in group.models if not model.failed and not model.passed_over]
+    fitted = [
+        (group.name, model)
+        for group in groups
+        for model in group.models
+        if not model.failed and not model.passed_over
+    ]
     warnings = [item.text for _, model in fitted for item in attention(model, labels) if item.tone == "warn"]
     estimates = [
         {"group": group, "model": model.name, "label": label, "is_dose": is_dose}
-        | {key: row[key] if numbers.known(row[key]) and abs(row[key]) < 1e300 else None for key in ("estimate", "conf_low", "conf_high")}
+        | {
+            key: row[key] if numbers.known(row[key]) and abs(row[key]) < 1e300 else None
+            for key in ("estimate", "conf_low", "conf_high")
+        }
         for group, model in (fitted if len(groups) <= _MOST_ESTIMATES else [])
         for label, row, is_dose in key_estimates(model, labels)
         if not row["flag"]
     ]
     if len(groups) == 1:
-        text = " ".join(f"{model.name}: {result(model, labels, dataset.settings.level)}" for model in leading_models(groups[0])[:2])
+        text = " ".join(
+            f"{model.name}: {result(model, labels, dataset.settings.level)}"
+            for model in leading_models(groups[0])[:2]
+        )
     else:
-        text = (f"{count(len(groups), 'group')}, {count(len(fitted), 'fitted model')}." if groups else "")
-    return {"status": worst(statuses), "problems": problem_lines(statuses), "rows": rows, "result": text, "warnings": len(warnings), "estimates": estimates}
+        text = f"{count(len(groups), 'group')}, {count(len(fitted), 'fitted model')}." if groups else ""
+    return {
+        "status": worst(statuses),
+        "problems": problem_lines(statuses),
+        "rows": rows,
+        "result": text,
+        "warnings": len(warnings),
+        "estimates": estimates,
+    }

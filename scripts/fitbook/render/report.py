@@ -27,7 +27,9 @@ def _anchor(group: GroupFindings) -> str:
 
 def _capped(items: list[Paragraph], further: int = 0) -> list[Paragraph]:
     further += sum(item.tone != "note" for item in items[MOST_IN_SUMMARY:])
-    return items[:MOST_IN_SUMMARY] + ([Paragraph(f"The sections below have {count(further, 'further warning')}.", "note")] if further else [])
+    return items[:MOST_IN_SUMMARY] + (
+        [Paragraph(f"The sections below have {count(further, 'further warning')}.", "note")] if further else []
+    )
 
 
 class Report:
@@ -37,28 +39,52 @@ class Report:
         self.by = " / ".join(map(self.labels.short, dataset.spec.by))
 
     def _sections(self, group: GroupFindings) -> dict[str, ModelSections]:
-        return {m.name: ModelSections(m, group.name, self.labels, self.level) for m in group.models if not m.passed_over}
+        return {
+            m.name: ModelSections(m, group.name, self.labels, self.level) for m in group.models if not m.passed_over
+        }
 
     def _across(self, groups: list[GroupFindings]) -> list[AcrossGroups]:
         return [AcrossGroups(name, groups, self.by, self.labels, self.level) for name in self.spec.fitted_models]
 
-    def _summary(self, group: GroupFindings, sections: dict[str, ModelSections], problems: list[Paragraph]) -> list[Block | None]:
+    def _summary(
+        self, group: GroupFindings, sections: dict[str, ModelSections], problems: list[Paragraph]
+    ) -> list[Block | None]:
         leading, several = leading_models(group)[:3], len(sections) > 1
         texts = [(f"Model {model.name}: " if several else "") + sections[model.name].lead() for model in leading]
-        context = [*map(comparisons.ranking_sentence, comparisons.rankings(group).values()), *comparisons.scan_sentences(group).values()]
+        context = [
+            *map(comparisons.ranking_sentence, comparisons.rankings(group).values()),
+            *comparisons.scan_sentences(group).values(),
+        ]
         texts[:0] = [" ".join(context[:3])] if context else []
         texts += [comparisons.correlation_sentence(group, self.labels)] if group.scatter else []
         items = [
             Paragraph((f"{model.name}: " if len(leading) > 1 else "") + item.text, item.tone)
-            for model in leading for item in attention(model, self.labels) if item.tone != "bad"
+            for model in leading
+            for item in attention(model, self.labels)
+            if item.tone != "bad"
         ]
-        others = [section.model for section in sections.values() if all(section.model is not model for model in leading)]
+        others = [
+            section.model for section in sections.values() if all(section.model is not model for model in leading)
+        ]
         further = sum(item.tone == "warn" for model in others for item in attention(model, self.labels))
-        figure: list[Block] = sections[leading[0].name].main if leading else [comparisons.correlation_figure(group, self.labels)] if group.scatter else []
+        figure: list[Block] = (
+            sections[leading[0].name].main
+            if leading
+            else [comparisons.correlation_figure(group, self.labels)]
+            if group.scatter
+            else []
+        )
         items = problems[:MOST_IN_SUMMARY] + _capped(items, further)
         return [*(Paragraph(text, "lead") for text in texts), attention_box(items), *figure]
 
-    def _add_details(self, document: Document, group: GroupFindings, sections: dict[str, ModelSections], depth: int, all_panels: bool = True) -> None:
+    def _add_details(
+        self,
+        document: Document,
+        group: GroupFindings,
+        sections: dict[str, ModelSections],
+        depth: int,
+        all_panels: bool = True,
+    ) -> None:
         if ranking := comparisons.comparison_blocks(group, self.labels, with_sentence=depth > 1):
             document.add("Model comparison", depth, [*ranking])
         for scan, blocks in comparisons.scan_blocks(group, self.labels).items():
@@ -70,26 +96,50 @@ class Report:
             panels = all_panels or any(row["result"] == "warn" for row in section.model.rows("checks"))
             section.add_to(document, f"Model {name}", depth, name in first, panels)
         if group.scatter:
-            figure = comparisons.correlation_figure(group, self.labels) if depth > 1 or leading_models(group) else None
-            document.add("Correlations", depth, [figure, comparisons.correlation_table(group, self.labels, self.level)])
+            figure = (
+                comparisons.correlation_figure(group, self.labels) if depth > 1 or leading_models(group) else None
+            )
+            document.add(
+                "Correlations", depth, [figure, comparisons.correlation_table(group, self.labels, self.level)]
+            )
 
     def _add_groups(self, document: Document, groups: list[GroupFindings], all_panels: bool = True) -> None:
         for group in groups:
             document.add(f"{self.by}: {group.name}", 1, [], _anchor(group))
             self._add_details(document, group, self._sections(group), 2, all_panels)
 
-    def _add_overview(self, document: Document, pages: list[list[GroupFindings]], problems: list[Paragraph]) -> None:
+    def _add_overview(
+        self, document: Document, pages: list[list[GroupFindings]], problems: list[Paragraph]
+    ) -> None:
         groups, paged = [group for page in pages for group in page], len(pages) > 1
-        links = {group.name: (f"{page_name(number)}.html" if paged else "") + f"#{_anchor(group)}" for number, page in enumerate(pages, 1) for group in page}
+        links = {
+            group.name: (f"{page_name(number)}.html" if paged else "") + f"#{_anchor(group)}"
+            for number, page in enumerate(pages, 1)
+            for group in page
+        }
         models = self._across(groups)
         figures = [figure for model in models for figure in model.figures()]
         items = _capped(problems + [warning for model in models for warning in model.warnings(len(models) > 1)])
-        lead = [Paragraph(model.sentence(), "lead") for model in models[:3]] or [Paragraph(f"Correlations for each {self.by} follow.", "lead")]
+        lead = [Paragraph(model.sentence(), "lead") for model in models[:3]] or [
+            Paragraph(f"Correlations for each {self.by} follow.", "lead")
+        ]
         document.add("Summary", 1, [*lead, attention_box(items), *figures[:1]], "summary")
-        blocks = [block for model in models for block in (model.unknowns(), model.table(links), *([] if paged else model.small_multiples()))]
+        blocks = [
+            block
+            for model in models
+            for block in (model.unknowns(), model.table(links), *([] if paged else model.small_multiples()))
+        ]
         if paged:
             rows = [[page_name(number), page[0].name, page[-1].name] for number, page in enumerate(pages, 1)]
-            blocks.append(Table("Pages with each group's details", ["Page", "From", "To"], rows, [False] * 3, links=[f"{row[0]}.html" for row in rows]))
+            blocks.append(
+                Table(
+                    "Pages with each group's details",
+                    ["Page", "From", "To"],
+                    rows,
+                    [False] * 3,
+                    links=[f"{row[0]}.html" for row in rows],
+                )
+            )
         document.add("Groups side by side", 1, [*blocks, *figures[1:]])
         if not paged:
             self._add_groups(document, groups)
@@ -99,19 +149,33 @@ class Report:
         subtitle = f"Page {number}: {self.by} {groups[0].name} to {groups[-1].name}"
         document = Document(self.dataset.name, subtitle, worst(status_rows(groups)), prefix=f"{number:03}-")
         links = {group.name: f"#{_anchor(group)}" for group in groups}
-        blocks: list[Block | None] = [block for model in self._across(groups) for block in (model.table(links), *model.small_multiples())]
+        blocks: list[Block | None] = [
+            block for model in self._across(groups) for block in (model.table(links), *model.small_multiples())
+        ]
         if total_groups > _PANELS_FOR_ALL:
-            blocks.append(Paragraph("With this many groups, diagnostic panels are drawn only where a check raises a concern.", "note"))
+            blocks.append(
+                Paragraph(
+                    "With this many groups, diagnostic panels are drawn only where a check raises a concern.",
+                    "note",
+                )
+            )
         document.add("Groups on this page", 1, blocks)
         self._add_groups(document, groups, total_groups <= _PANELS_FOR_ALL)
         return document
 
-    def main(self, origin: Origin, pages: list[list[GroupFindings]], statuses: list[Row], accounts: dict[str, list[Row]]) -> Document:
+    def main(
+        self, origin: Origin, pages: list[list[GroupFindings]], statuses: list[Row], accounts: dict[str, list[Row]]
+    ) -> Document:
         subtitle = self.dataset.file_name + (f" · {count(origin.rows, 'row')}" if origin.rows else "")
         document = Document(self.dataset.name, subtitle, worst(statuses))
         problems = [Paragraph(line, "bad") for line in problem_lines(statuses)]
         if not pages:
-            document.add("Summary", 1, [Paragraph("The data could not be analysed.", "lead"), attention_box(problems)], "summary")
+            document.add(
+                "Summary",
+                1,
+                [Paragraph("The data could not be analysed.", "lead"), attention_box(problems)],
+                "summary",
+            )
         elif self.spec.by:
             self._add_overview(document, pages, problems)
         else:

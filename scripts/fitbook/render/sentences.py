@@ -24,8 +24,10 @@ def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
     if doses and (model.spec.family in SIGMOIDS or not doses[len(doses) // 2]["flag"]):
         halfway = [row for row in doses if row["quantity"].split(":")[0][2:] == "50"] or doses[:1]
         return [KeyEstimate(row["quantity"].replace(":", " of ", 1), row, True) for row in halfway[:4]]
-    terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows("coefficients")
-    kind = ("Slope on " if model.spec.family not in CURVES and len(terms) == 1 and bool(model.ranges) else "")
+    terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows(
+        "coefficients"
+    )
+    kind = "Slope on " if model.spec.family not in CURVES and len(terms) == 1 and bool(model.ranges) else ""
     return [KeyEstimate(kind + labels.coefficient(model, row["term"]), row, False) for row in terms[:3]]
 
 
@@ -39,8 +41,12 @@ def instead_of_number(row: Row, model: ModelFindings, labels: Labels, noun: str 
         lowest, highest = next(iter(model.ranges.values()))
         above, dilution = row["estimate"] > highest * row.get("dilution", 1), row.get("dilution", 1)
         bound = f"{numbers.significant((highest if above else lowest) * dilution, 4)}"
-        bound = (bound.rstrip("0").rstrip(".") if "." in bound and "×" not in bound else bound) + dose_unit(model, labels)
-        return f"{'above the highest' if above else 'below the lowest'} {noun}, {bound}" + (" with dilution" if dilution != 1 else "")
+        bound = (bound.rstrip("0").rstrip(".") if "." in bound and "×" not in bound else bound) + dose_unit(
+            model, labels
+        )
+        return f"{'above the highest' if above else 'below the lowest'} {noun}, {bound}" + (
+            " with dilution" if dilution != 1 else ""
+        )
     return {
         "no_effect": "no dose effect" if noun == "dose" else "the standards show no trend",
         "poorly_determined": "not determined by these data",
@@ -52,7 +58,11 @@ def instead_of_number(row: Row, model: ModelFindings, labels: Labels, noun: str 
 
 def with_interval(row: Row, level: float, unit: str = "") -> str:
     interval = numbers.interval(row)
-    return numbers.estimate(row) + unit + (f" ({numbers.percent(level)} CI {interval})" if interval != numbers.NONE else "")
+    return (
+        numbers.estimate(row)
+        + unit
+        + (f" ({numbers.percent(level)} CI {interval})" if interval != numbers.NONE else "")
+    )
 
 
 def _test(model: ModelFindings, row: Row, df: int) -> str:
@@ -63,15 +73,19 @@ def _test(model: ModelFindings, row: Row, df: int) -> str:
 
 def _size(model: ModelFindings) -> str:
     measures = model.measures()
-    uncentred = ("uncentred " if model.spec.family not in CURVES and "(Intercept)" not in model.term_parts else "")
-    return (f"{uncentred}R² = {numbers.share(measures['r_squared'])}, " if "r_squared" in measures else "") + f"n = {measures['n']:,}"
+    uncentred = "uncentred " if model.spec.family not in CURVES and "(Intercept)" not in model.term_parts else ""
+    return (
+        f"{uncentred}R² = {numbers.share(measures['r_squared'])}, " if "r_squared" in measures else ""
+    ) + f"n = {measures['n']:,}"
 
 
 def _doses(model: ModelFindings, labels: Labels, level: float) -> str:
     parts = [
         f"{label} is {instead_of_number(row, model, labels) if row['flag'] else with_interval(row, level, dose_unit(model, labels))}"
-        if row["flag"] != "no_effect" else f"{label} does not exist: there is no dose effect"
-        for label, row, is_dose in key_estimates(model, labels) if is_dose
+        if row["flag"] != "no_effect"
+        else f"{label} does not exist: there is no dose effect"
+        for label, row, is_dose in key_estimates(model, labels)
+        if is_dose
     ]
     return "".join(f" The {part}." for part in parts)
 
@@ -79,7 +93,11 @@ def _doses(model: ModelFindings, labels: Labels, level: float) -> str:
 def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
     response, dose, measures = labels.response(model), labels.of(model.spec.right), model.measures()
     if not measures["equation"] and not model.spec.compare_by:
-        test = _test(model, measures, measures["df_model"]) if numbers.known(measures["p_value"]) else "it does not vary"
+        test = (
+            _test(model, measures, measures["df_model"])
+            if numbers.known(measures["p_value"])
+            else "it does not vary"
+        )
         return f"{response} shows no dose effect of {dose} ({test}; n = {measures['n']:,}), so there is no ED50."
     if not model.spec.compare_by:
         values = model.spec.fixed | {row["term"]: row["estimate"] for row in model.rows("coefficients")}
@@ -89,7 +107,10 @@ def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
     reference = model.rows("quantities")[0]["level"] if ratios else ""
     text = f"{response} was fitted against {dose} for each {labels.short(model.spec.compare_by)} ({_size(model)})."
     text += _doses(model, labels, level)
-    return text + "".join(f" The potency of {row['level']} relative to {reference} is {with_interval(row, level)}." for row in ratios[:3])
+    return text + "".join(
+        f" The potency of {row['level']} relative to {reference} is {with_interval(row, level)}."
+        for row in ratios[:3]
+    )
 
 
 def _slope(model: ModelFindings, labels: Labels, level: float, row: Row) -> str:
@@ -100,14 +121,23 @@ def _slope(model: ModelFindings, labels: Labels, level: float, row: Row) -> str:
     if row["p_value"] >= ALPHA:
         return f"{response} shows no clear trend with {labels.of(part)}: the slope is {with_interval(row, level, unit)} {step} ({evidence})."
     if row["estimate"] < 0:
-        row = row | {"estimate": -row["estimate"], "conf_low": -row["conf_high"], "conf_high": -row["conf_low"], "falls": True}
+        row = row | {
+            "estimate": -row["estimate"],
+            "conf_low": -row["conf_high"],
+            "conf_high": -row["conf_low"],
+            "falls": True,
+        }
     return f"{response} {'falls' if 'falls' in row else 'rises'} by {with_interval(row, level, unit)} {step} ({evidence})."
 
 
 def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
     response, measures, tests = labels.response(model), model.measures(), model.rows("anova")[:-1]
     if not numbers.known(measures.get("p_value")):
-        overall = "The tests are not defined" if tests else f"The estimate is {with_interval(model.rows('coefficients')[0], level)}"
+        overall = (
+            "The tests are not defined"
+            if tests
+            else f"The estimate is {with_interval(model.rows('coefficients')[0], level)}"
+        )
         return f"{overall} for {response} ({_size(model)})."
     evidence = f"{_test(model, measures, measures['df_model'])}; {_size(model)}"
     predictors = listing((labels.short(name) for name in model.spec.predictors), 5)
@@ -115,7 +145,10 @@ def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
         return f"{response} was fitted on {predictors} with no intercept, so the overall test is against zero ({evidence})."
     welch = [row for row in model.rows("checks") if row["check"] == "welch"]
     if welch and any(row["check"] == "levene" and row["result"] != "pass" for row in model.rows("checks")):
-        measures, evidence = welch[0], f"Welch's F = {numbers.statistic(welch[0]['statistic'])}, {numbers.p_clause(welch[0]['p_value'])}; {_size(model)}"
+        measures, evidence = (
+            welch[0],
+            f"Welch's F = {numbers.statistic(welch[0]['statistic'])}, {numbers.p_clause(welch[0]['p_value'])}; {_size(model)}",
+        )
     means = [row for row in model.rows("means") if numbers.known(row["estimate"])]
     one_way = len(tests) == 1 and means
     if measures["p_value"] >= ALPHA:
@@ -127,9 +160,13 @@ def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
             f"{response} differs between the levels of {predictors} ({evidence}). The mean is highest for {high['level']}, "
             f"at {numbers.estimate(high)}{unit}, and lowest for {low['level']}, at {numbers.estimate(low)}{unit}."
         )
-    text = f"{response} varies with {predictors}{' taken together' * (len(model.spec.predictors) > 1)} ({evidence})."
+    text = (
+        f"{response} varies with {predictors}{' taken together' * (len(model.spec.predictors) > 1)} ({evidence})."
+    )
     for significant, lead in ((True, "Clear effects"), (False, "No clear effect")) if len(tests) > 1 else ():
-        chosen = [row for row in tests if numbers.known(row.get("p_value")) and (row["p_value"] < ALPHA) == significant]
+        chosen = [
+            row for row in tests if numbers.known(row.get("p_value")) and (row["p_value"] < ALPHA) == significant
+        ]
         if chosen := [f"{labels.effect(row['term'])} ({numbers.p_clause(row['p_value'])})" for row in chosen]:  # type: ignore[misc]
             text += f" {lead}: {listing(chosen, 5)}."
     slopes = [row for row in model.rows("checks") if row["check"] == "equal_slopes" and row["result"] != "skipped"]
@@ -152,7 +189,13 @@ def result(model: ModelFindings, labels: Labels, level: float) -> str:
         text = f"The curve of {labels.response(model)} has {listing(values, 4)}; {_size(model)}."
     elif "r_squared" not in model.measures() and family in ("linear", "polynomial"):
         text = f"{labels.response(model)} has the same value in every row, so there is nothing to explain."
-    elif len(terms) == 1 and model.ranges and len(model.term_parts[terms[0]["term"]]) == 1 and family not in COUNTS and not terms[0]["flag"]:
+    elif (
+        len(terms) == 1
+        and model.ranges
+        and len(model.term_parts[terms[0]["term"]]) == 1
+        and family not in COUNTS
+        and not terms[0]["flag"]
+    ):
         text = _slope(model, labels, level, terms[0])
     else:
         text = _terms(model, labels, level) + (_doses(model, labels, level) if family == "binomial" else "")

@@ -48,7 +48,9 @@ def dataset_tables(dataset: Dataset, origin: Origin, groups: list[GroupFindings]
     return all_rows(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)
 
 
-def write_dataset(folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], error: str = "") -> dict[str, Any]:
+def write_dataset(
+    folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], error: str = ""
+) -> dict[str, Any]:
     """Returns the dataset's entry for the index."""
     groups = [group for page in pages for group in page]
     tables = dataset_tables(dataset, origin, groups, error)
@@ -62,5 +64,7 @@ def write_dataset(folder: Path, dataset: Dataset, origin: Origin, pages: list[li
     if dataset.settings.formats:
         with figure_settings():
             document = Report(dataset).main(origin, pages, tables["status"], tables)
-        _write_document(folder, "report", document, dataset, filled + (["observations"] if tables["models"] else []))
+        _write_document(
+            folder, "report", document, dataset, filled + (["observations"] if tables["models"] else [])
+        )
     return overview(dataset, origin.rows, groups, tables["status"]) | {"tables": filled, "has_results": has_results}

@@ -25,6 +25,8 @@ def influence(fit: Fit) -> Influence:
         scale_without = np.nan
     else:
         # Where the other rows fit exactly, rounding can take this below zero.
-        scale_without = np.sqrt(np.maximum(fit.deviance - fit.whitened**2 / room, 1e-16 * fit.deviance) / (fit.df_residual - 1))
+        scale_without = np.sqrt(
+            np.maximum(fit.deviance - fit.whitened**2 / room, 1e-16 * fit.deviance) / (fit.df_residual - 1)
+        )
     cooks = (fit.pearson / (fit.scale * room)) ** 2 * fit.leverage / fit.rank
     return Influence(standardized, deleted / scale_without, cooks)

@@ -25,7 +25,11 @@ def chauvenet(fit: Fit) -> tuple[Floats, Floats]:
     return np.abs(scores), np.full(fit.n, -special.ndtri(1 / (4 * fit.n)))
 
 
-RULES: dict[str, Callable[[Fit], tuple[Floats, Floats]]] = {"studentized": studentized, "chauvenet": chauvenet, "rout": rout}
+RULES: dict[str, Callable[[Fit], tuple[Floats, Floats]]] = {
+    "studentized": studentized,
+    "chauvenet": chauvenet,
+    "rout": rout,
+}
 
 
 def screen_case(case: Case, outliers: Outliers) -> None:
@@ -45,4 +49,6 @@ def screen_case(case: Case, outliers: Outliers) -> None:
         try:
             case.fits["refit"] = fit_sample(fit.sample.take(~flagged))
         except FitbookError as error:
-            case.screening_note = f"The model could not be refitted without the flagged rows, so all rows are kept. {error}"
+            case.screening_note = (
+                f"The model could not be refitted without the flagged rows, so all rows are kept. {error}"
+            )

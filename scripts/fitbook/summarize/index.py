@@ -20,11 +20,16 @@ def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figur
     for entry in entries:
         for row in entry["estimates"]:
             name = " / ".join(filter(None, [entry["name"], row["group"]]))
-            found.setdefault((row["model"], row["label"]), []).append(row | {"name": name, "dataset": entry["name"]})
+            found.setdefault((row["model"], row["label"]), []).append(
+                row | {"name": name, "dataset": entry["name"]}
+            )
     shared = [(key, rows) for key, rows in found.items() if len({row["dataset"] for row in rows}) > 1]
     return [
         forest_figure(
-            f"{model}-{label}", [row["name"] for row in rows], rows, label,
+            f"{model}-{label}",
+            [row["name"] for row in rows],
+            rows,
+            label,
             f"Model {model}: {label} in each dataset, with {numbers.percent(level)} intervals.",
             logarithmic=all(row["is_dose"] and (row["conf_low"] or 0) > 0 for row in rows),
         )
@@ -44,7 +49,9 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
         "index.html.j2",
         entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),
         total=count(len(entries), "dataset"),
-        counts=[(status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()],
+        counts=[
+            (status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()
+        ],
         figures=figures,
         tables=COMBINED,
     )

@@ -23,12 +23,26 @@ Entry = dict[str, Any]
 def _entry(output: Output, name: str, path: str, error: str | None) -> Entry:
     manifest = output.manifest(name)
     files = manifest.files if manifest else {}
-    entry = {"name": name, "path": path, "report": next((f for f in ("report.html", "report.pdf") if f in files), None)}
+    entry = {
+        "name": name,
+        "path": path,
+        "report": next((f for f in ("report.html", "report.pdf") if f in files), None),
+    }
     if manifest and not error:
-        return entry | {"outdated": False, "pdf": "report.pdf" in files and "report.html" in files} | manifest.overview
+        return (
+            entry | {"outdated": False, "pdf": "report.pdf" in files and "report.html" in files} | manifest.overview
+        )
     # Whatever its folder holds is from an earlier run, so none of its numbers may be used.
     problems = [error or "Its results were deleted during the run."]
-    failure = {"status": "failed", "problems": problems, "rows": 0, "result": "", "warnings": 0, "estimates": [], "tables": []}
+    failure = {
+        "status": "failed",
+        "problems": problems,
+        "rows": 0,
+        "result": "",
+        "warnings": 0,
+        "estimates": [],
+        "tables": [],
+    }
     return entry | failure | {"outdated": bool(manifest), "pdf": False}
 
 

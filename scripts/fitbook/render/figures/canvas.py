@@ -76,7 +76,9 @@ class Canvas:
         self.clip: Bbox | None = None
         self.polygons([[0, self.width, self.width, 0]], [[0, 0, self.height, self.height]], "#ffffff")
 
-    def _draw(self, x: Floats, y: Floats, colour: str, alpha: float, width: float, dashes: Sequence[float] | None) -> None:
+    def _draw(
+        self, x: Floats, y: Floats, colour: str, alpha: float, width: float, dashes: Sequence[float] | None
+    ) -> None:
         """One path with a subpath for each row of x and y. A width of zero fills it."""
         points = np.empty((*np.broadcast(x, y).shape, 2))
         points[..., 0], points[..., 1] = x, y
@@ -95,7 +97,15 @@ class Canvas:
         path = Path(np.clip(points.reshape(-1, 2), -1e4, 1e4).round(1), codes.ravel())
         self._renderer.draw_path(pen, path, _AS_IS, None if width else _rgba(colour, alpha))
 
-    def lines(self, x: object, y: object, colour: str, width: float = 1.2, dashes: Sequence[float] | None = None, alpha: float = 1) -> None:
+    def lines(
+        self,
+        x: object,
+        y: object,
+        colour: str,
+        width: float = 1.2,
+        dashes: Sequence[float] | None = None,
+        alpha: float = 1,
+    ) -> None:
         self._draw(np.asarray(x), np.asarray(y), colour, alpha, width, dashes)
 
     def polygons(self, x: object, y: object, colour: str, alpha: float = 1) -> None:
@@ -112,7 +122,15 @@ class Canvas:
         self.lines(np.tile(x, 2)[:, None] + arm, np.concatenate([y[:, None] + arm, y[:, None] - arm]), colour, 1.4)
 
     def text(
-        self, x: float, y: float, text: str, size: float, align: str = "center", colour: str = INK, bold: bool = False, angle: int = 0
+        self,
+        x: float,
+        y: float,
+        text: str,
+        size: float,
+        align: str = "center",
+        colour: str = INK,
+        bold: bool = False,
+        angle: int = 0,
     ) -> None:
         """Always literal: never parsed as mathematics."""
         face, anchor = _style(size, bold, align)

@@ -32,7 +32,9 @@ class Key(NamedTuple):
 
 
 class Chart:
-    def __init__(self, size: Size, x: Scale, y: Scale, title: str = "", keys: Sequence[Key] = (), right: float = 0) -> None:
+    def __init__(
+        self, size: Size, x: Scale, y: Scale, title: str = "", keys: Sequence[Key] = (), right: float = 0
+    ) -> None:
         self.x, self.y, self.font = x, y, size.font
         legend = self._legend_rows(keys, size.width - 12)
         line = 1.45 * self.font
@@ -41,12 +43,16 @@ class Chart:
         self.bottom, self.right = (3.5 if x.label else 2.2) * self.font, size.width - 9 - right
         y_values, y_texts = y.ticks(int((self.top - self.bottom) / (2.5 * self.font)))
         y_texts = [fit_text(text, self.font, 0.38 * size.width) for text in y_texts]
-        self.left = max([0, *(text_width(text, self.font) for text in y_texts)]) + (1.6 * self.font if y.label else 0) + 7
+        self.left = (
+            max([0, *(text_width(text, self.font) for text in y_texts)]) + (1.6 * self.font if y.label else 0) + 7
+        )
         self._taken: list[tuple[float, float, float]] = []
         self._axes(y_values, y_texts)
         baseline = self.canvas.height - 1.3 * self.font
         if title:
-            self.canvas.text(3, baseline, fit_text(title, 1.15 * self.font, size.width - 6), self.font, "left", bold=True)
+            self.canvas.text(
+                3, baseline, fit_text(title, 1.15 * self.font, size.width - 6), self.font, "left", bold=True
+            )
         longest = max((row[-1][0] + 20 + text_width(row[-1][1].text, self.font) for row in legend), default=0)
         for index, row in enumerate(legend, bool(title)):
             for offset, key in row:
@@ -73,7 +79,9 @@ class Chart:
         elif key.mark == "band":
             self.canvas.polygons([x, x + 14, x + 14, x], np.array([-3, -3, 3, 3]) + middle[1], key.colour, 0.2)
         else:
-            self.canvas.lines([x, x + 14], middle[1], key.colour, 1.3, {"dashed": DASHED, "dotted": DOTTED}.get(key.mark))
+            self.canvas.lines(
+                [x, x + 14], middle[1], key.colour, 1.3, {"dashed": DASHED, "dotted": DOTTED}.get(key.mark)
+            )
         self.canvas.text(x + 17, y, key.text, self.font, "left")
 
     def _axes(self, y_values: Floats, y_texts: list[str]) -> None:
@@ -84,7 +92,10 @@ class Chart:
             canvas.lines([self.left, self.right], up[:, None], FAINT, 0.5)
         else:
             canvas.lines(across[:, None], [self.bottom, self.top], FAINT, 0.5)
-        strokes = [(self.left, self.left, self.bottom, self.top), *((at, at, self.bottom, self.bottom - 2.5) for at in across)]
+        strokes = [
+            (self.left, self.left, self.bottom, self.top),
+            *((at, at, self.bottom, self.bottom - 2.5) for at in across),
+        ]
         start = self.left
         if isinstance(self.x, LogScale) and self.x.has_zero:
             gap = self.left + LogScale.BREAK * (self.right - self.left)
@@ -94,7 +105,14 @@ class Chart:
         frame = np.array([*strokes, (start, self.right, self.bottom, self.bottom)])
         canvas.lines(frame[:, :2], frame[:, 2:], GREY, 0.6)
         for at, text in zip(up, y_texts):
-            canvas.text(self.left - 4, at - 0.35 * font, text, font, "right", INK if isinstance(self.y, Categories) else GREY)
+            canvas.text(
+                self.left - 4,
+                at - 0.35 * font,
+                text,
+                font,
+                "right",
+                INK if isinstance(self.y, Categories) else GREY,
+            )
         free = 0.0
         for at, text in zip(across, x_texts):
             named = isinstance(self.x, Categories)
@@ -105,9 +123,17 @@ class Chart:
                 free = at + half + 3
         middle = (self.left + self.right) / 2, (self.bottom + self.top) / 2
         if self.x.label:
-            canvas.text(middle[0], 0.6 * font, fit_text(self.x.label, font, 2 * (canvas.width - middle[0]) - 4), font)
+            canvas.text(
+                middle[0], 0.6 * font, fit_text(self.x.label, font, 2 * (canvas.width - middle[0]) - 4), font
+            )
         if self.y.label:
-            canvas.text(1.15 * font, middle[1], fit_text(self.y.label, font, 2 * min(middle[1], self.top + 4 - middle[1])), font, angle=90)
+            canvas.text(
+                1.15 * font,
+                middle[1],
+                fit_text(self.y.label, font, 2 * min(middle[1], self.top + 4 - middle[1])),
+                font,
+                angle=90,
+            )
 
     def across(self, values: Any) -> Floats:
         return self.left + self.x(values) * (self.right - self.left)
@@ -115,7 +141,15 @@ class Chart:
     def up(self, values: Any) -> Floats:
         return self.bottom + self.y(values) * (self.top - self.bottom)
 
-    def line(self, x: Any, y: Any, colour: str, width: float = 1.3, dashes: Sequence[float] | None = None, alpha: float = 1) -> None:
+    def line(
+        self,
+        x: Any,
+        y: Any,
+        colour: str,
+        width: float = 1.3,
+        dashes: Sequence[float] | None = None,
+        alpha: float = 1,
+    ) -> None:
         self.canvas.lines(self.across(x), self.up(y), colour, width, dashes, alpha)
 
     def level_line(self, y: float) -> None:
@@ -130,8 +164,12 @@ class Chart:
         self.canvas.polygons(self.across(outline[0]), self.up(outline[1]), colour, alpha)
 
     def boxes(self, left: Any, right: Any, low: Any, high: Any, colour: str, alpha: float) -> None:
-        left, right, low, high = np.broadcast_arrays(self.across(left), self.across(right), self.up(low), self.up(high))
-        self.canvas.polygons(np.stack([left, right, right, left], -1), np.stack([low, low, high, high], -1), colour, alpha)
+        left, right, low, high = np.broadcast_arrays(
+            self.across(left), self.across(right), self.up(low), self.up(high)
+        )
+        self.canvas.polygons(
+            np.stack([left, right, right, left], -1), np.stack([low, low, high, high], -1), colour, alpha
+        )
 
     def dot_size(self, count: int) -> float:
         return self.font * float(np.interp(count, [20, 100, 1000], [0.55, 0.42, 0.26]))
@@ -146,18 +184,31 @@ class Chart:
         self.canvas.crosses(x[dots.flagged], y[dots.flagged], VERMILION, 0.7 * self.font)
         for index in dots.notable:
             if np.isfinite(x[index] + y[index]):
-                self.note(x[index], y[index], str(dots.rows[index]), VERMILION if dots.flagged[index] else INK, (x, y))
+                self.note(
+                    x[index], y[index], str(dots.rows[index]), VERMILION if dots.flagged[index] else INK, (x, y)
+                )
         self.canvas.clip = clip
 
-    def note(self, x: float, y: float, text: str, colour: str = INK, avoid: tuple[Floats, Floats] | None = None) -> None:
+    def note(
+        self, x: float, y: float, text: str, colour: str = INK, avoid: tuple[Floats, Floats] | None = None
+    ) -> None:
         """Beside a point, on the side that covers the fewest dots and no other note. Left out if there is none."""
         size = 0.95 * self.font
         half, options = text_width(text, size) / 2, []
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
             cx, cy = x + dx * (half + 0.55 * size), y + dy * size
-            inside = self.left + half <= cx <= self.canvas.width - half - 1 and self.bottom + 0.45 * size <= cy <= self.top
-            if inside and all(abs(cx - ox) > half + other + 1 or abs(cy - oy) > size for ox, oy, other in self._taken):
-                covered = 0 if avoid is None else np.count_nonzero((abs(avoid[0] - cx) < half + 1.5) & (abs(avoid[1] - cy) < 0.65 * size))
+            inside = (
+                self.left + half <= cx <= self.canvas.width - half - 1
+                and self.bottom + 0.45 * size <= cy <= self.top
+            )
+            if inside and all(
+                abs(cx - ox) > half + other + 1 or abs(cy - oy) > size for ox, oy, other in self._taken
+            ):
+                covered = (
+                    0
+                    if avoid is None
+                    else np.count_nonzero((abs(avoid[0] - cx) < half + 1.5) & (abs(avoid[1] - cy) < 0.65 * size))
+                )
                 options.append((covered, len(options), cx, cy))
                 if not covered:
                     break

@@ -49,7 +49,9 @@ def _leverage(panels: Panels, residual: str) -> Chart:
 
 def _densities(panels: Panels, response: str) -> Chart:
     heights = panels.densities
-    chart = Chart(THIRD, Scale(response, panels.density_grid, pad=0), Scale("Density", heights, [0]), "Observed and simulated")
+    chart = Chart(
+        THIRD, Scale(response, panels.density_grid, pad=0), Scale("Density", heights, [0]), "Observed and simulated"
+    )
     chart.line(panels.density_grid, heights[1:], GREY, 0.5, alpha=0.55)
     chart.line(panels.density_grid, heights[0], INK, 1.5)
     return chart
@@ -62,9 +64,31 @@ def diagnostic_figures(panels: Panels, response: str, counts: bool, weighted: bo
     residuals.level_line(0)
     spread = _against_fitted(panels.spread, panels.spread_trend, "Scale-location", f"√|{standardized.lower()}|")
     return [
-        _figure("residuals", residuals, "Residuals against fitted values.", "a level cloud around zero, with no curve."),
-        _figure("qq", _quantiles(panels, standardized), "Residuals against normal quantiles.", "points along the line, nearly all in the band."),
-        _figure("scale-location", spread, "The residuals' size against fitted values.", "a flat trend, so the scatter is constant."),
-        _figure("leverage", _leverage(panels, standardized), "Residuals against leverage.", "no point beyond the orange Cook's contours, if in view."),
-        _figure("densities", _densities(panels, response), "The response's density, observed and simulated.", "the dark observed curve among the grey ones simulated from the fit."),
+        _figure(
+            "residuals", residuals, "Residuals against fitted values.", "a level cloud around zero, with no curve."
+        ),
+        _figure(
+            "qq",
+            _quantiles(panels, standardized),
+            "Residuals against normal quantiles.",
+            "points along the line, nearly all in the band.",
+        ),
+        _figure(
+            "scale-location",
+            spread,
+            "The residuals' size against fitted values.",
+            "a flat trend, so the scatter is constant.",
+        ),
+        _figure(
+            "leverage",
+            _leverage(panels, standardized),
+            "Residuals against leverage.",
+            "no point beyond the orange Cook's contours, if in view.",
+        ),
+        _figure(
+            "densities",
+            _densities(panels, response),
+            "The response's density, observed and simulated.",
+            "the dark observed curve among the grey ones simulated from the fit.",
+        ),
     ]

@@ -22,7 +22,9 @@ def _x_scale(trend: Trend, labels: Labels) -> Scale:
 def _y_scale(label: str, data: Floats, lines: list[Line]) -> Scale:
     """Room for the bands, as long as they do not dwarf the data."""
     data = data[np.isfinite(data)]
-    edges = np.concatenate([part for line in lines for part in (line.y, *(line.confidence or ()), *(line.prediction or ()))])
+    edges = np.concatenate(
+        [part for line in lines for part in (line.y, *(line.confidence or ()), *(line.prediction or ()))]
+    )
     return Scale(label, data, np.clip(edges, data.min() - np.ptp(data) / 2, data.max() + np.ptp(data) / 2))
 
 
@@ -31,13 +33,18 @@ def _pieces(chart: Chart, x: Floats, *series: Floats) -> list[tuple[Floats, ...]
     if not (isinstance(chart.x, LogScale) and x[0] == 0):
         return [(chart.across(x), *map(chart.up, series))]
     stub = chart.across(0.0) + np.array([-0.03, 0.03]) * (chart.right - chart.left)
-    return [(stub, *(chart.up(values[[0, 0]]) for values in series)), *_pieces(chart, x[1:], *(values[1:] for values in series))]
+    return [
+        (stub, *(chart.up(values[[0, 0]]) for values in series)),
+        *_pieces(chart, x[1:], *(values[1:] for values in series)),
+    ]
 
 
 def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
     if headline and line.confidence:
         known = np.isfinite(line.confidence).all(axis=0)
-        for x, low, high in _pieces(chart, line.x[known], *(edge[known] for edge in line.confidence)) if known.any() else []:
+        for x, low, high in (
+            _pieces(chart, line.x[known], *(edge[known] for edge in line.confidence)) if known.any() else []
+        ):
             chart.canvas.polygons(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]), colour, 0.18)
     for x, *edges in _pieces(chart, line.x, *line.prediction) if headline and line.prediction else []:
         chart.canvas.lines(x, edges, colour, 0.8, DOTTED)
@@ -64,26 +71,43 @@ def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> li
     colour, line = GREY if trend.factor else BLUE, trend.lines[headline][0]
     keys = [Key("dot", shade, name) for shade, name in zip(PALETTE, trend.levels)]
     names = {"all": "All rows" if len(trend.lines) > 1 else "Fit", "refit": "Refit"}
-    keys += [Key("line" if fit == headline else "dashed", colour if fit == headline else GREY, names[fit]) for fit in trend.lines]
+    keys += [
+        Key("line" if fit == headline else "dashed", colour if fit == headline else GREY, names[fit])
+        for fit in trend.lines
+    ]
     keys.append(Key("band", colour, f"{numbers.percent(level)} confidence"))
     if line.prediction and np.isfinite(line.prediction).any():
         keys.append(Key("dotted", colour, f"{numbers.percent(level)} prediction"))
-    keys += ([Key("cross", VERMILION, "Flagged")] if trend.dots.flagged.any() else [])
+    keys += [Key("cross", VERMILION, "Flagged")] if trend.dots.flagged.any() else []
     return keys + ([Key("dot", GREEN, "Unknown")] if _unknowns(model) else [])
 
 
 def _unknowns(model: ModelFindings) -> list[tuple[float, float]]:
-    return [(row["estimate"] / row["dilution"], row["response"]) for row in model.rows("unknowns")[:500] if not row["flag"]]
+    return [
+        (row["estimate"] / row["dilution"], row["response"])
+        for row in model.rows("unknowns")[:500]
+        if not row["flag"]
+    ]
 
 
-def fit_figure(model: ModelFindings, trend: Trend, labels: Labels, level: float, size: Size = WIDE, title: str = "") -> Figure:
+def fit_figure(
+    model: ModelFindings, trend: Trend, labels: Labels, level: float, size: Size = WIDE, title: str = ""
+) -> Figure:
     """With a title it is one of several small panels, and has no legend."""
     headline = model.primary if model.primary in trend.lines else "all"
     lines, response = trend.lines[headline], labels.response(model, with_unit=True)
-    flat = {row["level"] for row in model.rows("quantities") if row["flag"] == "no_effect" and row["quantity"].startswith("ED")}
+    flat = {
+        row["level"]
+        for row in model.rows("quantities")
+        if row["flag"] == "no_effect" and row["quantity"].startswith("ED")
+    }
     visible = [not flat & {name} for name in trend.levels or [""]]
     keys = [] if title or not any(visible) else _keys(model, trend, headline, level)
-    y = _y_scale(response + (", adjusted" if trend.partial else ""), trend.dots.y, lines if any(visible) else [Line(lines[0].x, trend.dots.y)])
+    y = _y_scale(
+        response + (", adjusted" if trend.partial else ""),
+        trend.dots.y,
+        lines if any(visible) else [Line(lines[0].x, trend.dots.y)],
+    )
     chart = Chart(size, _x_scale(trend, labels), y, title, keys if size == WIDE else [])
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
     for fit in sorted(trend.lines, key=lambda fit: fit == headline):
@@ -96,23 +120,45 @@ def fit_figure(model: ModelFindings, trend: Trend, labels: Labels, level: float,
         _mark_doses(chart, model, lines, labels.unit(Name(trend.predictor)))
     chart.dots(trend.dots, colours if trend.factor else [INK], 0.85 if trend.factor else 0.6)
     if readings := _unknowns(model):
-        chart.canvas.dots(chart.across([x for x, _ in readings]), chart.up([y for _, y in readings]), GREEN, 0.62 * chart.font)
-    alt = f"{response} against {labels.full(trend.predictor)}" + (f", by {labels.short(trend.factor)}" if trend.factor else "")
-    alt += ", with the fit and its confidence band." if any(visible) else ". There is no dose effect; the dashed line is the mean."
+        chart.canvas.dots(
+            chart.across([x for x, _ in readings]), chart.up([y for _, y in readings]), GREEN, 0.62 * chart.font
+        )
+    alt = f"{response} against {labels.full(trend.predictor)}" + (
+        f", by {labels.short(trend.factor)}" if trend.factor else ""
+    )
+    alt += (
+        ", with the fit and its confidence band."
+        if any(visible)
+        else ". There is no dose effect; the dashed line is the mean."
+    )
     if len(trend.levels) > len(PALETTE):
         alt += f" Colours repeat after {len(PALETTE)} levels."
-    return Figure(f"effect-{trend.predictor}" if trend.partial else "fit", chart.svg(), f"{title}: {alt}" if title else alt, "" if title or trend.partial else alt)
+    return Figure(
+        f"effect-{trend.predictor}" if trend.partial else "fit",
+        chart.svg(),
+        f"{title}: {alt}" if title else alt,
+        "" if title or trend.partial else alt,
+    )
 
 
 def overlay_figure(models: dict[str, ModelFindings], chosen: str, labels: Labels) -> Figure | None:
     """Several fits of one predictor over the same data, the `chosen` one drawn heavier."""
-    trends = {name: model.series.trends[0] for name, model in models.items() if model.series and model.series.trends}
+    trends = {
+        name: model.series.trends[0] for name, model in models.items() if model.series and model.series.trends
+    }
     if chosen not in trends:
         return None
     trend, response = trends[chosen], labels.response(models[chosen], with_unit=True)
     lines = {name: Line(each.lines["all"][0].x, each.lines["all"][0].y) for name, each in trends.items()}
     colours = {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(lines)}
-    keys = [Key("line" if name == chosen else "dashed", colours[name], name + (" (recommended)" if name == chosen else "")) for name in lines]
+    keys = [
+        Key(
+            "line" if name == chosen else "dashed",
+            colours[name],
+            name + (" (recommended)" if name == chosen else ""),
+        )
+        for name in lines
+    ]
     chart = Chart(WIDE, _x_scale(trend, labels), _y_scale(response, trend.dots.y, list(lines.values())), keys=keys)
     for name, line in lines.items():
         chart.line(line.x, line.y, colours[name], 1.8 if name == chosen else 1, None if name == chosen else DASHED)

@@ -23,19 +23,29 @@ def _columns(rows: Sequence[Row], *keys: str) -> list[Floats]:
 
 
 def _tall(count: int) -> Size:
-    return WIDE._replace(height=45 + count * float(np.interp(count, [4, 30, 100], [20, 12.5, 6.2])), font=float(np.interp(count, [30, 100], [8.5, 5])))
+    return WIDE._replace(
+        height=45 + count * float(np.interp(count, [4, 30, 100], [20, 12.5, 6.2])),
+        font=float(np.interp(count, [30, 100], [8.5, 5])),
+    )
 
 
 def groups_figure(spread: Spread, means: list[Row], term: str, response: str, level: float) -> Figure:
     names, letters = [row["level"] for row in means], [row["letters"] for row in means]
     centre, low, high = _columns(means, "estimate", "conf_low", "conf_high")
     values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
-    keys = [Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")]
-    keys += ([Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else [])
+    keys = [
+        Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")
+    ]
+    keys += [Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else []
     # The golden ratio spreads a level's dots evenly, with no randomness.
-    place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
+    place = (
+        spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
+    )
     beside = np.arange(len(names)) + 0.18
-    if upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < 350 / len(names) and len(names) <= 10:
+    if (
+        upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < 350 / len(names)
+        and len(names) <= 10
+    ):
         chart = Chart(WIDE, Categories(term, names), values, keys=keys)
     else:
         room = max(text_width(text, WIDE.font) for text in letters) + 4
@@ -54,15 +64,30 @@ def groups_figure(spread: Spread, means: list[Row], term: str, response: str, le
         else:
             chart.write(chart.right + 4, float(chart.up(index)), text, align="left")
     alt = f"{response} for each level of {term}: rows, means and intervals."
-    return Figure(f"groups-{spread.term}", chart.svg(), alt, alt + (" Levels that share a letter do not differ significantly." if any(letters) else ""))
+    return Figure(
+        f"groups-{spread.term}",
+        chart.svg(),
+        alt,
+        alt + (" Levels that share a letter do not differ significantly." if any(letters) else ""),
+    )
 
 
 def forest_figure(
-    name: str, names: Sequence[str], rows: Sequence[Row], label: str, caption: str, logarithmic: bool = False, zero: bool = False
+    name: str,
+    names: Sequence[str],
+    rows: Sequence[Row],
+    label: str,
+    caption: str,
+    logarithmic: bool = False,
+    zero: bool = False,
 ) -> Figure:
     """Estimates with their intervals. Past MOST_NAMED they are ranked and drawn without names."""
     centre, low, high = _columns(rows, "estimate", "conf_low", "conf_high")
-    values = LogScale(label, centre, low[low > 0], high) if logarithmic else Scale(label, centre, low, high, ([0] if zero else []))
+    values = (
+        LogScale(label, centre, low[low > 0], high)
+        if logarithmic
+        else Scale(label, centre, low, high, ([0] if zero else []))
+    )
     ends = np.column_stack([low, high])
     if len(rows) <= MOST_NAMED:
         chart, place = Chart(_tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
@@ -94,14 +119,24 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]
             values = columns[names[i]]
             canvas.text(middle[0], middle[1] + 0.3 * font, fit_text(labels[i], font, inner - 4), font)
             span = f"{numbers.significant(np.fmin.reduce(values))} to {numbers.significant(np.fmax.reduce(values))}"
-            canvas.text(middle[0], middle[1] - 1.2 * font, fit_text(span, 0.9 * font, inner - 4), 0.9 * font, colour=GREY)
+            canvas.text(
+                middle[0], middle[1] - 1.2 * font, fit_text(span, 0.9 * font, inner - 4), 0.9 * font, colour=GREY
+            )
         elif i < j:
             r = found[names[i], names[j]]
             if numbers.known(r):
                 canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))  # type: ignore[operator,arg-type]
             canvas.text(middle[0], middle[1] - 0.4 * font, numbers.fixed(r, 2), 1.3 * font)
         else:
-            across, up = (Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i]))
+            across, up = (
+                Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)])
+                for name in (names[j], names[i])
+            )
             canvas.dots(left + inner * across, bottom + inner * up, INK, 2 if len(across) > 50 else 3.5, 0.55)
     alt = f"Each pair of columns as a scatter plot below the diagonal, with its {method.capitalize()} correlation above it."
-    return Figure("correlations", canvas.svg(), alt, alt + (f" The first {len(names)} columns are drawn." if len(columns) > len(names) else ""))
+    return Figure(
+        "correlations",
+        canvas.svg(),
+        alt,
+        alt + (f" The first {len(names)} columns are drawn." if len(columns) > len(names) else ""),
+    )

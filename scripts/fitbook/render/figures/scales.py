@@ -43,7 +43,9 @@ class Scale:
         # The locator treats tiny spans as empty, so it works on a span near 1.
         power = 10.0 ** math.floor(math.log10(self.high - self.low))
         base = math.floor(self.low / power / 100) * 100
-        steps = np.array(_LOCATORS[min(max(most, 2), 10)].tick_values(self.low / power - base, self.high / power - base))
+        steps = np.array(
+            _LOCATORS[min(max(most, 2), 10)].tick_values(self.low / power - base, self.high / power - base)
+        )
         step, values = (steps[1] - steps[0]) * power, (steps + base) * power
         values = values[(values >= self.low) & (values <= self.high)]
         decimals, shown = -math.floor(math.log10(step) + 1e-6), values
@@ -60,13 +62,17 @@ class Scale:
         from matplotlib.dates import AutoDateLocator
 
         locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
-        days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))  # type: ignore[arg-type]
+        days = np.array(
+            locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind))
+        )  # type: ignore[arg-type]
         values = days if self.kind == "date" else np.round(days * 86400, 3)
         values = values[(values >= self.low) & (values <= self.high)]
         moments = [numbers.moment(value, self.kind) for value in values]
         clock = "%H:%M:%S" if any(moment.second for moment in moments) else "%H:%M"
         if self.kind == "time":
-            return values, [f"{value // 3600:.0f}{moment.strftime(clock)[2:]}" for value, moment in zip(values, moments)]
+            return values, [
+                f"{value // 3600:.0f}{moment.strftime(clock)[2:]}" for value, moment in zip(values, moments)
+            ]
         if len({moment.date() for moment in moments}) == 1:
             self.label += f" ({moments[0]:%Y-%m-%d})"
             return values, [moment.strftime(clock) for moment in moments]

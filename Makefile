@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: setup demo test lint test-slurm bench simulate
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: setup
+	$(BIN)/fitbook run
+
+test: setup
+	$(BIN)/pytest --numprocesses auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+# Its own environment: with the Slurm plugin installed, every start of Snakemake asks for a controller.
+.venv-slurm/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-slurm
+	.venv-slurm/bin/pip install --quiet --constraint constraints.txt --editable ".[dev,slurm]"
+	touch $@
+
+test-slurm: .venv-slurm/installed
+	tests/with-slurm.sh .venv-slurm/bin/pytest -m slurm
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py $(PEERS)
+	$(BIN)/python benchmarks/scaling.py
+
+simulate: setup
+	$(BIN)/python benchmarks/curves.py
+	$(BIN)/python benchmarks/unknowns.py
+	$(BIN)/python benchmarks/kills.py
