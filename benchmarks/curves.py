@@ -22,9 +22,7 @@ def simulate(random: np.random.Generator, kinds: list[str]) -> tuple[pd.DataFram
         doses = np.repeat(np.concatenate([[0] * random.integers(2), doses]), random.integers(2, 4))
         log_e = random.uniform(1.9, 3) if kind == "partial" else 2 - decades * random.uniform(0.3, 0.7)
         slope, top = random.choice([-1, 1]) * random.uniform(0.7, 2.5), 10 ** random.uniform(-1, 4)
-        share = (
-            special.expit(-slope * np.log(np.maximum(doses, 1e-300) / (unit * 10**log_e))) if kind != "flat" else 1
-        )
+        share = special.expit(-slope * np.log(np.maximum(doses, 1e-300) / (unit * 10**log_e))) if kind != "flat" else 1
         y = top * (0.1 + 0.9 * share + random.normal(0, random.uniform(0.02, 0.08), len(doses)))
         frames.append(pd.DataFrame({"curve": group, "dose": doses, "y": y}))
         truths.append({"group": group, "kind": kind, "ed50": unit * 10**log_e})
@@ -32,7 +30,7 @@ def simulate(random: np.random.Generator, kinds: list[str]) -> tuple[pd.DataFram
 
 
 def best_rss(rows: pd.DataFrame) -> float:
-    """By a method that shares nothing with fitbook's: a dense grid, then Nelder-Mead on the two nonlinear parameters."""
+    """By a method unlike fitbook's: a dense grid, then Nelder-Mead on the two nonlinear parameters."""
     logs, y = np.log(np.maximum(rows.dose.to_numpy(), 1e-300)), rows.y.to_numpy() - rows.y.mean()
 
     def rss(log_slope, middle):

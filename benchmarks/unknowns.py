@@ -46,9 +46,8 @@ def coverage(random: np.random.Generator, model: dict, reading) -> float:
 def main(seed: int) -> bool:
     random = np.random.default_rng(seed)
     shares = {name: coverage(random, *case) for name, case in CASES.items()}
-    return all(
-        [verdict(f"Coverage on {name}", f"{share:.1%}", 0.93 <= share <= 0.97) for name, share in shares.items()]
-    )
+    met = [verdict(f"Coverage on {name}", f"{share:.1%}", 0.93 <= share <= 0.97) for name, share in shares.items()]
+    return all(met)
 
 
 if __name__ == "__main__":

@@ -104,9 +104,7 @@ def test_failures_are_rows_and_the_rest_is_written(project):
 def test_progress_bar_only_on_a_terminal(project):
     assert "\x1b" not in project.batch(2, formats=[]).run()
     ours, theirs = pty.openpty()
-    process = project.batch(3, formats=[], level=0.9).start(
-        "run", stdout=theirs, stderr=theirs, env={"TERM": "xterm"}
-    )
+    process = project.batch(3, formats=[], level=0.9).start("run", stdout=theirs, stderr=theirs, env={"TERM": "xterm"})
     os.close(theirs)
     shown = b""
     while b"3 ok" not in shown:

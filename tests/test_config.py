@@ -63,7 +63,10 @@ def test_config_errors(text, message, project):
 
 
 def test_defaults_and_scalars(project):
-    text = "defaults: {models: {no: y ~ x}, by: NO}\nlevel: 9e-1\ndatasets: [{path: a, name: 010}, {path: b, by: [], factors: {g: [1.10, null]}}]"
+    text = (
+        "defaults: {models: {no: y ~ x}, by: NO}\nlevel: 9e-1\ndatasets: [{path: a, name: 010}, {path: b, by: [], "
+        "factors: {g: [1.10, null]}}]"
+    )
     config = read_config(project.write("c.yaml", text))
     first, second = config.datasets
     assert (config.level, first.name, first.by, list(first.models)) == (0.9, "010", ["NO"], ["no"])

@@ -22,9 +22,7 @@ DOSES = np.repeat([0, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100], 2)
 def drc_curve(family, x, b, c=0, d=1, e=1, f=1):
     with np.errstate(all="ignore"):
         power = (x / e) ** b
-        return (
-            c + (d - c) * {"LL": 1 / (1 + power) ** f, "W1": np.exp(-power), "W2": 1 - np.exp(-power)}[family[:2]]
-        )
+        return c + (d - c) * {"LL": 1 / (1 + power) ** f, "W1": np.exp(-power), "W2": 1 - np.exp(-power)}[family[:2]]
 
 
 @pytest.mark.parametrize("family", SIGMOIDS)
@@ -49,9 +47,7 @@ def test_units_change_no_conclusion(dose_power, response_power):
     scaled = RYEGRASS * [10.0**response_power, 10.0**dose_power]
     found = rows(analyze(scaled, "rootl ~ conc", family="LL.4"), "quantities", "quantity").loc["ED50"]
     assert found.flag == ""
-    assert [found.conf_low / 10.0**dose_power, found.conf_high / 10.0**dose_power] == approx(
-        [2.6911, 3.4754], abs=1e-4
-    )
+    assert [found.conf_low / 10.0**dose_power, found.conf_high / 10.0**dose_power] == approx([2.6911, 3.4754], abs=1e-4)
 
 
 def test_absolute_doses():
@@ -82,9 +78,7 @@ def test_an_ed50_beyond_the_doses_is_printed_as_a_bound():
     assert "ED50 is above the highest dose, 10 µM" in visible_text(result.html())
 
 
-@pytest.mark.parametrize(
-    ("family", "doses", "message"), [("LL.2", 1, "Use LL.4"), ("LL.4", -1, "cannot be negative")]
-)
+@pytest.mark.parametrize(("family", "doses", "message"), [("LL.2", 1, "Use LL.4"), ("LL.4", -1, "cannot be negative")])
 def test_data_that_do_not_suit_the_family(family, doses, message):
     with pytest.raises(FitbookError, match=message):
         analyze(RYEGRASS * [1, doses], "rootl ~ conc", family=family)

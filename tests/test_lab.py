@@ -34,9 +34,7 @@ def test_unknowns_keep_their_names_groups_and_dilutions(same_file, project):
     assert result.ledger.unknowns.tolist() == ([3, 1] if same_file else [0, 0])
     # At the mean of x, Fieller's interval for the mean of two readings has a closed form.
     spread = stats.t.ppf(0.975, 6) * np.sqrt(0.08 / 6)
-    assert result.unknowns.conf_high[0] == approx(
-        10 * (2.5 + spread * np.sqrt((1 / 2 + 1 / 8) / (4 - spread**2 / 10)))
-    )
+    assert result.unknowns.conf_high[0] == approx(10 * (2.5 + spread * np.sqrt((1 / 2 + 1 / 8) / (4 - spread**2 / 10))))
 
 
 def test_unknowns_of_a_plate_with_no_standards_are_not_lost(project):
@@ -73,9 +71,7 @@ def test_a_failed_variance_check_names_the_remedy():
     x = np.linspace(1, 100, 80)
     table = pd.DataFrame({"x": x, "y": (10 + x) * (1 + 0.2 * np.random.default_rng(0).normal(size=80))})
     assert "weights: 1 / fitted^2" in visible_text(analyze(table, "y ~ x").html())
-    assert (
-        rows(analyze(table, "y ~ x", weights="1 / fitted^2"), "checks", "check").result["breusch_pagan"] == "pass"
-    )
+    assert rows(analyze(table, "y ~ x", weights="1 / fitted^2"), "checks", "check").result["breusch_pagan"] == "pass"
 
 
 @pytest.mark.parametrize(
@@ -119,9 +115,7 @@ def test_the_ledger_accounts_for_every_row():
 
 
 def test_rows_of_no_group_are_accounted_for():
-    result = analyze(
-        line_data().assign(g=["a"] * 8 + ["b"] * 9 + [None] * 2 + ["c"]), "y ~ x", by="g", filter="x < 20"
-    )
+    result = analyze(line_data().assign(g=["a"] * 8 + ["b"] * 9 + [None] * 2 + ["c"]), "y ~ x", by="g", filter="x < 20")
     assert result.ledger.read.sum() == 20 and result.dropped.row.tolist() == [18, 19]
 
 
@@ -152,9 +146,7 @@ def test_a_scan_recommends_and_refuses_by_name():
         max_degree=6,
     )
     assert result.scans.query("recommended").degree.tolist() == [2]
-    assert result.status.status.tolist() == ["ok"] * 5 + ["failed"] and result.status.message[5].startswith(
-        "Degree 6"
-    )
+    assert result.status.status.tolist() == ["ok"] * 5 + ["failed"] and result.status.message[5].startswith("Degree 6")
     leave_one_out = [
         (np.polyval(np.polyfit(np.delete(x, i), np.delete(y, i), 2), x[i]) - y[i]) ** 2
         for y in [x**2 + [0.1, -0.2, 0.15, 0.1, -0.1, -0.2, 0.1]]

@@ -12,9 +12,7 @@ from helpers import PITFALLS, estimates, failure, model_row, on_file, rows, visi
 
 
 def fit(name, formula, keys=None, **model):
-    return on_file(
-        PITFALLS / (name if "." in name else f"{name}.csv"), {"formula": formula, **model}, **(keys or {})
-    )
+    return on_file(PITFALLS / (name if "." in name else f"{name}.csv"), {"formula": formula, **model}, **(keys or {}))
 
 
 @pytest.mark.parametrize(
@@ -198,9 +196,9 @@ def test_breusch_pagan_counts_the_rank(formula, expected):
 
 
 def test_vif():
-    assert rows(fit("vif-bp-constant", "y ~ x1 + x2"), "checks").query(
-        "check == 'vif'"
-    ).statistic.tolist() == approx([1.088653] * 2)
+    assert rows(fit("vif-bp-constant", "y ~ x1 + x2"), "checks").query("check == 'vif'").statistic.tolist() == approx(
+        [1.088653] * 2
+    )
 
 
 def test_zero_doses_are_kept():

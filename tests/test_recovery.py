@@ -41,8 +41,7 @@ def test_the_last_good_report_is_kept_and_marked(project):
         )
         assert (project.results / "datasets/d0/outdated/report.pdf").read_bytes() == good["datasets/d0/report.pdf"]
         assert (
-            set(project.table("coefficients").dataset) == {"d1"}
-            and project.page("index.html").count("rises by") == 1
+            set(project.table("coefficients").dataset) == {"d1"} and project.page("index.html").count("rises by") == 1
         )
         project.write("data/d0.csv", "x,y\n2,oops\n")
     project.batch(2).run()
@@ -89,8 +88,7 @@ def test_a_killed_run_recovers_and_a_second_one_is_refused(tmp_path, pattern, wh
     os.killpg(process.pid, signal.SIGCONT)
     process.communicate()
     assert not any(
-        worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE
-        for worker in psutil.wait_procs(workers, 5)[1]
+        worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in psutil.wait_procs(workers, 5)[1]
     )
     killed.run()
     assert killed.contents() == calm.contents()
@@ -153,7 +151,10 @@ def test_an_orphaned_job_cannot_publish(project, monkeypatch, tmp_path_factory):
     [("os.kill(os.getpid(), 11)", "crashed (signal 11)"), ("time.sleep(999)", "more than 15 seconds")],
 )
 def test_a_dataset_that_stops_its_worker_fails_alone(project, fault, message):
-    hook = f"import os, sys, time\ndef hook(event, args):\n    if event == 'open' and str(args[0]).endswith('d1.csv'): {fault}\n"
+    hook = (
+        "import os, sys, time\ndef hook(event, args):\n    if event == 'open' and str(args[0]).endswith('d1.csv'): "
+        f"{fault}\n"
+    )
     project.write(
         "site/sitecustomize.py", hook + "if 'fitbook.pipeline.worker' in sys.orig_argv: sys.addaudithook(hook)\n"
     )
@@ -170,7 +171,8 @@ def test_a_full_disk(tmp_path):
     calm, cramped = (Project(tmp_path / name).batch(4, formats=["html"]) for name in ("calm", "cramped"))
     calm.run()
     script = (
-        "mkdir results && mount -t tmpfs -o size=500k none results && ! fitbook run && mount -o remount,size=50m results "
+        "mkdir results && mount -t tmpfs -o size=500k none results && ! fitbook run && mount -o "
+        "remount,size=50m results "
         "&& fitbook run && cp -r results copy"
     )
     assert "No space left" in cramped.command("-rm", "sh", "-c", script, program="unshare")

@@ -33,9 +33,7 @@ def close(column, want, got):
     value, tolerance = float(want[column]), float(want["tolerance"])
     if column == "p_value":
         return (
-            got < 1e-280
-            if value < 1e-290
-            else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
+            got < 1e-280 if value < 1e-290 else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
         )
     # A value near zero is judged on the scale of its row.
     floors = dict.fromkeys(("estimate", "conf_low", "conf_high"), float(want.get("std_error") or 0))
@@ -126,11 +124,7 @@ def test_further_answers(case):
     for answer in answers.itertuples():
         table = rows(analysis, answer.table)
         keys = (
-            table[KEY_COLUMNS.get(answer.table, ["term"])]
-            .astype("string")
-            .fillna("")
-            .agg(" ".join, axis=1)
-            .str.strip()
+            table[KEY_COLUMNS.get(answer.table, ["term"])].astype("string").fillna("").agg(" ".join, axis=1).str.strip()
         )
         assert table[keys == answer.key][answer.column].tolist() == pytest.approx(
             [float(answer.value)], rel=tolerance

@@ -34,7 +34,8 @@ def test_a_standing_failure_fails_every_run(project):
 def test_as_a_module(project, config):
     project.batch(1, formats=[]).write(
         "Snakefile",
-        f"module fitbook:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n    config: {config!r}\n    prefix: 'inner'\n"
+        f"module fitbook:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n    config: "
+        f"{config!r}\n    prefix: 'inner'\n"
         "use rule * from fitbook as fitbook_*\n"
         "rule after:\n    default_target: True\n    input: rules.fitbook_all.input\n    output: 'copy.csv'\n"
         "    shell: 'cp inner/results/tables/status.csv {output}'\n",
@@ -48,7 +49,7 @@ def same_as_local(tmp_path, size, *arguments, **keys):
     for project in (local, remote):
         project.write("data/d1.csv", "x,y\n1,broken\n")
     local.run(status=1)
-    output = remote.run("--", *arguments, status=1)
+    output = remote.run(*arguments, status=1)
     assert remote.contents() == local.contents()
     return output
 
@@ -56,6 +57,7 @@ def same_as_local(tmp_path, size, *arguments, **keys):
 def test_on_a_generic_cluster(tmp_path):
     submit = shutil.which("sh")
     arguments = [
+        "--",
         "--executor",
         "cluster-generic",
         "--cluster-generic-submit-cmd",
@@ -69,6 +71,4 @@ def test_on_a_generic_cluster(tmp_path):
 
 @pytest.mark.slurm
 def test_on_slurm(tmp_path):
-    assert "SLURM jobid" in same_as_local(
-        tmp_path, 200, "--profile", ROOT / "workflow/profiles/slurm", batch_size=100
-    )
+    assert "SLURM jobid" in same_as_local(tmp_path, 200, "--slurm", batch_size=100)

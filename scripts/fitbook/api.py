@@ -74,7 +74,10 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's style and the notebook's apart.
-        return f'<iframe title="Report" style="width:100%;height:80vh;border:0" srcdoc="{html.escape(self.html())}"></iframe>'
+        return (
+            '<iframe title="Report" style="width:100%;height:80vh;border:0" '
+            f'srcdoc="{html.escape(self.html())}"></iframe>'
+        )
 
     def __repr__(self) -> str:
         brief = overview(self._dataset, self._origin.rows, self._groups, self._rows["status"])
@@ -104,8 +107,9 @@ def _as_typed(value: Any) -> Any:
 
 
 def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> Analysis:
-    """Fit, screen and check a model. `options` are the config's model keys, dataset keys, and level, paper and templates.
+    """Fit, screen and check a model.
 
+    `options` are the config's model keys and dataset keys, and level, paper and templates.
     Raises a FitbookError if the options are wrong or nothing could be fitted. If only some groups or models fail,
     they are rows of `status`.
     """
@@ -115,8 +119,7 @@ def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> 
         if "models" in options:
             raise ConfigError("Give a formula or models, not both.")
         options["models"] = {
-            "model": {"formula": formula}
-            | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
+            "model": {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
         }
     config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
     spec = config.datasets[0]

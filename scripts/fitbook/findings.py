@@ -72,9 +72,7 @@ class Lesson:
     histograms: dict[str, tuple[Floats, Floats]]  # x, y or residuals: bin edges and counts
     f_density: Line | None
     f_critical: float
-    line: (
-        dict[str, float] | None
-    )  # a straight line's means, slope and sums, from which any other line's RSS follows
+    line: dict[str, float] | None  # a straight line's means, slope and sums, from which any other line's RSS follows
 
 
 @dataclass

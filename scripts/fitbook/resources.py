@@ -1,4 +1,4 @@
-"""Where the workflow and the templates live."""
+"""Where the workflow, the templates and the config live."""
 
 from pathlib import Path
 
@@ -7,3 +7,4 @@ PACKAGE = Path(__file__).resolve().parent
 _ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 WORKFLOW = _ROOT / "workflow"
 TEMPLATES = _ROOT / "templates"
+DEFAULT_CONFIG = Path("config/config.yaml")  # in the working directory

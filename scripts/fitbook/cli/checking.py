@@ -12,7 +12,6 @@ from fitbook.config.branding import read_branding
 from fitbook.config.datasets import Dataset, find_datasets
 from fitbook.config.families import WITH_TERMS
 from fitbook.config.model import ModelSpec
-from fitbook.config.schema import DatasetSpec
 from fitbook.config.validate import valid_parts
 from fitbook.errors import FitbookError
 from fitbook.expressions.formula import expand
@@ -56,15 +55,10 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
     except FitbookError as error:
         yield from str(error).splitlines()
         # One absent column must not hide what is wrong with the other models.
-        for name, model in (
-            dataset.spec.models.items() if len(dataset.spec.models) > 1 and "no column" in str(error) else ()
-        ):
-            alone = DatasetSpec.model_construct(
-                **{key: getattr(dataset.spec, key) for key in DatasetSpec.model_fields} | {"models": {name: model}}
-            )
-            yield from (
-                problem for problem in dataset_problems(replace(dataset, spec=alone)) if "no column" not in problem
-            )
+        if len(dataset.spec.models) > 1 and "no column" in str(error):
+            for name, model in dataset.spec.models.items():
+                alone = replace(dataset, spec=dataset.spec.model_copy(update={"models": {name: model}}))
+                yield from (problem for problem in dataset_problems(alone) if "no column" not in problem)
         return
     for group in groups:
         yield from group.problems.values()
@@ -82,13 +76,12 @@ def check_config(path: Path) -> int:
         wrong += _problems(lambda: read_branding(config.templates))
     with np.errstate(all="ignore"):
         failing = list(
-            dict.fromkeys(
-                f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset)
-            )
+            dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset))
         )
     for problem in wrong + failing:
         click.echo(printable(problem))
     click.echo(
-        f"{count(len(wrong + failing), 'problem') if wrong or failing else 'No problems'} found; {count(len(datasets), 'dataset')} checked."
+        f"{count(len(wrong + failing), 'problem') if wrong or failing else 'No problems'} found; "
+        f"{count(len(datasets), 'dataset')} checked."
     )
     return 2 if wrong else int(bool(failing))

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+import importlib.util
 import io
 import os
 import shlex
@@ -13,8 +14,8 @@ import click
 
 from fitbook import __version__
 from fitbook.errors import FitbookError
+from fitbook.resources import DEFAULT_CONFIG, WORKFLOW
 
-DEFAULT_CONFIG = "config/config.yaml"
 _folder_option = click.option(
     "-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder."
 )
@@ -37,16 +38,14 @@ def _reporting() -> Iterator[None]:
 def _cores(text: str | None) -> int:
     if text in (None, "all"):
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return click.IntRange(min=1).convert(text, None, None)
+    if not str(text).isdecimal() or not int(str(text)):
+        raise click.BadParameter("it takes a positive whole number, or all.", param_hint="--cores")
+    return int(str(text))
 
 
 def _enter(config: str | None, directory: str | None) -> Path:
     """A config that is named is looked for from here first, and then in the working directory."""
-    path = (
-        Path(config).absolute()
-        if config and directory and Path(config).exists()
-        else Path(config or DEFAULT_CONFIG)
-    )
+    path = Path(config).absolute() if config and directory and Path(config).exists() else Path(config or DEFAULT_CONFIG)
     os.chdir(directory or ".")
     return path
 
@@ -72,11 +71,18 @@ class _PassingOn(click.Command):
 @click.argument("config", required=False)
 @_folder_option
 @_cores_option
+@click.option("--slurm", is_flag=True, help="Submit the jobs to Slurm. Needs the slurm extra.")
 @click.pass_obj
-def run(snakemake_arguments: list[str], config: str | None, directory: str | None, cores: str | None) -> None:
+def run(
+    snakemake_arguments: list[str], config: str | None, directory: str | None, cores: str | None, slurm: bool
+) -> None:
     """Run the workflow on CONFIG (default config/config.yaml). Whatever follows -- goes to Snakemake."""
     from fitbook.cli.running import run_workflow
 
+    if slurm:
+        if not importlib.util.find_spec("snakemake_executor_plugin_slurm"):
+            raise click.UsageError('--slurm needs the slurm extra: pip install ".[slurm]" in a checkout.')
+        snakemake_arguments = ["--profile", str(WORKFLOW / "profiles/slurm"), *snakemake_arguments]
     with _reporting():
         sys.exit(run_workflow(_enter(config, directory), _cores(cores), snakemake_arguments))
 
@@ -103,9 +109,7 @@ def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, **
     from fitbook.cli.running import fit_files
 
     model = {
-        key: value
-        for key in ("formula", "family", "weights", "max_degree")
-        if (value := options.pop(key)) is not None
+        key: value for key in ("formula", "family", "weights", "max_degree") if (value := options.pop(key)) is not None
     }
     model |= {"start": dict(pair.partition("=")[::2] for pair in pairs)} if (pairs := options.pop("start")) else {}
     if model["family"] == "polynomial":
@@ -161,9 +165,7 @@ def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
     if share is None or share != share or (r is not None and r2 is not None):
         raise click.UsageError("Give either --r or --r2.")
     if n < predictors + 2:
-        raise click.UsageError(
-            f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left."
-        )
+        raise click.UsageError(f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left.")
     from fitbook.diagnose.published import r_squared_p_value
 
     click.echo(f"p = {r_squared_p_value(share, n, predictors):.6g}")

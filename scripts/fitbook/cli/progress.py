@@ -18,9 +18,7 @@ def progress_bar(plan: Plan) -> Iterator[None]:
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     finished, total, marks = threading.Event(), len(plan.stale), plan.folder / PROGRESS
-    bar = Progress(
-        BarColumn(), "{task.description}", TimeElapsedColumn(), console=Console(stderr=True), transient=True
-    )
+    bar = Progress(BarColumn(), "{task.description}", TimeElapsedColumn(), console=Console(stderr=True), transient=True)
     task = bar.add_task(f"0 of {total:,} datasets", total=10 * total)
 
     def follow() -> None:

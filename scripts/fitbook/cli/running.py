@@ -40,7 +40,8 @@ def run_workflow(path: Path, cores: int, arguments: list[str]) -> int:
             status = launcher.through_snakemake(plan, cores)
         if status or plan.output.interrupted():
             click.echo(
-                "The run did not finish. The same command carries on from where it stopped; add `-- --verbose` for details.",
+                "The run did not finish. The same command carries on from where it stopped; "
+                "add `-- --verbose` for details.",
                 err=True,
             )
             return 1
@@ -60,9 +61,7 @@ def _print_estimates(plan: Plan) -> None:
     numbers = ["estimate", "std_error", "conf_low", "conf_high", "p_value"]
     table = [[*keys, *numbers, ("flag" if any(row["flag"] for row in rows) else "")]]
     for row in rows:
-        values = [
-            f"{float(row[key]):.6g}" if row[key] and row["flag"] in ("", "at_bound") else "-" for key in numbers
-        ]
+        values = [f"{float(row[key]):.6g}" if row[key] and row["flag"] in ("", "at_bound") else "-" for key in numbers]
         table.append([*(printable(shorten(row[key], 40)) for key in keys), *values, row["flag"]])
     widths = [max(map(len, column)) for column in zip(*table)]
     for cells in table:

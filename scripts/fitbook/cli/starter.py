@@ -9,7 +9,7 @@ import jinja2
 
 from fitbook.errors import ConfigError, DataError
 from fitbook.expressions.nodes import backtick
-from fitbook.resources import TEMPLATES
+from fitbook.resources import DEFAULT_CONFIG, TEMPLATES
 
 
 def _columns_of(source: Path) -> dict[str, object]:
@@ -35,9 +35,7 @@ def _columns_of(source: Path) -> dict[str, object]:
         name for name, texts in words.items() if len(texts) > 5 or any(c.isdigit() for text in texts for c in text)
     ]
     varying = [
-        name
-        for name, column in frame.columns.items()
-        if len(np.unique(column.values[np.isfinite(column.values)])) > 1
+        name for name, column in frame.columns.items() if len(np.unique(column.values[np.isfinite(column.values)])) > 1
     ]
     numeric = [name for name in varying if name not in unclear and not frame.is_factor(name)]
     factors = [
@@ -67,7 +65,7 @@ def _columns_of(source: Path) -> dict[str, object]:
 
 
 def write_starter(directory: Path, source: Path | None) -> Path:
-    config, example = directory / "config/config.yaml", directory / "data/example.csv"
+    config, example = directory / DEFAULT_CONFIG, directory / "data/example.csv"
     for path in (config, *([] if source else [example])):
         if path.exists():
             raise ConfigError(f"{path} exists already, and init never overwrites.")

@@ -36,7 +36,5 @@ def read_branding(own: str | None) -> Branding:
     if branding.logo and not (
         logo.suffix.lower() in IMAGE_TYPES and logo.name == branding.logo and (path.parent / logo).is_file()
     ):
-        raise ConfigError(
-            f"{path}: logo {quote(branding.logo)} must name a PNG, JPEG or SVG file in the same folder."
-        )
+        raise ConfigError(f"{path}: logo {quote(branding.logo)} must name a PNG, JPEG or SVG file in the same folder.")
     return branding

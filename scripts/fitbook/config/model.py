@@ -135,9 +135,7 @@ class ModelSpec(Spec):
             raise ValueError("family polynomial takes either degree or max_degree.")
         if self.family in ("polynomial", *NAMED_CURVES):
             if len(names(right)) != 1 or isinstance(right, Chain) or is_call(right, "factor", "poly"):
-                raise ValueError(
-                    f"family {self.family} takes one predictor, as in y ~ x, not {quote(self.formula)}."
-                )
+                raise ValueError(f"family {self.family} takes one predictor, as in y ~ x, not {quote(self.formula)}.")
             if self.family in SIGMOIDS and is_call(unwrap(right), "log", "log2", "log10"):
                 raise ValueError(f"family {self.family} takes the dose itself; it applies the logarithm for you.")
         if self.unknowns and (len(self.predictors) != 1 or len(names(self.response)) != 1 or self.compare_by):
@@ -180,9 +178,7 @@ class ModelSpec(Spec):
     def predictors(self) -> list[str]:
         """The columns that a prediction needs."""
         own = self.parameters if self.family == "nonlinear" else ()
-        return [name for name in names(self.right) if name not in own] + [self.compare_by or ""][
-            : bool(self.compare_by)
-        ]
+        return [*(name for name in names(self.right) if name not in own), *filter(None, [self.compare_by])]
 
     @property
     def weighs_by_fit(self) -> bool:
@@ -200,6 +196,4 @@ class ModelSpec(Spec):
         """This polynomial with its powers written out."""
         text = deparse(grouped(unwrap(self.right)))
         terms = [deparse(self.right), *(f"I({text}^{power})" for power in range(2, degree + 1))]
-        return self.model_copy(
-            update={"formula": f"{deparse(self.response)} ~ {' + '.join(terms)}", "degree": degree}
-        )
+        return self.model_copy(update={"formula": f"{deparse(self.response)} ~ {' + '.join(terms)}", "degree": degree})

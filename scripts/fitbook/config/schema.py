@@ -1,7 +1,6 @@
 """The keys of a config and of one dataset. The JSON schema for editors is generated from these."""
 
 import codecs
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -123,7 +122,7 @@ class DatasetSpec(Spec):
                 expanded.append((name, model.of_degree(model.degree) if model.degree else model))
         return expanded
 
-    @cached_property
+    @property
     def fitted_models(self) -> dict[str, ModelSpec]:
         """The models to fit: a polynomial scan stands here once for each degree."""
         return dict(self._expand())
@@ -160,11 +159,7 @@ class Config(Settings):
     @model_validator(mode="before")
     @classmethod
     def _apply_defaults(cls, raw: Any) -> Any:
-        if (
-            isinstance(raw, dict)
-            and isinstance(raw.get("defaults"), dict)
-            and isinstance(raw.get("datasets"), list)
-        ):
+        if isinstance(raw, dict) and isinstance(raw.get("defaults"), dict) and isinstance(raw.get("datasets"), list):
             entries = [raw["defaults"] | entry if isinstance(entry, dict) else entry for entry in raw["datasets"]]
             return raw | {"datasets": entries}
         return raw

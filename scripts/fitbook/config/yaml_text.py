@@ -12,9 +12,11 @@ from fitbook.errors import ConfigError, DataError
 from fitbook.words import quote
 
 Location = tuple[str | int, ...]
-_TOO_LARGE = (
-    f"is over {limits.CONFIG_BYTES // 10**6} MB with its aliases expanded, which is the limit for a config."
-)
+_TOO_LARGE = f"is over {limits.CONFIG_BYTES // 10**6} MB with its aliases expanded, which is the limit for a config."
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
 
 
 class _Builder:
@@ -26,10 +28,10 @@ class _Builder:
         self.size = 0
 
     def error(self, event: Any, problem: str) -> ConfigError:
-        return ConfigError(f"{self.name}, line {event.start_mark.line + 1}: {problem}")
+        return ConfigError(f"{self.name}, line {_line(event)}: {problem}")
 
     def value(self, event: Any, where: Location) -> Any:
-        self.lines.setdefault(where, event.start_mark.line + 1)
+        self.lines.setdefault(where, _line(event))
         if len(where) > limits.NESTING_DEPTH:
             raise self.error(event, f"this is nested more than {limits.NESTING_DEPTH} levels deep.")
         before = self.size
@@ -67,7 +69,7 @@ class _Builder:
     def mapping(self, where: Location) -> dict[str, Any]:
         found: dict[str, Any] = {}
         for event in self.until(yaml.MappingEndEvent):
-            if not isinstance(event, yaml.ScalarEvent):
+            if type(event) is not yaml.ScalarEvent:
                 raise self.error(event, "a key must be plain text.")
             key = event.value.strip()
             if key in found:
@@ -75,7 +77,7 @@ class _Builder:
                     event, f"the key {quote(key)} is repeated; it is first on line {self.lines[*where, key]}."
                 )
             self.size += len(key) + 1
-            self.lines[*where, key] = event.start_mark.line + 1
+            self.lines[*where, key] = _line(event)
             found[key] = self.value(next(self.events), (*where, key))
         inherited = found.pop("<<", [])
         for parent in inherited if isinstance(inherited, list) else [inherited]:

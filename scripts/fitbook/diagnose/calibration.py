@@ -68,9 +68,7 @@ def unknowns(inverse: Inverse, readings: Frame, effect: bool) -> list[Row]:
     for row, values in zip(rows, found.T.tolist()):
         row["flag"] = _flag(inverse, effect, *values) if row["replicates"] else "missing"
         if effect:
-            row |= {
-                key: value * row["dilution"] for key, value in zip(("estimate", "conf_low", "conf_high"), values)
-            }
+            row |= {key: value * row["dilution"] for key, value in zip(("estimate", "conf_low", "conf_high"), values)}
     return rows
 
 
@@ -102,16 +100,13 @@ def quantifiable_range(rows: list[Row]) -> list[Row]:
     if len(longest) < 2:
         return [{"quantity": name, "flag": "poorly_determined"} for name in ("LLOQ", "ULOQ")]
     return [
-        {"quantity": name, "estimate": longest[end]["nominal"], "flag": ""}
-        for name, end in (("LLOQ", 0), ("ULOQ", -1))
+        {"quantity": name, "estimate": longest[end]["nominal"], "flag": ""} for name, end in (("LLOQ", 0), ("ULOQ", -1))
     ]
 
 
 def is_straight_line(fit: Fit) -> bool:
     parts = [column.shown for column in getattr(fit.model, "columns", []) if column.shown]
-    return (
-        fit.link == "identity" and len(parts) == 1 and parts[0] == (Name(fit.spec.predictors[0]),) and not fit.flags
-    )
+    return fit.link == "identity" and len(parts) == 1 and parts[0] == (Name(fit.spec.predictors[0]),) and not fit.flags
 
 
 def detection_limits(fit: Fit, effect: bool) -> list[Row]:

@@ -4,12 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Mask
 from fitbook.diagnose import error_checks, shape_checks
 from fitbook.diagnose.verdicts import judged, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import names
 from fitbook.fit.design import Design
+from fitbook.fit.least_squares import triangle
 from fitbook.fit.result import Fit
 from fitbook.tables import Row
 from fitbook.words import name_rows, sentence
@@ -33,7 +34,7 @@ def _inflation(fit: Fit) -> list[Row]:
     if not design.terms.intercept or fit.flags:
         return [skipped("vif", "the model has aliased terms" if fit.flags else "the model has no intercept")]
     spread = (fit.to_terms @ fit.inverse_root)[1:]
-    factor = np.linalg.qr((spread / np.linalg.norm(spread, axis=1, keepdims=True)).T, mode="r").T
+    factor = triangle((spread / np.linalg.norm(spread, axis=1, keepdims=True)).T).T
     inverse = np.linalg.pinv(factor, rcond=0).T
     variables = [{name for variable in term for name in names(variable)} for term in design.terms.terms]
     uses = Counter(name for used in variables for name in used)
@@ -60,6 +61,11 @@ def _inflation(fit: Fit) -> list[Row]:
     return rows
 
 
+def _each_of(fit: Fit, rows: Mask) -> str:
+    named = name_rows(fit.frame.rows[rows], 6)
+    return f"Each of {named}" if rows.sum() > 1 else sentence(named)
+
+
 def _leverage(fit: Fit) -> Row:
     alone = fit.leverage == 1
     high = alone if alone.any() else fit.leverage > max(0.5, 3 * fit.rank / fit.n)
@@ -69,7 +75,7 @@ def _leverage(fit: Fit) -> Row:
         fit.leverage.max(),
         high.any(),
         "No row is isolated among the predictors.",
-        f"{'Each of ' if high.sum() > 1 else ''}{name_rows(fit.frame.rows[high], 6)} {problem}.".capitalize(),
+        f"{_each_of(fit, high)} {problem}.",
         "Confirm those values, or add data near them.",
     )
 
@@ -81,9 +87,7 @@ def _cooks_distance(fit: Fit, distances: Floats) -> Row:
         np.nan_to_num(distances).max(),
         high.any(),
         "No single row drives the fit.",
-        sentence(
-            f"{name_rows(fit.frame.rows[high], 6)} {'each ' * bool(high.sum() > 1)}can move the estimates by more than their uncertainty."
-        ),
+        f"{_each_of(fit, high)} can move the estimates by more than their uncertainty.",
         "Confirm those values; if one is a known error, list it under exclude.",
     )
 
@@ -93,10 +97,7 @@ def run_checks(fit: Fit, standardized: Floats, cooks: Floats) -> list[Row]:
     of_design = [*_inflation(fit), _leverage(fit)]
     if fit.exact and fit.link == "identity":
         return [
-            *(
-                skipped(check, "the fit is exact, so the residuals are rounding error")
-                for check in _RESIDUAL_CHECKS
-            ),
+            *(skipped(check, "the fit is exact, so the residuals are rounding error") for check in _RESIDUAL_CHECKS),
             *of_design,
         ]
     basis, normality = fit.basis(), error_checks.shapiro_wilk(fit, standardized)

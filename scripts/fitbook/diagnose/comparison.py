@@ -66,9 +66,7 @@ def _is_nested(small: Fit, large: Fit) -> bool:
         {**({"f": 0.0} if isinstance(shape, Sigmoid) and "f" not in shape.names else {}), **shape.fixed}
         for shape in shapes
     ]
-    same_form = (
-        len(forms) == 1 and small.spec.right == large.spec.right and small.model.by in (None, large.model.by)
-    )
+    same_form = len(forms) == 1 and small.spec.right == large.spec.right and small.model.by in (None, large.model.by)
     return same_form and held[1].items() <= held[0].items()
 
 

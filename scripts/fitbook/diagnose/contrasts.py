@@ -60,9 +60,7 @@ def letter_groups(order: Integers, different: list[tuple[int, int]]) -> dict[int
     groups = [frozenset(order.tolist())]
     for pair in different:
         whole = [group for group in groups if not group.issuperset(pair)]
-        halves = list(
-            dict.fromkeys(group - {level} for group in groups if group.issuperset(pair) for level in pair)
-        )
+        halves = list(dict.fromkeys(group - {level} for group in groups if group.issuperset(pair) for level in pair))
         groups = whole + [half for half in halves if not any(half <= other for other in whole)]
         if len(groups) > 500:
             return {}
@@ -78,9 +76,7 @@ def letter_groups(order: Integers, different: list[tuple[int, int]]) -> dict[int
 
 def _unequal_variances(fit: Fit, cells: Cells, later: Integers, earlier: Integers) -> tuple[Floats, Floats]:
     if set(fit.spec.predictors) != cells.grid.keys() or fit.spec.weights or fit.spec.family != "linear":
-        raise FitError(
-            "contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here."
-        )
+        raise FitError("contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here.")
     counts, _, variances = cell_moments(fit.residuals, cells.of_row, len(cells.labels))
     first, second = (variances / counts)[later], (variances / counts)[earlier]
     return np.sqrt(first + second), (first + second) ** 2 / (
@@ -104,9 +100,7 @@ def _contrasts(fit: Fit, cells: Cells, gradient: Floats, pairs: Integers, level:
         tail = dunnett_tail(np.nan_to_num(unit @ unit.T))
     else:
         tail = range_tail(len(np.unique(pairs)))
-    rows = estimate_rows(
-        fit, values[later] - values[earlier], errors, critical_value(tail, level, df, len(pairs) + 1)
-    )
+    rows = estimate_rows(fit, values[later] - values[earlier], errors, critical_value(tail, level, df, len(pairs) + 1))
     p_values = adjusted_p(tail, np.array([row["statistic"] for row in rows]), df).tolist()
     names = (f"{cells.labels[i]} - {cells.labels[j]}" for i, j in pairs)
     return [

@@ -38,9 +38,7 @@ class Evidence(NamedTuple):
         if not self.lowest <= estimate <= self.highest:
             return "extrapolated"
         return (
-            ""
-            if estimate / 10 <= low and high <= estimate * 10 and self.p_value < _CONVINCING
-            else "poorly_determined"
+            "" if estimate / 10 <= low and high <= estimate * 10 and self.p_value < _CONVINCING else "poorly_determined"
         )
 
 
@@ -107,7 +105,7 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
     """Put profile intervals and flags on the coefficients, and return the effective doses."""
     curve, spec = fit.model, fit.spec
     assert isinstance(curve, Curve)
-    wanted, doses, groups = [], None, []
+    wanted, doses, groups = list[tuple[int, float, bool]](), None, list[Evidence]()
     if isinstance(curve.shape, Sigmoid):
         groups = evidence(fit, curve)
         sizes = [(size, False) for size in spec.ed] + [(size, True) for size in spec.ed_absolute]
@@ -130,9 +128,7 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
         group = groups[index - curve.slots[name][0]] if groups else None
         if group and group.no_effect:
             row |= {
-                **dict.fromkeys(
-                    ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan
-                ),
+                **dict.fromkeys(("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan),
                 "flag": "no_effect",
             }
         elif group and name == "e" and not row["flag"]:
@@ -140,7 +136,7 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
     rows = []
     for index, (code, size, absolute) in enumerate(wanted, curve.size):
         estimate, low, high = (_exp(value) for value in (values[index], lows[index], highs[index]))
-        name = f"ED{'abs' * absolute}{size:g}" + (f":{curve.levels[code]}" if curve.by else "")
+        name = f"{'EDabs' if absolute else 'ED'}{size:g}" + (f":{curve.levels[code]}" if curve.by else "")
         row = {"quantity": name, "flag": groups[code].flag(estimate, low, high), "level": curve.levels[code]}
         if not row["flag"] and {"e", f"e:{curve.levels[code]}"} & fit.flags.keys():
             row["flag"] = "poorly_determined"

@@ -47,9 +47,7 @@ def _sum_of_terms(fit: Fit, design: Design) -> Node:
 def _curve(fit: Fit, curve: Curve) -> Node:
     numbers = {name: _number(value, 0) for name, value in fit.spec.fixed.items()}
     if not curve.by:
-        numbers |= {
-            name: _number(*pair) for name, *pair in zip(curve.names, fit.estimates.tolist(), _resolutions(fit))
-        }
+        numbers |= {name: _number(*pair) for name, *pair in zip(curve.names, fit.estimates.tolist(), _resolutions(fit))}
     shown: dict[str, Node] = {
         name: Call("(", (number,)) if number.value < 0 else number for name, number in numbers.items()
     }

@@ -44,22 +44,21 @@ def shapiro_wilk(fit: Fit, standardized: Floats) -> Row:
         "The residuals are not normally distributed, so intervals and p-values are approximate.",
         advice if fit.link == "identity" else "Look for a missing predictor, or for overdispersion.",
     )
-    return _handled(
-        row, fit.spec.family == "robust", "The residuals are not normal; the robust fit allows for that."
-    )
+    return _handled(row, fit.spec.family == "robust", "The residuals are not normal; the robust fit allows for that.")
 
 
 def _handled(row: Row, handled: bool, verdict: str) -> Row:
-    return (
-        row | {"result": "info", "verdict": verdict, "advice": ""} if handled and row["result"] == "warn" else row
-    )
+    return row | {"result": "info", "verdict": verdict, "advice": ""} if handled and row["result"] == "warn" else row
 
 
 def _variance_advice(fit: Fit) -> str:
     if fit.spec.family == "robust":
         return "Give weights that fall as the scatter grows."
     if not numeric_predictors(fit):
-        return f"Set {'contrasts: games_howell' if len(fit.spec.predictors) == 1 and not fit.spec.weights else 'errors: HC3'}."
+        return (
+            "Set "
+            f"{'contrasts: games_howell' if len(fit.spec.predictors) == 1 and not fit.spec.weights else 'errors: HC3'}."
+        )
     growing = np.mean((fit.fitted - fit.fitted.mean()) * fit.pearson**2) > 0
     if growing and fit.fitted.min() > 0 and not fit.spec.weights:
         return "Set weights: 1 / fitted^2 if the scatter grows in proportion to the response, or errors: HC3."
@@ -82,9 +81,7 @@ def breusch_pagan(fit: Fit) -> Row:
     kept, directions = independent_columns(factor[:, :-1], 1e-9 * np.linalg.norm(factor, axis=0))
     if len(kept) < 2 or fit.df_residual < 3:
         return skipped("breusch_pagan", "there are too few rows or no predictors")
-    share = (
-        np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
-    )
+    share = np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
     row = tested(
         "breusch_pagan",
         fit.n * share,
@@ -168,7 +165,10 @@ def equal_variances(fit: Fit) -> list[Row]:
             precision @ (means - precision @ means / precision.sum()) ** 2 / (k - 1) / (1 + 2 * (k - 2) * spread)
         )
         p_value = f_test(statistic, k - 1, 1 / (3 * spread))
-        verdict = f"Without assuming equal variances, the means {'differ' if p_value < ALPHA else 'do not differ detectably'}."
+        verdict = (
+            "Without assuming equal variances, "
+            f"the means {'differ' if p_value < ALPHA else 'do not differ detectably'}."
+        )
         rows.append(
             {
                 "check": "welch",

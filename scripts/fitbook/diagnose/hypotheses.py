@@ -12,6 +12,7 @@ from fitbook.expressions.formula import term_label
 from fitbook.fit.counts import maximise
 from fitbook.fit.design import Design
 from fitbook.fit.families import FITTERS
+from fitbook.fit.least_squares import triangle
 from fitbook.fit.result import Fit, inverse_link, unit_deviance
 from fitbook.tables import Row
 
@@ -27,9 +28,7 @@ def f_test(statistic: float, df: float, df_residual: float) -> float:
         return np.nan
     statistic = max(statistic, 0)
     return float(
-        special.fdtrc(df, df_residual, statistic)
-        if np.isfinite(df_residual)
-        else special.chdtrc(df, df * statistic)
+        special.fdtrc(df, df_residual, statistic) if np.isfinite(df_residual) else special.chdtrc(df, df * statistic)
     )
 
 
@@ -45,7 +44,7 @@ def _constraints(fit: Fit, design: Design, terms: Collection[int]) -> Floats:
 
 
 def _wald(rows: Floats, params: Floats, root: Floats) -> float:
-    factor = np.linalg.qr((rows @ root).T, mode="r")
+    factor = triangle((rows @ root).T)
     return float(np.sum(np.linalg.solve(factor.T, rows @ params) ** 2)) if factor.diagonal().all() else np.nan
 
 
@@ -88,9 +87,7 @@ def anova(fit: Fit) -> list[Row]:
     assert isinstance(design, Design)
     terms, rows = [set(term) for term in design.terms.terms], []
     for index, term in enumerate(terms):
-        absent = {1: range(index + 1, len(terms)), 2: [i for i, other in enumerate(terms) if term < other], 3: []}[
-            kind
-        ]
+        absent = {1: range(index + 1, len(terms)), 2: [i for i, other in enumerate(terms) if term < other], 3: []}[kind]
         before, after = loss_without(fit, design, absent), loss_without(fit, design, [index, *absent])
         df = after.df - before.df
         size = max(after.deviance - before.deviance, 0) if df and fit.spec.family != "robust" else np.nan

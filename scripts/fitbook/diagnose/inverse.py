@@ -54,9 +54,7 @@ class Inverse:
             weights = np.exp(np.interp(x, distinct, logs))
         return self.direction * value, error**2, np.nan_to_num(self.fit.scale**2 / weights)
 
-    def _excess(
-        self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Floats
-    ) -> Floats:
+    def _excess(self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Floats) -> Floats:
         margin = np.where(side == 0, 0, side * self.critical * np.sqrt(band[1] + band[2] / replicates))
         return band[0] - margin - target
 
@@ -74,9 +72,7 @@ class Inverse:
             roots[found] = elementwise.find_root(
                 lambda x, *args: self._excess(self._band(x), *args),
                 (self.grid[cells[found]], self.grid[cells[found] + 1]),
-                args=tuple(
-                    np.broadcast_to(part, found.shape)[found] for part in (target, replicates, sides[:, None])
-                ),
+                args=tuple(np.broadcast_to(part, found.shape)[found] for part in (target, replicates, sides[:, None])),
                 tolerances={"xrtol": 1e-14},
             ).x
         if self.grid[0] >= 0:
@@ -84,7 +80,7 @@ class Inverse:
         return np.where(found[0], roots, np.nan)
 
     def solve(self, responses: Floats, replicates: Floats) -> Floats:
-        """Three rows: estimates, lower and upper limits. NaN off the curve. Infinite replicates leave the fit's own error."""
+        """Rows of estimates, lower and upper limits; NaN off the curve. Infinite replicates mean no reading noise."""
         chunks = [slice(start, start + _CHUNK) for start in range(0, len(responses), _CHUNK)]
         return np.hstack(
             [np.zeros((3, 0)), *(self._solve(self.direction * responses[c], replicates[c]) for c in chunks)]

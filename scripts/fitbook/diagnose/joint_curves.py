@@ -44,7 +44,7 @@ def _potencies(fit: Fit, name: str, flags: list[str], level: float) -> Iterator[
     for code in range(1, size):
         ratio, factor = float(np.exp(logs[0] - logs[code])), float(np.exp(fit.critical(level) * errors[code]))
         flag = "poorly_determined" if flags[0] or flags[code] or not factor <= 10 else ""
-        row = {"quantity": f"{name}:{curve.levels[code]}", "level": curve.levels[code], "flag": "no_effect"}
+        row: Row = {"quantity": f"{name}:{curve.levels[code]}", "level": curve.levels[code], "flag": "no_effect"}
         if "no_effect" not in (flags[0], flags[code]):
             row |= {"estimate": ratio, "std_error": ratio * float(errors[code]), "flag": flag, "method": "log_wald"}
             row |= {"conf_low": ratio / factor, "conf_high": ratio * factor}
@@ -54,13 +54,16 @@ def _potencies(fit: Fit, name: str, flags: list[str], level: float) -> Iterator[
 def compare_curves(fit: Fit, coefficients: list[Row], level: float) -> Tables:
     curve = fit.model
     assert isinstance(curve, Curve)
-    checks, quantities = [], list[Row]()
+    checks, quantities = list[Row](), list[Row]()
     for shared in dict.fromkeys([tuple(curve.slots), *((name,) for name in curve.slots)]):
         statistic, p_value = _test(fit, _sharing(fit, curve, shared))
         everything = len(shared) == len(curve.slots)
         subject = "The groups' curves" if everything else f"The groups' values of {shared[0]}"
         verdict = f"{subject} {'differ' if p_value < ALPHA else 'do not differ detectably'}."
-        row = {"check": "same_curve" if everything else "shared_parameter", "term": "" if everything else shared[0]}
+        row: Row = {
+            "check": "same_curve" if everything else "shared_parameter",
+            "term": "" if everything else shared[0],
+        }
         checks.append(row | {"statistic": statistic, "p_value": p_value, "result": "info", "verdict": verdict})
     if isinstance(curve.shape, Sigmoid) and "e" in curve.slots:
         flags = [coefficients[slot]["flag"] for slot in curve.slots["e"]]

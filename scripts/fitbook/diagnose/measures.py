@@ -84,9 +84,7 @@ def measures(fit: Fit) -> Row:
 
 
 def estimate_rows(fit: Fit, estimates: Floats, errors: Floats, critical: Floats | float) -> list[Row]:
-    statistics = (
-        estimates / errors if not (fit.exact and np.isfinite(fit.df_tests)) else np.full(len(errors), np.nan)
-    )
+    statistics = estimates / errors if not (fit.exact and np.isfinite(fit.df_tests)) else np.full(len(errors), np.nan)
     columns = {
         "estimate": estimates,
         "std_error": errors,

@@ -104,9 +104,7 @@ def _series(found: ModelFindings, case: Case, standardized: Floats, dataset: Dat
     flagged = np.zeros(full.n, bool)
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
-    drawn = Series(
-        series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows)
-    )
+    drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
     if np.isfinite(standardized).any():
         cooks = found.observations[found.primary]["cooks_d"]
         drawn.panels = panels.panels(

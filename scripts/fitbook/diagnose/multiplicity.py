@@ -39,9 +39,7 @@ def dunnett_tail(correlation: Floats) -> Tail:
         loadings = (loadings + off_diagonal @ loadings / (loadings @ loadings - loadings**2)) / 2
     log_inside = np.zeros((len(_BOUNDS), len(_Z)))
     for loading, repeats in zip(*np.unique(np.minimum(loadings, 0.999).round(10), return_counts=True)):
-        sides = (
-            special.ndtr((sign * loading * _Z - _BOUNDS[:, None]) / np.sqrt(1 - loading**2)) for sign in (1, -1)
-        )
+        sides = (special.ndtr((sign * loading * _Z - _BOUNDS[:, None]) / np.sqrt(1 - loading**2)) for sign in (1, -1))
         log_inside += repeats * np.log1p(-np.minimum(sum(sides), 1 - 1e-16))
     return _tabulated(-np.expm1(log_inside) @ _DENSITY)
 
@@ -54,9 +52,7 @@ def adjusted_p(tail: Tail, statistics: Floats, df: Floats | float) -> Floats:
     nu = np.broadcast_to(df, len(t))[:, None]
     low, high = -np.maximum(7 / np.sqrt(nu), 25 / nu), 9 / np.sqrt(2 * nu)
     log_s = np.log(nu / (nu + t**2)) / 2 + low + (high - low) * np.linspace(0, 1, 401)
-    log_density = (
-        np.log(2) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2) + nu * (log_s - np.exp(2 * log_s) / 2)
-    )
+    log_density = np.log(2) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2) + nu * (log_s - np.exp(2 * log_s) / 2)
     return np.minimum((np.exp(log_density) * tail(t * np.exp(log_s)) * (high - low) / 400).sum(axis=1), 1)
 
 

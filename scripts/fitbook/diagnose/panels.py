@@ -28,9 +28,7 @@ def smooth(x: Floats, y: Floats) -> Line | None:
     weights /= weights.sum(axis=1, keepdims=True)
     centre = (weights * offsets).sum(axis=1, keepdims=True)
     slope = (
-        (weights * (offsets - centre))
-        @ y
-        / ((weights * (offsets - centre) ** 2).sum(axis=1) + 1e-6 * np.ptp(x) ** 2)
+        (weights * (offsets - centre)) @ y / ((weights * (offsets - centre) ** 2).sum(axis=1) + 1e-6 * np.ptp(x) ** 2)
     )
     return Line(grid, weights @ y - slope * centre[:, 0])
 
@@ -41,7 +39,7 @@ def _densities(fit: Fit) -> tuple[Floats, Floats]:
     if fit.link == "identity":
         draws = mean + random.standard_normal(shape) * fit.scale / np.sqrt(fit.sample.weights[rows])
     elif fit.sample.trials is None:
-        draws = random.poisson(mean, shape) * 1.0
+        draws = random.poisson(mean, shape).astype(float)
     else:
         trials = np.maximum(np.round(fit.sample.trials[rows]).astype(int), 1)
         draws = random.binomial(trials, mean, shape) / trials
@@ -50,8 +48,7 @@ def _densities(fit: Fit) -> tuple[Floats, Floats]:
     grid = np.linspace(samples.min() - 2 * width, samples.max() + 2 * width, _DENSITY_POINTS)
     bins = 4 * _DENSITY_POINTS
     which = (
-        np.round((samples - grid[0]) / np.ptp(grid) * (bins - 1)).astype(int)
-        + bins * np.arange(len(samples))[:, None]
+        np.round((samples - grid[0]) / np.ptp(grid) * (bins - 1)).astype(int) + bins * np.arange(len(samples))[:, None]
     )
     counts = np.bincount(which.ravel(), minlength=bins * len(samples)).reshape(-1, bins)
     kernel = np.exp(-(((np.linspace(grid[0], grid[-1], bins)[:, None] - grid) / width) ** 2) / 2)
@@ -69,9 +66,7 @@ def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: 
     # The band of each order statistic, at ranks that are dense in the tails.
     ranks = np.unique(np.clip(np.round(special.ndtr(np.linspace(-5, 5, 61)) * size + 0.5), 1, size))
     centre = special.ndtri((ranks - shift) / (size + 1 - 2 * shift))
-    low, high = (
-        special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1)
-    )
+    low, high = (special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1))
     residuals, spread = fit.pearson if fit.link == "identity" else standardized, np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
     leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
@@ -106,9 +101,7 @@ def lesson(fit: Fit, measures: Row) -> Lesson:
     if df and np.isfinite(measures.get("statistic", np.nan)):
         critical = float(special.fdtri(df, fit.df_residual, 1 - ALPHA))
         edges = np.linspace(0, np.clip(1.2 * measures["statistic"], 1.6 * critical, 3 * critical), 121)
-        density = Line(
-            (edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(df, fit.df_residual, edges)) / np.diff(edges)
-        )
+        density = Line((edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(df, fit.df_residual, edges)) / np.diff(edges))
     if is_straight_line(fit) and fit.rank == 2 and fit.spec.family != "robust" and not fit.spec.weights:
         line = {"x": float(x.mean()), "y": float(fit.sample.y.mean()), "slope": float(fit.estimates[1]), "n": fit.n}
         line |= {"sxx": float(x.var() * fit.n), "rss": fit.deviance}

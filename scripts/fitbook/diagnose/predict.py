@@ -58,9 +58,7 @@ def predict(fit: Fit, frame: Frame, averaged: Collection[str] = ()) -> Predictio
         value = gradient @ fit.params + fit.model.offset(frame)
         # With aliased terms, a point off the data's own plane has no unique prediction.
         null = fit.blind[:, : len(fit.params) - fit.rank]
-        value[(np.abs(gradient @ null) > 1e-7 * np.linalg.norm(gradient, axis=1, keepdims=True)).any(axis=1)] = (
-            np.nan
-        )
+        value[(np.abs(gradient @ null) > 1e-7 * np.linalg.norm(gradient, axis=1, keepdims=True)).any(axis=1)] = np.nan
     else:
         value, gradient = fit.model.bind(frame)(fit.params)
     return Prediction(value, fit.std_errors(gradient), gradient)
@@ -100,9 +98,7 @@ def _outside(fit: Fit, points: Frame) -> Floats:
         outside |= (values < seen.min()) | (values > seen.max())
     if len(numeric) > 1 and isinstance(fit.model, Design):
         # Each value can be in range while the combination is far from any row.
-        distances = [
-            np.sum((fit.model.matrix(rows) @ fit.inverse_root) ** 2, axis=1) for rows in (points, fit.frame)
-        ]
+        distances = [np.sum((fit.model.matrix(rows) @ fit.inverse_root) ** 2, axis=1) for rows in (points, fit.frame)]
         outside |= distances[0] > distances[1].max() * (1 + 1e-9)
     return outside
 
@@ -129,9 +125,7 @@ def predictions(fit: Fit, points: Frame, level: float) -> list[Row]:
     usable = _on_fitted_scales(fit, points.take(complete))
     found, outside = bands(fit, usable, level), _outside(fit, usable)
     for index, position in enumerate(np.flatnonzero(complete)):
-        flag = (
-            "off_curve" if not np.isfinite(found["estimate"][index]) else "extrapolated" if outside[index] else ""
-        )
+        flag = "off_curve" if not np.isfinite(found["estimate"][index]) else "extrapolated" if outside[index] else ""
         rows[position] |= {column: float(values[index]) for column, values in found.items() if flag != "off_curve"}
         rows[position]["flag"] = flag
     return rows

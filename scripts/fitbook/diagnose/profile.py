@@ -5,6 +5,7 @@ Gauss-Newton steps along that contour (after Venzon and Moolgavkar 1988), and al
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
             *targets(params),
         ]
 
-    own = curve.slots.get("b", []) if isinstance(curve.shape, Sigmoid) else []
+    own: Any = curve.slots.get("b", []) if isinstance(curve.shape, Sigmoid) else []
     shape, slopes = (2, len(open_at)), slice(min(own, default=0), max(own, default=-1) + 1)
     estimates = targets(np.broadcast_to(fit.params, (*shape, curve.size)))[0]
     state = at(np.broadcast_to(start, (*shape, curve.size)))
@@ -72,9 +73,7 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
     for _ in range(_MOST_STEPS):
         params, rss, descent, curvature, value, gradient = state
         allowed = reach(params)
-        system = (
-            curvature * (1 + 1e-12 * identity) + identity * (damping[..., None] / allowed**2 + 1e-300)[..., None]
-        )
+        system = curvature * (1 + 1e-12 * identity) + identity * (damping[..., None] / allowed**2 + 1e-300)[..., None]
         sides = np.stack([descent, gradient * _SIDES[..., None]], axis=-1)
         for _ in range(1 + bounded):
             solved = np.linalg.solve(system, sides)
@@ -95,9 +94,7 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
         # Inside the contour a walk ends at a bound, or at a dose, where the curve steepens into a step.
         steepening = (step[..., slopes] / params[..., slopes] > 1.4).any(axis=-1)
         blocked = (rss < threshold) & (steepening | ~sides[..., 1].any(axis=-1))
-        still = (np.abs(gain) <= np.where(steepening, 3e-3, 3e-4) * np.abs(distance)) & (
-            np.abs(trial[1] - rss) < 1e-3
-        )
+        still = (np.abs(gain) <= np.where(steepening, 3e-3, 3e-4) * np.abs(distance)) & (np.abs(trial[1] - rss) < 1e-3)
         settled = walking & still & (blocked | (np.abs(rss - threshold) < 1e-3))
         unbounded = walking & (distance > open_at) & (rss < threshold + 1e-2)
         limits = np.where(unbounded, _SIDES * np.inf, np.where(settled, trial[4], limits))
@@ -120,12 +117,7 @@ def profile_limits(fit: Fit, targets: Targets, open_at: Floats, level: float) ->
     assert isinstance(curve, Curve)
     estimates, gradients = targets(np.broadcast_to(fit.params, (2, len(open_at), curve.size)))
     wald = estimates + _SIDES * fit.critical(level) * fit.std_errors(gradients[0])
-    if (
-        fit.exact
-        or fit.spec.errors == "HC3"
-        or fit.n > _MOST_ROWS
-        or len(open_at) * fit.n * curve.size > _MOST_CELLS
-    ):
+    if fit.exact or fit.spec.errors == "HC3" or fit.n > _MOST_ROWS or len(open_at) * fit.n * curve.size > _MOST_CELLS:
         return wald, np.zeros(len(open_at), bool)
     limits = _walk(fit, curve, targets, _gentle(fit, curve), (fit.critical(level) * fit.scale) ** 2, open_at)
-    return np.where(np.isnan(limits), wald, limits), ~np.isnan(limits).any(axis=0)
+    return np.where(np.isnan(limits), wald, limits), np.isnan(limits).sum(axis=0) == 0

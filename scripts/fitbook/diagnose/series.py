@@ -27,9 +27,7 @@ def shown_rows(size: int, flagged: Mask, *extremes: Floats) -> Integers:
     return np.unique(np.concatenate(chosen))
 
 
-def dots(
-    x: Floats, y: Floats, rows: Integers, flagged: Mask, interest: Floats, level: Integers | None = None
-) -> Dots:
+def dots(x: Floats, y: Floats, rows: Integers, flagged: Mask, interest: Floats, level: Integers | None = None) -> Dots:
     """Flagged rows carry their numbers, and so do the three of most `interest`, if that is above 1."""
     order = np.argsort(-np.where(flagged, 1e9, np.nan_to_num(interest)), kind="stable")[
         : max(3, min(int(flagged.sum()), 8))
@@ -90,8 +88,7 @@ def trends(fits: dict[str, Fit], rows: Integers, flagged: Mask, level: float) ->
                 continue
             grids = [_grid(x[codes == code], logarithmic) for code in range(max(len(levels), 1))]
             points = [
-                {name: grid} | ({factor: np.full(len(grid), code)} if factor else {})
-                for code, grid in enumerate(grids)
+                {name: grid} | ({factor: np.full(len(grid), code)} if factor else {}) for code, grid in enumerate(grids)
             ]
             lines[key] = [_line(each, varied, varied[name], level, partial or bool(factor)) for varied in points]
         y = (
@@ -103,9 +100,7 @@ def trends(fits: dict[str, Fit], rows: Integers, flagged: Mask, level: float) ->
             x[rows], y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows)), codes[rows] if factor else None
         )
         if np.isfinite(y).any():
-            found.append(
-                Trend(name, fit.frame.columns[name].kind, drawn, lines, factor, levels, logarithmic, partial)
-            )
+            found.append(Trend(name, fit.frame.columns[name].kind, drawn, lines, factor, levels, logarithmic, partial))
     return found
 
 

@@ -30,9 +30,9 @@ def settings(fit: Fit) -> Integers:
     codes = np.zeros(fit.n, int)
     for name in fit.spec.predictors:
         column = fit.frame.columns[name]
-        own = np.unique(
-            np.asarray(column.codes) if name in factor_levels(fit) else column.values, return_inverse=True
-        )[1]
+        own = np.unique(np.asarray(column.codes) if name in factor_levels(fit) else column.values, return_inverse=True)[
+            1
+        ]
         codes = np.unique(codes * fit.n + own, return_inverse=True)[1] if codes.any() else own
         if codes.max() == fit.n - 1:
             break
@@ -171,7 +171,8 @@ def equal_slopes(fit: Fit, basis: Floats) -> list[Row]:
                     test.p_value,
                     test.share > 0.01,
                     good,
-                    "The slopes differ between the levels, so one adjusted difference does not hold along the covariate.",
+                    "The slopes differ between the levels, "
+                    "so one adjusted difference does not hold along the covariate.",
                     f"Add the interaction to the formula: + {label}.",
                 )
                 rows.append(row | {"term": label})

@@ -32,8 +32,7 @@ def broken_rules(rules: list[str], measures: Row) -> list[str]:
         frame = Frame.of({name: Column("number", np.array([value])) for name, value in values.items()})
         if not np.all(Evaluator(frame)(parse(rule)) == 1):
             shown = (
-                f"{name} is {'not defined' if math.isnan(value) else f'{value:.6g}'}"
-                for name, value in values.items()
+                f"{name} is {'not defined' if math.isnan(value) else f'{value:.6g}'}" for name, value in values.items()
             )
             broken.append(f"The rule {rule} is broken: {', '.join(shown)}.")
     return broken

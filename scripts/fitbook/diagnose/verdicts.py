@@ -9,10 +9,8 @@ def skipped(check: str, why: str) -> Row:
     return {"check": check, "result": "skipped", "verdict": f"Not checked: {why}."}
 
 
-def judged(check: str, statistic: float, failed: bool, good: str, bad: str, advice: str = "") -> Row:
-    outcome = (
-        {"result": "warn", "verdict": bad, "advice": advice} if failed else {"result": "pass", "verdict": good}
-    )
+def judged(check: str, statistic: float, failed: object, good: str, bad: str, advice: str = "") -> Row:
+    outcome = {"result": "warn", "verdict": bad, "advice": advice} if failed else {"result": "pass", "verdict": good}
     return {"check": check, "statistic": float(statistic), **outcome}
 
 

@@ -70,9 +70,7 @@ def _variable(node: Node) -> _Terms:
     if not names(node):
         raise ExpressionError(f"{quote(deparse(node))} is not a term. Put arithmetic inside I(), as in I(2 * x).")
     if isinstance(node, Chain) and node.operators[0] in "|%in%":
-        raise ExpressionError(
-            f"{quote(deparse(node))}: random effects and %in% are not supported; nest with a / b."
-        )
+        raise ExpressionError(f"{quote(deparse(node))}: random effects and %in% are not supported; nest with a / b.")
     return {frozenset([node]): None}
 
 
@@ -81,9 +79,7 @@ def _bounded(terms: Iterable[frozenset[Node]]) -> _Terms:
     for term in terms:
         found[term] = None
         if len(found) > limits.MODEL_COLUMNS:
-            raise ExpressionError(
-                f"The formula expands to over {limits.MODEL_COLUMNS:,} terms, which is the limit."
-            )
+            raise ExpressionError(f"The formula expands to over {limits.MODEL_COLUMNS:,} terms, which is the limit.")
     return found
 
 

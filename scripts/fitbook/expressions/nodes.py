@@ -79,9 +79,7 @@ def grouped(node: Node) -> Node:
 
 def is_logical(node: Node) -> bool:
     node = unwrap(node)
-    return is_call(node, "!", "is.na") or (
-        isinstance(node, Chain) and node.operators[0] in (*COMPARISONS, "&", "|")
-    )
+    return is_call(node, "!", "is.na") or (isinstance(node, Chain) and node.operators[0] in (*COMPARISONS, "&", "|"))
 
 
 def substitute(node: Node, replacements: Mapping[str, Node]) -> Node:

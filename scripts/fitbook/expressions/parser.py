@@ -10,8 +10,8 @@ from fitbook.errors import ExpressionError
 from fitbook.expressions.nodes import CONSTANTS, PLAIN_NAME, Call, Chain, Name, Node, Number, Text
 from fitbook.words import quote, suggest
 
-ELEMENTARY = ("exp", "expm1", "log2", "log10", "log1p", "sqrt", "abs")
-ELEMENTARY += ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
+_TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
+ELEMENTARY = ("exp", "expm1", "log2", "log10", "log1p", "sqrt", "abs", *_TRIGONOMETRY)
 # function: (fewest arguments, most arguments, names that may be given as `name = value`)
 FUNCTIONS: dict[str, tuple[int, int, tuple[str, ...]]] = {
     **dict.fromkeys((*ELEMENTARY, "exp10", "I", "scale", "factor", "as.factor", "offset", "is.na"), (1, 1, ())),

@@ -37,7 +37,8 @@ def _separated(sample: Sample, rows: Floats) -> FitError:
     outcome = "all succeed or all fail" if sample.spec.family == "binomial" else "are all zero"
     return FitError(
         f"Separation: the predictors pick out rows that {outcome} ({name_rows(sample.frame.rows[rows])}), so an "
-        "estimate runs to infinity and has no standard error. Merge levels, drop that predictor, or add data in between."
+        "estimate runs to infinity and has no standard error. Merge levels, drop that predictor, "
+        "or add data in between."
     )
 
 

@@ -20,8 +20,8 @@ class Shape(Protocol):
     """A curve's form. The `logged` parameters are positive, and are handled as their logarithms throughout."""
 
     names: tuple[str, ...]
-    logged: Collection[str]
-    fixed: Mapping[str, float]
+    logged: tuple[str, ...]
+    fixed: dict[str, float]
     rough_start: bool
 
     def inputs(self, frame: Frame) -> Any: ...
@@ -56,9 +56,7 @@ class Curve:
     def terms(self) -> list[str]:
         own = [name for name in self.slots if self.by and name not in self.shared]
         return [
-            term
-            for name in self.slots
-            for term in ([f"{name}:{lv}" for lv in self.levels] if name in own else [name])
+            term for name in self.slots for term in ([f"{name}:{lv}" for lv in self.levels] if name in own else [name])
         ]
 
     def values(self, params: Floats, level: Any = 0) -> dict[str, Any]:
@@ -78,8 +76,7 @@ class Curve:
         # Slices give views, and the single curve is evaluated many thousands of times in a screen.
         read = {name: slice(s[0], s[0] + 1) if codes is None else s[codes] for name, s in self.slots.items()}
         write = {
-            name: (..., slice(None), s[0]) if codes is None else (..., rows, s[codes])
-            for name, s in self.slots.items()
+            name: (..., slice(None), s[0]) if codes is None else (..., rows, s[codes]) for name, s in self.slots.items()
         }
 
         def response(params: Floats) -> tuple[Floats, Floats]:

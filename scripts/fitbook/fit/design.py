@@ -131,12 +131,8 @@ class Design:
     def _check_width(self, width: int) -> None:
         if width > limits.MODEL_COLUMNS:
             widest = max(self.levels, key=lambda name: len(self.levels[name]), default=None)
-            hint = (
-                f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
-            )
-            raise FitError(
-                f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}"
-            )
+            hint = f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
+            raise FitError(f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}")
 
     def _factor_parts(self, variable: Node, name: str, frame: Frame, full: bool, sum_coding: bool) -> list[Part]:
         if name not in self.levels:
@@ -170,9 +166,7 @@ class Design:
                     for k in labels
                 ]
             numbers = _orthogonal(x, finite_values(x, frame, self.scales), degree)
-            return [
-                self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)
-            ]
+            return [self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)]
         if isinstance(inner, Call) and is_call(inner, "^"):
             base, exponent = inner.args
             if isinstance(exponent, Number) and exponent.value in range(1, 31):
@@ -183,9 +177,7 @@ class Design:
         """The conditioned columns. The levels of the `averaged` factors count equally in every row."""
         evaluate = Evaluator(frame, scales=self.scales)
         numbers = [number.of(evaluate(number.node)) for number in self.numbers]
-        codes = {
-            name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged
-        }
+        codes = {name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged}
         matrix = np.ones((len(frame), len(self.columns)), order="F")
         for values, column, shifts in zip(matrix.T, self.columns, self.conditioning.shifts):
             for base, power, centre, scale in shifts:

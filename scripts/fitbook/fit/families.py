@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fitbook.config.families import COUNTS, CURVES
+from fitbook.config.families import CURVES
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.parser import parse
@@ -20,9 +20,10 @@ FITTERS: dict[str, Callable[..., Fit]] = {
     "linear": fit_linear,
     "polynomial": fit_linear,
     "robust": fit_robust,
-    **dict.fromkeys(COUNTS, fit_counts),
-    **dict.fromkeys(CURVES, fit_curve),
+    "binomial": fit_counts,
+    "poisson": fit_counts,
 }
+FITTERS |= dict.fromkeys(CURVES, fit_curve)
 
 
 def _reweighted(sample: Sample, fitter: Callable[[Sample], Fit]) -> Fit:

@@ -68,9 +68,7 @@ _RECIPES = {
     "michaelis_menten": _Recipe(
         "Vm * x / (K + x)", ("Vm",), lambda x: {"K": np.geomspace(x[x > 0].min() / 30, x.max() * 30, 60)}
     ),
-    "exponential": _Recipe(
-        "c + a * exp(k * x)", ("c", "a"), lambda x: {"k": _either_sign(0.02, 200, 100) / np.ptp(x)}
-    ),
+    "exponential": _Recipe("c + a * exp(k * x)", ("c", "a"), lambda x: {"k": _either_sign(0.02, 200, 100) / np.ptp(x)}),
     "logistic": _Recipe("Asym / (1 + exp((xmid - x) / scal))", ("Asym",), _transition),
     "gompertz": _Recipe("Asym * exp(-exp((xmid - x) / scal))", ("Asym",), _transition),
     "power": _Recipe("a * x^b", ("a",), lambda x: {"b": _either_sign(0.02, 12, 80)}),
@@ -93,9 +91,7 @@ class SelfStarting(Freeform):
 
     def equation(self, numbers: Mapping[str, Node]) -> Node:
         shifted = Chain(("-",), (self.predictor, Number(self.origin, f"{self.origin:.15g}")))
-        return substitute(
-            parse(self.template), {**numbers, "x": grouped(shifted if self.origin else self.predictor)}
-        )
+        return substitute(parse(self.template), {**numbers, "x": grouped(shifted if self.origin else self.predictor)})
 
     def inputs(self, frame: Frame) -> Floats:
         return Evaluator(frame)(self.predictor) - self.origin
@@ -115,6 +111,4 @@ class SelfStarting(Freeform):
         columns = [self._value(cells | dict.fromkeys(recipe.linear, 0.0) | {name: 1.0}, x) for name in free]
         coefficients, rss = solve_cells(columns, y - self._value(cells | dict.fromkeys(free, 0.0), x), weights)
         grid |= zip(free, coefficients)
-        return [
-            {name: values[cell] for name, values in grid.items()} for cell in np.argsort(rss, kind="stable")[:2]
-        ]
+        return [{name: values[cell] for name, values in grid.items()} for cell in np.argsort(rss, kind="stable")[:2]]

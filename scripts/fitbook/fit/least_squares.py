@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,8 @@ class Decomposition:
 def triangle(matrix: Floats) -> Floats:
     """R of the QR decomposition. A tall matrix goes block by block, which stays in the cache."""
     step = max(_BLOCK_ROWS, 10 * matrix.shape[1])
-    blocks = [np.linalg.qr(matrix[start : start + step], mode="r") for start in range(0, len(matrix), step)]
-    return blocks[0] if len(blocks) == 1 else np.linalg.qr(np.vstack(blocks), mode="r")
+    blocks: list[Any] = [np.linalg.qr(matrix[start : start + step], mode="r") for start in range(0, len(matrix), step)]
+    return blocks[0] if len(blocks) == 1 else triangle(np.vstack(blocks))
 
 
 def independent_columns(matrix: Floats, floors: Floats) -> tuple[Integers, Floats]:
@@ -71,11 +72,7 @@ def solve(matrix: Floats, y: Floats, inverse_root: Floats) -> tuple[Floats, Floa
         product = leading @ coarse
         high = y - product
         kept_of_product = y - high
-        low = (
-            (y - (high + kept_of_product))
-            + (kept_of_product - product)
-            - (leading @ fine + trailing @ coefficients)
-        )
+        low = (y - (high + kept_of_product)) + (kept_of_product - product) - (leading @ fine + trailing @ coefficients)
         coarse, fine = _split(high, bits)
         gradient = coarse @ leading + ((fine + low) @ leading + (high + low) @ trailing)
         step = inverse_root @ (gradient @ inverse_root)

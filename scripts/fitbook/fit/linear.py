@@ -19,9 +19,7 @@ def weighted_design(sample: Sample, design: Design) -> tuple[Floats, Decompositi
     degree = sample.spec.degree
     if not len(solved.kept):
         raise FitError("Every predictor is zero in these rows.")
-    require_rows(
-        len(matrix), degree + 1 if degree else len(solved.kept), f"Degree {degree}" if degree else "The model"
-    )
+    require_rows(len(matrix), degree + 1 if degree else len(solved.kept), f"Degree {degree}" if degree else "The model")
     if degree and solved.null.size:
         raise FitError(f"Degree {degree} needs more than {degree} distinct values of the predictor.")
     return matrix, solved

@@ -33,21 +33,15 @@ def bounds(curve: Curve, spec: ModelSpec) -> tuple[Floats, Floats]:
 
 def best_of(curve: Curve, sample: Sample, starts: list[Floats]) -> Optimum:
     problem = Problem(curve.bind(sample.frame), sample, *bounds(curve, sample.spec))
-    best = min(
-        (problem.minimise(start, curve.shape.rough_start) for start in starts), key=lambda optimum: optimum.rss
-    )
+    best = min((problem.minimise(start, curve.shape.rough_start) for start in starts), key=lambda optimum: optimum.rss)
     if not np.isfinite(best.rss):
-        raise FitError(
-            "The curve has no finite value on some rows at its start values. Change start, fixed or bounds."
-        )
+        raise FitError("The curve has no finite value on some rows at its start values. Change start, fixed or bounds.")
     return best
 
 
 def _fit_one(curve: Curve, sample: Sample) -> Floats:
     starts = curve.shape.starts(sample)
-    distinct = (
-        len(np.unique(sample.frame.columns[sample.spec.predictors[0]].values)) if sample.spec.predictors else 1
-    )
+    distinct = len(np.unique(sample.frame.columns[sample.spec.predictors[0]].values)) if sample.spec.predictors else 1
     if sample.spec.family != "nonlinear" and distinct < curve.size:
         raise FitError(
             f"{sample.spec.family} has {curve.size} parameters here, but the predictor has only {distinct} distinct "
@@ -60,9 +54,7 @@ def _fit_one(curve: Curve, sample: Sample) -> Floats:
 def _fit_levels(single: Curve, sample: Sample, by: str) -> tuple[Curve, Floats]:
     codes, levels = sample.frame.factor(by)
     if not 2 <= len(levels) <= limits.COMPARED_LEVELS:
-        raise FitError(
-            f"compare_by needs 2 to {limits.COMPARED_LEVELS} levels, but {quote(by)} has {len(levels):,}."
-        )
+        raise FitError(f"compare_by needs 2 to {limits.COMPARED_LEVELS} levels, but {quote(by)} has {len(levels):,}.")
     by_level = []
     for code, level in enumerate(levels):
         try:

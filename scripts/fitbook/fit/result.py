@@ -13,6 +13,7 @@ from scipy import special
 from fitbook.arrays import Floats
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
+from fitbook.fit.least_squares import triangle
 from fitbook.fit.sample import Sample
 from fitbook.load.frame import Frame
 from fitbook.words import count
@@ -107,9 +108,7 @@ class Fit:
         return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
 
     def is_blind(self, gradient: Floats) -> Floats:
-        return (np.abs(gradient @ self.blind) > 1e-7 * np.linalg.norm(gradient, axis=-1, keepdims=True)).any(
-            axis=-1
-        )
+        return (np.abs(gradient @ self.blind) > 1e-7 * np.linalg.norm(gradient, axis=-1, keepdims=True)).any(axis=-1)
 
     def std_errors(self, gradient: Floats) -> Floats:
         """Of the functions of params that have these gradients, one to a row."""
@@ -149,7 +148,7 @@ def with_errors(fit: Fit, scale: float | None = None, error_scale: float | None 
     if fit.spec.errors == "HC3":
         basis, alone = fit.basis(), fit.leverage == 1
         inflated = np.where(alone, 0, fit.pearson / (1 - fit.leverage))
-        fit.root = fit.inverse_root @ np.linalg.qr(basis * inflated[:, None], mode="r").T
+        fit.root = fit.inverse_root @ triangle(basis * inflated[:, None]).T
         # A row of leverage 1 has no residual from which to estimate its variance.
         unknown = fit.inverse_root @ basis[alone].T
         fit.blind = np.hstack([fit.blind, unknown / np.linalg.norm(unknown, axis=0)])

@@ -85,9 +85,7 @@ def _binomial_response(node: Node, frame: Frame, weights: Floats) -> tuple[Float
     if isinstance(node, Name) and frame.is_factor(node.name):
         codes, levels = frame.factor(node.name)
         if len(levels) != 2:
-            raise DataError(
-                f"A binomial response needs two levels, but {node.name} has {listing(map(quote, levels))}."
-            )
+            raise DataError(f"A binomial response needs two levels, but {node.name} has {listing(map(quote, levels))}.")
         return codes * 1.0, weights, np.ones(len(frame))
     y = finite_values(node, frame)
     binary = np.isin(y, (0, 1)).all()

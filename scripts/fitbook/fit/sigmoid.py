@@ -23,13 +23,13 @@ _TEXTS = {"LL": "(d - c) / (1 + (x/e)^b)", "W1": "(d - c) * exp(-(x/e)^b)", "W2"
 
 
 class Sigmoid:
-    logged = ("e", "f")
+    logged: tuple[str, ...] = ("e", "f")
     rough_start = False
 
     def __init__(self, spec: ModelSpec) -> None:
         self.kind, self.names, self.dose = spec.family[:2], spec.parameters, unwrap(spec.right)
         implied = {name: value for name, value in (("c", 0.0), ("d", 1.0)) if name not in self.names}
-        self.fixed = implied | {
+        self.fixed: dict[str, float] = implied | {
             name: np.log(value) if name in self.logged else value for name, value in spec.fixed.items()
         }
         if self.kind == "W2":
@@ -98,9 +98,7 @@ class Sigmoid:
         self._check_range(sample.y)
         x, y, weights = thinned(sample, self.inputs(sample.frame))
         grid = self._grid(logs)
-        share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[
-            0
-        ]
+        share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[0]
         columns = {self.low: 1 - share, self.high: share}
         free = [name for name in "cd" if name not in self.fixed]
         target = y - sum(self.fixed[name] * columns[name] for name in "cd" if name not in free)
@@ -112,9 +110,7 @@ class Sigmoid:
         # The best gentle and the best steep cell: they can lie in different valleys.
         steep = np.abs(grid["b"]) * (logs[-1] - logs[0]) > 15
         cells = dict.fromkeys(int(np.argmin(np.where(part, rss, np.inf))) for part in (~steep, steep) if part.any())
-        return [
-            {name: values[cell] for name, values in grid.items()} for cell in cells if rss[cell] <= 3 * rss.min()
-        ]
+        return [{name: values[cell] for name, values in grid.items()} for cell in cells if rss[cell] <= 3 * rss.min()]
 
     def _grid(self, logs: Floats) -> dict[str, Floats]:
         width = logs[-1] - logs[0]

@@ -39,9 +39,7 @@ class Group:
 class Origin:
     """What a report says of its input."""
 
-    digests: dict[str, str] = field(
-        default_factory=dict
-    )  # SHA-256 by path as configured; the dataset's own is first
+    digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by path as configured; the dataset's own is first
     notes: list[str] = field(default_factory=list)
     rows: int = 0
     ungrouped: Group | None = None  # rows that belong to no fitted group
@@ -69,9 +67,7 @@ class Loader:
         groups = list(self._groups(frame))
         for name, model in self.spec.fitted_models.items():
             try:
-                points, readings = (
-                    read(model, self.spec, self.open) for read in (prediction_points, unknown_readings)
-                )
+                points, readings = (read(model, self.spec, self.open) for read in (prediction_points, unknown_readings))
                 _check_groups(points, groups, "predict")
                 _check_groups(readings, groups, "unknowns")
             except FitbookError as error:
@@ -125,9 +121,7 @@ def _passing(frame: Frame, spec: DatasetSpec, candidates: Mask) -> Mask:
         kept[candidates] = result == 1
     if not kept.any():
         factors = [name for name in names(parse(spec.filter or "1")) if frame.columns[name].levels]
-        hints = "".join(
-            f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors
-        )
+        hints = "".join(f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors)
         raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.{hints}")
     return kept
 

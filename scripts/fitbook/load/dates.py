@@ -49,9 +49,7 @@ def _days(order: str, fields: Sequence[str], day_first: bool | None) -> float:
     century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
     try:
         return (
-            date(
-                century + int(year), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(day)
-            ).toordinal()
+            date(century + int(year), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(day)).toordinal()
             - _EPOCH
         )
     except ValueError:
@@ -86,7 +84,5 @@ def read_date(text: str, kind: str) -> float:
     """One typed value, on the scale of a column of this kind."""
     own_kind, (value,), _ = read_dates([text], None)
     if np.isnan(value) or (own_kind == "time") != (kind == "time"):
-        raise DataError(
-            f"{quote(text)} is not a {kind}. Write it as {'14:30' if kind == 'time' else '2024-03-31'}."
-        )
+        raise DataError(f"{quote(text)} is not a {kind}. Write it as {'14:30' if kind == 'time' else '2024-03-31'}.")
     return float(value * (86400 if own_kind == "date" else 1) / (86400 if kind == "date" else 1))

@@ -31,9 +31,7 @@ def _lines(source: Source, encoding: str, delimiter: str) -> Iterator[Line]:
             if cells == ["\x00"] and text.closed:
                 return
             if reader.line_num > line and (text.closed or _swallows_rows(cells, delimiter)):
-                raise DataError(
-                    f"{source.name}, line {line}: a quote is opened there and not closed on the same row."
-                )
+                raise DataError(f"{source.name}, line {line}: a quote is opened there and not closed on the same row.")
             yield line, cells
             line = reader.line_num + 1
     except (csv.Error, UnicodeError) as error:

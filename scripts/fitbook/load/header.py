@@ -69,9 +69,7 @@ def match_columns(
     positions, problems = {}, []
     for name in dict.fromkeys([*wanted, *optional]):
         key = re.sub(r"[\s_]+", " ", fold(name))
-        found = [i for i, cell in enumerate(names) if cell == name] or [
-            i for i, k in enumerate(loosely) if k == key
-        ]
+        found = [i for i, cell in enumerate(names) if cell == name] or [i for i, k in enumerate(loosely) if k == key]
         if len(found) == 1:
             positions[name] = found[0]
         elif found:

@@ -47,9 +47,7 @@ def _typed(table: Table, spec: DatasetSpec, labelled: Sequence[str]) -> Points:
 
 
 def _side_spec(spec: DatasetSpec, sheet: str | None = None) -> DatasetSpec:
-    return spec.model_copy(
-        update={"sheet": sheet, **dict.fromkeys(("header", "last_line", "delimiter", "encoding"))}
-    )
+    return spec.model_copy(update={"sheet": sheet, **dict.fromkeys(("header", "last_line", "delimiter", "encoding"))})
 
 
 def prediction_points(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Points | None:

@@ -12,6 +12,8 @@ from fitbook import limits
 from fitbook.errors import DataError
 from fitbook.words import printable
 
+DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError)
+
 
 @dataclass(frozen=True)
 class Source:
@@ -22,9 +24,7 @@ class Source:
 
 def _within_limit(size: int, name: str, state: str = "") -> None:
     if size > limits.FILE_BYTES:
-        raise DataError(
-            f"{name} is over {limits.FILE_BYTES // 10**9} GB{state}, which is the limit for a data file."
-        )
+        raise DataError(f"{name} is over {limits.FILE_BYTES // 10**9} GB{state}, which is the limit for a data file.")
 
 
 def _checked(path: Path) -> Path:
@@ -43,16 +43,19 @@ def file_digest(path: Path) -> str:
         return f"unreadable: {error}"
 
 
-def _unpacked(data: bytes, name: str) -> bytes:
-    if data.startswith(b"\x1f\x8b"):
-        # Measure first: a small file can unpack to more than the memory holds.
-        with gzip.open(io.BytesIO(data)) as stream:
-            while stream.read(1 << 20):
-                _within_limit(stream.tell(), name, " unpacked")
-        data = gzip.decompress(data)
-    if data.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _within_limit(sum(member.file_size for member in archive.infolist()), name, " unpacked")
+def unpacked(data: bytes, name: str) -> bytes:
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            # Measure first: a small file can unpack to more than the memory holds.
+            with gzip.open(io.BytesIO(data)) as stream:
+                while stream.read(1 << 20):
+                    _within_limit(stream.tell(), name, " unpacked")
+            data = gzip.decompress(data)
+        if data.startswith(b"PK\x03\x04"):
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                _within_limit(sum(member.file_size for member in archive.infolist()), name, " unpacked")
+    except DAMAGED as error:
+        raise DataError(f"{name} is damaged or incomplete: {error}.") from None
     return data
 
 
@@ -60,8 +63,6 @@ def read_source(path: Path) -> Source:
     name = printable(path.name)
     try:
         data = _checked(path).read_bytes()
-        return Source(name, _unpacked(data, name), hashlib.sha256(data).hexdigest())
-    except (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
-        raise DataError(f"{name} is damaged or incomplete: {error}.") from None
     except OSError as error:
         raise DataError(f"{name} cannot be read: {error.strerror}.") from None
+    return Source(name, unpacked(data, name), hashlib.sha256(data).hexdigest())

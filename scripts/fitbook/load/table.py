@@ -68,14 +68,10 @@ def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], widt
             parts[name].append(flat.take(pa.array(index, mask=index >= ends[keep])).fill_null(""))
         kept_lines.append(lines[keep])
         short_lines += lines[keep & (ends - starts <= max(positions.values(), default=0))].tolist()
-        tail = [*tail, *(chunk[index] for index in np.flatnonzero(keep)[-_FOOTER_LINES - 1 :])][
-            -_FOOTER_LINES - 1 :
-        ]
+        tail = [*tail, *(chunk[index] for index in np.flatnonzero(keep)[-_FOOTER_LINES - 1 :])][-_FOOTER_LINES - 1 :]
     table.lines = np.concatenate(kept_lines)
     table.size = len(table.lines)
-    table.cells = {
-        name: pa.chunked_array(arrays, pa.large_string()).combine_chunks() for name, arrays in parts.items()
-    }
+    table.cells = {name: pa.chunked_array(arrays, pa.large_string()).combine_chunks() for name, arrays in parts.items()}
     if short_lines:
         table.notes.append(f"Cells absent at the end of line {listing(short_lines)} count as missing.")
     return tail
@@ -115,7 +111,8 @@ def _footer_rows(table: Table, tail: list[Line], head: Sequence[Line]) -> int:
     if not _summarises(table, table.size - len(tail) + first):
         line = tail[first][0]
         raise DataError(
-            f"{table.source}, {table.line_word} {line}: {quote(filled(tail[first][1])[0])} may be a summary of the rows "
+            f"{table.source}, {table.line_word} {line}: "
+            f"{quote(filled(tail[first][1])[0])} may be a summary of the rows "
             f"above. Set last_line: {line - 1} to leave it out, or last_line: {tail[-1][0]} to read it as data."
         )
     return len(tail) - first
@@ -144,9 +141,7 @@ def cut_table(
     )
     assert table.lines is not None
     if footer := (0 if last_line else _footer_rows(table, tail, below)):
-        skipped = listing(
-            f"{quote(filled(cells)[0])} ({table.line_word} {number})" for number, cells in tail[-footer:]
-        )
+        skipped = listing(f"{quote(filled(cells)[0])} ({table.line_word} {number})" for number, cells in tail[-footer:])
         table.notes.append(f"Left out as a summary or note below the data: {skipped}.")
         table.size -= footer
         table.lines = table.lines[: table.size]

@@ -13,7 +13,7 @@ from fitbook import limits
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.header import HEAD_LINES, Line, filled, find_header
-from fitbook.load.source import Source
+from fitbook.load.source import DAMAGED, Source
 from fitbook.load.table import Request, Table, cut_table
 from fitbook.words import fold, listing, quote, suggest
 
@@ -86,7 +86,8 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | None, source: Source) -> 
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return [names[int(wanted) - 1]]
     raise DataError(
-        f"{source.name} has no sheet {quote(wanted)}.{suggest(wanted, names)} Its sheets are {listing(map(quote, names))}."
+        f"{source.name} has no sheet {quote(wanted)}.{suggest(wanted, names)} Its sheets are "
+        f"{listing(map(quote, names))}."
     )
 
 
@@ -94,20 +95,16 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         sheets = {name: _sheet_lines(book, name, source) for name in _sheet_names(book, spec.sheet, source)}
-    except (CalamineError, ElementTree.ParseError, zipfile.BadZipFile) as error:
+    except (CalamineError, ElementTree.ParseError, *DAMAGED) as error:
         raise DataError(f"{source.name} is not a workbook that can be read: {error}.") from None
     wanted = [*request.wanted, *request.optional]
-    found = {
-        name: find_header(lines[:HEAD_LINES], wanted, spec.header) for name, (lines, _) in sheets.items() if lines
-    }
+    found = {name: find_header(lines[:HEAD_LINES], wanted, spec.header) for name, (lines, _) in sheets.items() if lines}
     if not found:
         raise DataError(f"{source.name} is empty.")
     name = max(found, key=lambda name: found[name][0])
     complete = [other for other, (score, _) in found.items() if score[0] >= len(request.wanted) > 0]
     if len(complete) > 1:
-        raise DataError(
-            f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet."
-        )
+        raise DataError(f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet.")
     lines, merged = sheets[name]
     table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row", sheet=name)
     table.notes.append(f"The data are on sheet {quote(name)}.")

@@ -39,12 +39,8 @@ class Item:
 
 def _software_hash(templates: str | None) -> str:
     files = [(PACKAGE, path) for path in PACKAGE.rglob("*.py")]
-    files += [
-        (folder, path) for folder in template_folders(templates) for path in folder.rglob("*") if path.is_file()
-    ]
-    return hash_of(
-        [versions(), *sorted((str(path.relative_to(folder)), file_digest(path)) for folder, path in files)]
-    )
+    files += [(folder, path) for folder in template_folders(templates) for path in folder.rglob("*") if path.is_file()]
+    return hash_of([versions(), *sorted((str(path.relative_to(folder)), file_digest(path)) for folder, path in files)])
 
 
 def items_for(datasets: list[Dataset]) -> Iterator[Item]:

@@ -113,15 +113,13 @@ def run_stage(target: Path, threads: int, log: Path | None = None) -> None:
 
 
 def run_summary(folder: Path, gallery: Path | None = None) -> None:
-    run, unpublished = run_at(folder), {}
+    run, unpublished = run_at(folder), dict[str, str]()
     for batch in range(len(run.batches)):
         states = json.loads((folder / str(batch) / "render" / _STATE).read_bytes())
         if any(error for _, error in states):
             items = restore(folder / f"batch-{batch}.pickle")
             unpublished |= {item.dataset.name: error for item, (_, error) in zip(items, states) if error}
     try:
-        workers.call(
-            "summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600)
-        )
+        workers.call("summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600))
     except workers.TaskFailed as error:
         raise FitbookError(f"The summary could not be written. {error}") from None

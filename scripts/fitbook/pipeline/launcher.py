@@ -26,9 +26,7 @@ def through_snakemake(plan: Plan, cores: int) -> int:
     # As flags: Snakemake announces a profile even when it is quiet, and cron mails whatever is printed.
     profile = read_yaml(WORKFLOW / "profiles/default/config.yaml")[0]
     flags = [f"--{key}" if value == "true" else f"--{key}={value}" for key, value in profile.items()]
-    return snakemake(
-        [*flags, "--workflow-profile", "none", "--quiet", "all"], cores, f"{LAUNCHED}={plan.run.token}"
-    )
+    return snakemake([*flags, "--workflow-profile", "none", "--quiet", "all"], cores, f"{LAUNCHED}={plan.run.token}")
 
 
 def directly(plan: Plan, cores: int) -> None:

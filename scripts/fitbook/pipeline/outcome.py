@@ -34,9 +34,9 @@ class Outcome:
 
     def summary(self, redone: int | None = None) -> str:
         tally = Counter(dataset["status"] for dataset in self.datasets)
-        statuses = listing(
-            f"{tally[status]:,} {status}" for status in ("ok", "rejected", "failed") if tally[status]
-        )
-        unchanged = len(self.datasets) - redone if redone is not None else 0
+        statuses = listing(f"{tally[status]:,} {status}" for status in ("ok", "rejected", "failed") if tally[status])
+        size = count(len(self.datasets), "dataset")
+        if redone is not None and redone < len(self.datasets):
+            size += f" ({len(self.datasets) - redone:,} unchanged)"
         place = self.root / ("index.html" if (self.root / "index.html").exists() else "tables")
-        return f"{count(len(self.datasets), 'dataset')}{f' ({unchanged:,} unchanged)' * bool(unchanged)}: {statuses}. See {place}"
+        return f"{size}: {statuses}. See {place}"

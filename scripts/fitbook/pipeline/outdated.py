@@ -14,7 +14,8 @@ _BANNER = re.compile(r'<p id="outdated".*?</p>', re.DOTALL)
 def _marked(page: str, reason: str) -> str:
     banner = (
         '<p id="outdated" role="alert" style="position:sticky;top:0;z-index:1;margin:0;padding:.7rem 1.2rem;'
-        'background:#a3300a;color:#fff"><strong>Outdated.</strong> This is the last good report. The dataset now fails, '
+        'background:#a3300a;color:#fff"><strong>Outdated.</strong> This is the last good report. '
+        "The dataset now fails, "
         f"so these numbers no longer describe it: {html.escape(reason)}</p>"
     )
     page = _BANNER.sub("", page)

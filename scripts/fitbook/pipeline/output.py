@@ -49,7 +49,8 @@ class Output:
         ours = self.summary().files
         if foreign := [str(self.root / name) for name in names if name not in ours and (self.root / name).exists()]:
             raise ConfigError(
-                f"fitbook did not write {listing(foreign)} and will not overwrite it. Move it, or choose another output."
+                f"fitbook did not write {listing(foreign)} and will not overwrite it. Move it, "
+                "or choose another output."
             )
 
     def lock(self) -> IO[bytes]:
@@ -164,9 +165,7 @@ class Output:
         """The folders of datasets that a config once had and has no longer."""
         present = (self.root / "datasets").iterdir() if (self.root / "datasets").is_dir() else ()
         others = (folder for folder in present if folder.name not in names and not folder.is_symlink())
-        return [
-            folder for folder in others if (manifest := self.manifest(folder.name)) and manifest.command == "run"
-        ]
+        return [folder for folder in others if (manifest := self.manifest(folder.name)) and manifest.command == "run"]
 
     def remove(self, folder: Path) -> None:
         self._clear(folder, folder)

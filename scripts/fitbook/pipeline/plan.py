@@ -71,9 +71,7 @@ def _unpacked_mb(item: Item) -> float:
 
 
 def _batches(stale: list[Item], batch_size: int) -> list[list[Item]]:
-    count = min(
-        len(stale), math.ceil(max(len(stale) / batch_size, sum(map(_unpacked_mb, stale)) * 1e6 / _BATCH_BYTES))
-    )
+    count = min(len(stale), math.ceil(max(len(stale) / batch_size, sum(map(_unpacked_mb, stale)) * 1e6 / _BATCH_BYTES)))
     batches: list[list[Item]] = [[] for _ in range(count)]
     for item in stale:
         batches[int(short_hash(item.dataset.name), 16) % count].append(item)
@@ -118,11 +116,7 @@ class Plan:
 
     def _is_published(self, item: Item) -> bool:
         manifest = self.output.manifest(item.dataset.name)
-        if (
-            not manifest
-            or manifest.fingerprint != item.fingerprint()
-            or self.command not in ("fit", manifest.command)
-        ):
+        if not manifest or manifest.fingerprint != item.fingerprint() or self.command not in ("fit", manifest.command):
             return False
         return manifest.is_whole(self.output.folder(item.dataset.name))
 

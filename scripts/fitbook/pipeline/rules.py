@@ -12,8 +12,8 @@ from fitbook.errors import ConfigError
 from fitbook.pipeline import jobs, workers
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at
+from fitbook.resources import DEFAULT_CONFIG
 
-DEFAULT_CONFIG = Path("config/config.yaml")
 LAUNCHED = "fitbook_run"  # the config key through which `fitbook run` names the run that it has planned
 
 

@@ -74,9 +74,7 @@ def call(task: str, *args: Any, timeout: float) -> Any:
         worker = _Worker()
     result, error = worker.call(task, args, timeout)
     _idle.append(worker)
-    if isinstance(error, Superseded) or (
-        isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    ):
+    if isinstance(error, Superseded) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
         raise error
     if error:
         raise TaskFailed(str(error))

@@ -47,14 +47,23 @@ def _estimates(model: ModelFindings, labels: Labels) -> Iterator[str]:
     for row in model.rows("quantities"):
         name = row["quantity"].replace(":", " of ", 1)
         if row["flag"] == "no_effect" and name.startswith("ED50"):
-            yield f"There is no dose effect{' for ' + row['level'] if row['level'] else ''}. Test higher doses if you expected one."
+            yield (
+                f"There is no dose effect{' for ' + row['level'] if row['level'] else ''}. "
+                "Test higher doses if you expected one."
+            )
         elif row["flag"] and name.startswith("ED50") and model.spec.family in SIGMOIDS:
-            yield f"The {name} is {instead_of_number(row, model, labels)}. Add doses that reach both plateaus, or fix a known plateau."
+            yield (
+                f"The {name} is {instead_of_number(row, model, labels)}. Add doses that reach both plateaus, "
+                "or fix a known plateau."
+            )
         elif row["flag"] and name == "LLOQ":
             yield "No two neighbouring standards are recovered within tolerance. Check the standards, or try weights."
     if outside := [row for row in model.rows("unknowns") if row["flag"]]:
         names = listing((row["sample"] or f"no. {row['point']}" for row in outside), 6)
-        yield f"{count(len(outside), 'unknown')} could not be read within the standards ({names}). Dilute them or extend the standards."
+        yield (
+            f"{count(len(outside), 'unknown')} could not be read within the standards ({names}). "
+            "Dilute them or extend the standards."
+        )
 
 
 def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
@@ -75,17 +84,14 @@ def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
     repeats = [row for alike in _ALIKE for row in [row for row in failed if row["check"] in alike][1:]]
     if overlapping := [labels.effect(row["term"]) for row in failed if row["check"] == "vif"]:
         warnings.append(
-            f"{listing(overlapping, 5)} largely repeat other terms, so their own estimates are unstable. Drop or combine some."
+            f"{listing(overlapping, 5)} largely repeat other terms, so their own estimates are unstable. "
+            "Drop or combine some."
         )
-    warnings += [
-        f"{row['verdict']} {row['advice']}" for row in failed if row not in repeats and row["check"] != "vif"
-    ]
+    warnings += [f"{row['verdict']} {row['advice']}" for row in failed if row not in repeats and row["check"] != "vif"]
     items += [Paragraph(text, "warn") for text in warnings]
     if missing := [row["row"] for row in model.rows("dropped") if row["reason"] == "missing"]:
         items.append(
-            Paragraph(
-                f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}.", "note"
-            )
+            Paragraph(f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}.", "note")
         )
     items += [Paragraph(note, "note") for note in model.notes]
     return sorted(items, key=lambda item: ["bad", "warn", "note"].index(item.tone))
@@ -94,7 +100,10 @@ def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
 def checks_sentence(model: ModelFindings) -> str:
     results = [row["result"] for row in model.rows("checks")]
     if concerns := results.count("warn"):
-        return f"{concerns} of {len(results) - results.count('skipped') - results.count('info')} checks {'raises' if concerns == 1 else 'raise'} a concern, so read this with care."
+        return (
+            f"{concerns} of {len(results) - results.count('skipped') - results.count('info')} checks "
+            f"{'raises' if concerns == 1 else 'raise'} a concern, so read this with care."
+        )
     if not model.measures()["equation"] or results.count("pass") < 3:
         return ""
     return f"All {results.count('pass')} checks that apply were passed."

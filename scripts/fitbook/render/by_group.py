@@ -40,15 +40,24 @@ class AcrossGroups:
     def sentence(self) -> str:
         statuses = Counter(model.status["status"] for model in self.models.values())
         trouble = listing(f"{statuses[status]:,} {status}" for status in STATUSES[:2] if statuses[status])
-        text = f"Model {self.name} was fitted to each {self.by}: {count(len(self.models), 'group')}{f', of which {trouble}' * bool(trouble)}."
+        text = (
+            f"Model {self.name} was fitted to each {self.by}: "
+            f"{count(len(self.models), 'group')}{f', of which {trouble}' if trouble else ''}."
+        )
         for label, found in list(self.estimates.items())[:1]:
             usable = {group: item.row for group, item in found.items() if not item.row["flag"]}
             if usable:
                 low, high = (pick(usable, key=lambda group: usable[group]["estimate"]) for pick in (min, max))
                 unit = dose_unit(self.models[low], self.labels) if found[low].is_dose else ""
-                text += f" {label} runs from {numbers.estimate(usable[low])}{unit} ({low}) to {numbers.estimate(usable[high])}{unit} ({high})"
                 text += (
-                    f", with a median of {numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}"
+                    f" {label} runs from {numbers.estimate(usable[low])}{unit} ({low}) to "
+                    f"{numbers.estimate(usable[high])}{unit} ({high})"
+                )
+                text += (
+                    (
+                        ", with a median of "
+                        f"{numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}"
+                    )
                     if len(usable) > 4
                     else ""
                 ) + "."
@@ -80,7 +89,9 @@ class AcrossGroups:
                 is_dose, model = found[usable[0][0]].is_dose, self.models[usable[0][0]]
                 usable.sort(key=lambda pair: pair[1]["estimate"] * is_dose)
                 unit = dose_unit(model, self.labels).strip() if is_dose else ""
-                caption = f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
+                caption = (
+                    f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
+                )
                 caption += (
                     f" Left out, with no usable value: {count(len(self.models) - len(usable), 'group')}."
                     if len(usable) < len(self.models)
@@ -128,9 +139,7 @@ class AcrossGroups:
 
     def table(self, links: dict[str, str]) -> Table:
         label, found = next(iter(self.estimates.items()), ("", {}))
-        rows = sorted(
-            (self._row(group, found) for group in self.models), key=lambda row: STATUSES.index(row["status"])
-        )
+        rows = sorted((self._row(group, found) for group in self.models), key=lambda row: STATUSES.index(row["status"]))
         columns = [words(self.by, "group"), words("Status", "status")]
         columns += [
             whole("n", "n"),

@@ -29,7 +29,7 @@ def scan_sentences(group: GroupFindings) -> dict[str, str]:
 
 
 def scan_blocks(group: GroupFindings, labels: Labels) -> dict[str, list[Block]]:
-    sections = {}
+    sections: dict[str, list[Block]] = {}
     for scan, rows in _gathered(group, "scans", "scan").items():
         columns = [
             whole("Degree", "degree"),
@@ -48,10 +48,11 @@ def scan_blocks(group: GroupFindings, labels: Labels) -> dict[str, list[Block]]:
             Column("Equation", lambda row: flat(labels.equation(row["findings"], "all")), False),
         ]
         models = {f"Degree {row['degree']}": row["findings"] for row in rows}
-        figure = overlay_figure(
-            models, next(f"Degree {row['degree']}" for row in rows if row["recommended"]), labels
+        figure = overlay_figure(models, next(f"Degree {row['degree']}" for row in rows if row["recommended"]), labels)
+        note = (
+            "All rows. R² can only rise with the degree; AICc and PRESS, the leave-one-out error, "
+            "are lower for a better model."
         )
-        note = "All rows. R² can only rise with the degree; AICc and PRESS, the leave-one-out error, are lower for a better model."
         sections[scan] = [
             Paragraph(scan_sentences(group)[scan]),
             Figures([replace(figure, name=f"{group.name}-{scan}-degrees")] if figure else []),
@@ -67,9 +68,7 @@ def rankings(group: GroupFindings) -> dict[str, list[Row]]:
     return {
         response: sorted(rows, key=lambda row: row.get("rank", len(rows) + 1))
         for response, rows in found.items()
-        if len(
-            {tuple(scan["scan"] for scan in row["findings"].rows("scans", "all")) or row["model"] for row in rows}
-        )
+        if len({tuple(scan["scan"] for scan in row["findings"].rows("scans", "all")) or row["model"] for row in rows})
         > 1
     }
 
@@ -79,9 +78,7 @@ def ranking_sentence(rows: list[Row]) -> str:
         return "There are too few rows, or too little scatter, to rank the models by AICc."
     close = [f"“{row['model']}”" for row in rows[1:] if row.get("delta_aicc", 9) < 2]
     text = f"Of {len(rows)} models, “{rows[0]['model']}” ranks first by AICc"
-    return text + (
-        f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else "."
-    )
+    return text + (f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else ".")
 
 
 def comparison_blocks(group: GroupFindings, labels: Labels, with_sentence: bool) -> list[Block]:
@@ -106,7 +103,10 @@ def comparison_blocks(group: GroupFindings, labels: Labels, with_sentence: bool)
             ),
             P_VALUE,
         ]
-        note = f"Fitted to the same {rows[0]['n']:,} rows, flagged ones included. Each test is against the largest model nested in that one."
+        note = (
+            f"Fitted to the same {rows[0]['n']:,} rows, flagged ones included. "
+            "Each test is against the largest model nested in that one."
+        )
         blocks += [Paragraph(ranking_sentence(rows))] if with_sentence else []
         blocks.append(tabulate(f"Models of {labels.short(response)}", rows, columns, note, "comparisons"))
     return blocks
@@ -118,15 +118,15 @@ def correlation_sentence(group: GroupFindings, labels: Labels) -> str:
         return "No correlation is defined: each pair needs three complete rows, and values that vary."
     top = max((row for row in rows if row["method"] == rows[0]["method"]), key=lambda row: abs(row["estimate"]))
     return (
-        f"The {'strongest ' * (len(group.scatter) > 2)}{sentence(top['method'])} correlation, between {labels.short(top['x'])} and "
-        f"{labels.short(top['y'])}, is {numbers.fixed(top['estimate'], 2)} ({numbers.p_clause(top['p_value'])}, n = {top['n']:,})."
+        f"The {'strongest ' if len(group.scatter) > 2 else ''}{sentence(top['method'])} correlation, "
+        f"between {labels.short(top['x'])} and "
+        f"{labels.short(top['y'])}, is {numbers.fixed(top['estimate'], 2)} ({numbers.p_clause(top['p_value'])}, "
+        f"n = {top['n']:,})."
     )
 
 
 def correlation_figure(group: GroupFindings, labels: Labels) -> Figures:
-    figure = matrix_figure(
-        group.scatter, [labels.full(name) for name in group.scatter], group.tables["correlations"]
-    )
+    figure = matrix_figure(group.scatter, [labels.full(name) for name in group.scatter], group.tables["correlations"])
     return Figures([replace(figure, name=f"{group.name}-correlations")])
 
 
@@ -141,7 +141,5 @@ def correlation_table(group: GroupFindings, labels: Labels, level: float) -> Blo
         P_VALUE,
         number("Covariance", "covariance"),
     ]
-    note = (
-        "Each pair uses the rows complete in both columns. The p-values are not adjusted for the number of pairs."
-    )
+    note = "Each pair uses the rows complete in both columns. The p-values are not adjusted for the number of pairs."
     return tabulate("Correlations", group.tables["correlations"], columns, note, "correlations")

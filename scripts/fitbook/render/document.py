@@ -99,9 +99,7 @@ class Document:
     prefix: str = ""  # keeps the file names of different pages apart
 
     def add(self, title: str, level: int, blocks: list[Block | None], anchor: str = "") -> None:
-        kept = [
-            block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)
-        ]
+        kept = [block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)]
         self.sections.append(Section(title, level, anchor or f"section-{len(self.sections) + 1}", kept))
         for figure in (figure for block in kept if isinstance(block, Figures) for figure in block.items):
             stem = name = self.prefix + re.sub(r"\W+", "-", figure.name.lower()).strip("-").encode()[-150:].decode(

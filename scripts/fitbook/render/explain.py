@@ -40,9 +40,7 @@ def _squares(trend: Trend, fit: str, x_label: str, y_label: str) -> Figure:
     chart.line(x[:, None], np.column_stack([y, fitted]), VERMILION, 0.7)
     chart.line(line.x, line.y, BLUE, 1.5)
     chart.canvas.dots(across, up, INK, chart.dot_size(len(x)))
-    alt = (
-        "Each residual drawn as a square. Least squares chooses the fit whose squares have the smallest total area."
-    )
+    alt = "Each residual drawn as a square. Least squares chooses the fit whose squares have the smallest total area."
     return Figure(
         "squares",
         chart.svg(),
@@ -62,7 +60,8 @@ def _sums(measures: Row) -> Figure:
     for place, (left, right, colour) in enumerate([(0, total, GREY), (0, model, BLUE), (model, total, ORANGE)]):
         chart.boxes(left, right, place - 0.3, place + 0.3, colour, 0.7)
     alt = (
-        f"The total sum of squares, {numbers.significant(total)}, splits into {numbers.significant(model)} that the model "
+        f"The total sum of squares, {numbers.significant(total)}, "
+        f"splits into {numbers.significant(model)} that the model "
         f"accounts for and {numbers.significant(measures['rss'])} left in the residuals. R² is the model's share."
     )
     return Figure("sums-of-squares", chart.svg(), alt, alt)
@@ -90,8 +89,10 @@ def _f_distribution(lesson: Lesson, measures: Row) -> Figure:
     chart.line(density.x, density.y, BLUE)
     chart.upright_line(min(observed, density.x[-1]), INK)
     alt = (
-        f"Without any effect, F({measures['df_model']}, {measures['df_residual']}) would exceed {numbers.statistic(lesson.f_critical)} "
-        f"in 5% of experiments. Here it is {numbers.statistic(observed)}{', far off this axis' * bool(beyond)} ({numbers.p_clause(measures['p_value'])})."
+        f"Without any effect, F({measures['df_model']}, "
+        f"{measures['df_residual']}) would exceed {numbers.statistic(lesson.f_critical)} "
+        f"in 5% of experiments. Here it is {numbers.statistic(observed)}{', far off this axis' if beyond else ''} "
+        f"({numbers.p_clause(measures['p_value'])})."
     )
     return Figure("f-distribution", chart.svg(), alt, alt)
 

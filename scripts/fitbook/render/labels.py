@@ -86,9 +86,7 @@ class Labels:
                 return _row(_text(_OPERATORS.get(sign, sign)), self.math(inner, stacked))
             case Call(function, args, options):
                 inside = [
-                    part
-                    for arg in (*args, *dict(options).values())
-                    for part in (_text(", "), self.math(arg, False))
+                    part for arg in (*args, *dict(options).values()) for part in (_text(", "), self.math(arg, False))
                 ]
                 return _row(_text(f"{function.strip('(')}("), *inside[1:], _text(")"))
         return _text(deparse(node))
@@ -101,16 +99,12 @@ class Labels:
         node = model.spec.response
         if model.spec.family != "binomial":
             return self.of(node, with_unit)
-        return (
-            f"Proportion {self.of(node.args[0] if isinstance(node, Call) and node.function == 'cbind' else node)}"
-        )
+        return f"Proportion {self.of(node.args[0] if isinstance(node, Call) and node.function == 'cbind' else node)}"
 
     def effect(self, term: str) -> str:
         """A row of the ANOVA table."""
         tree = Name(term) if term == "Residuals" else parse(term)
-        return " × ".join(
-            map(self.of, tree.args if isinstance(tree, Chain) and tree.operators[0] == ":" else [tree])
-        )
+        return " × ".join(map(self.of, tree.args if isinstance(tree, Chain) and tree.operators[0] == ":" else [tree]))
 
     def coefficient(self, model: ModelFindings, term: str) -> str:
         if term in model.term_parts:

@@ -37,9 +37,7 @@ def _typst_value(value: Any) -> Any:
     """Whatever a template prints becomes a string literal, so that no text can be read as markup or code."""
     if isinstance(value, bool):
         return Markup(str(value).lower())
-    return (
-        _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
-    )
+    return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
 
 
 @lru_cache(maxsize=4)

@@ -55,14 +55,10 @@ def _model(spec: ModelSpec) -> str:
         )
     details = [spec.formula]
     details += (
-        [f"weights {spec.weights}" + (", iterated with the fit" if spec.weighs_by_fit else "")]
-        if spec.weights
-        else []
+        [f"weights {spec.weights}" + (", iterated with the fit" if spec.weighs_by_fit else "")] if spec.weights else []
     )
     details += [f"{name} fixed at {numbers.plain(value)}" for name, value in spec.fixed.items()]
-    details += [
-        f"{name} kept between {' and '.join(map(numbers.plain, spec.limits(name)))}" for name in spec.bounds
-    ]
+    details += [f"{name} kept between {' and '.join(map(numbers.plain, spec.limits(name)))}" for name in spec.bounds]
     details += [f"jointly for the levels of {spec.compare_by}"] if spec.compare_by else []
     details += {"HC3": ["HC3 standard errors"], "quasi": ["dispersion estimated from Pearson residuals"]}.get(
         spec.errors, []
@@ -118,7 +114,10 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         for name, rows in flagged.items()
         if rows
     ]
-    yield f"Outliers were screened in one pass by {_RULES[outliers.method]}, which flagged {'; '.join(found) or 'no row'}."
+    yield (
+        f"Outliers were screened in one pass by {_RULES[outliers.method]}, "
+        f"which flagged {'; '.join(found) or 'no row'}."
+    )
     if any(model.primary == "refit" for model in models):
         yield "Results are from the refit without flagged rows; the fit to all rows is reported beside it."
     elif found:
@@ -136,7 +135,8 @@ def methods_paragraph(dataset: Dataset, origin: Origin, models: list[ModelFindin
         row["check"] for model in fitted for row in model.rows("checks") if row["result"] in ("pass", "warn")
     }:
         parts.append(
-            f"We checked the fits with these diagnostics: {listing((name for key, name in CHECKS.items() if key in checks), 20)}."
+            "We checked the fits with these diagnostics: "
+            f"{listing((name for key, name in CHECKS.items() if key in checks), 20)}."
         )
     if correlations := dataset.spec.correlations:
         parts.append(f"{listing(map(sentence, correlations.methods))} correlations used pairwise complete rows.")
@@ -149,7 +149,8 @@ def methods_paragraph(dataset: Dataset, origin: Origin, models: list[ModelFindin
     parts.append(f"Intervals are at the {numbers.percent(dataset.settings.level)} level.")
     if families & set(CURVES):
         parts.append(
-            "For curves they are profile-likelihood intervals or, where no profile applies, Wald intervals (on the log scale for doses)."
+            "For curves they are profile-likelihood intervals or, where no profile applies, "
+            "Wald intervals (on the log scale for doses)."
         )
     if families & set(COUNTS):
         parts.append(
@@ -199,9 +200,7 @@ def data_blocks(origin: Origin, ledger: list[Row], dropped: list[Row]) -> list[B
         for (row, reason), models in sorted(merged.items())
     ]
     always = ("Read", "Missing", "Flagged", "Used")
-    counts = [
-        column for column in counts if column.header in always or any(column.cell(row) != "0" for row in ledger)
-    ]
+    counts = [column for column in counts if column.header in always or any(column.cell(row) != "0" for row in ledger)]
     return [
         Paragraph("How the file was read: " + " ".join(origin.notes)) if origin.notes else None,
         tabulate(
@@ -252,12 +251,11 @@ def provenance_blocks(dataset: Dataset, origin: Origin) -> list[Block | None]:
         spec["models"][name] = {"family": model.family} | spec["models"][name]
     settings = _without_folders(dataset.settings.model_dump(exclude_none=True) | spec)
     return [
-        Listing(
-            "\n".join(f"SHA-256 of {PurePath(path).name}\n  {digest}" for path, digest in origin.digests.items())
-        ),
+        Listing("\n".join(f"SHA-256 of {PurePath(path).name}\n  {digest}" for path, digest in origin.digests.items())),
         Listing(_as_yaml(json.dumps(settings))),
         Paragraph(
-            f"Settings not shown have their defaults. Versions: {', '.join(f'{name} {version}' for name, version in versions().items())}.",
+            "Settings not shown have their defaults. Versions: "
+            f"{', '.join(f'{name} {version}' for name, version in versions().items())}.",
             "note",
         ),
     ]

@@ -46,15 +46,15 @@ class ModelSections:
                 )
         several = len(series.trends) > 1
         figures = [
-            fit_figure(self.model, trend, self.labels, self.level, HALF if several else WIDE)
-            for trend in series.trends
+            fit_figure(self.model, trend, self.labels, self.level, HALF if several else WIDE) for trend in series.trends
         ]
         if not figures and by_term:
             figures = [by_term.pop(max(by_term, key=lambda term: term.count(":")))]
         notes = []
         if any(trend.partial for trend in series.trends):
             notes.append(
-                "Each predictor's effect and its confidence band, with the others at their means. The dots are partial residuals."
+                "Each predictor's effect and its confidence band, with the others at their means. "
+                "The dots are partial residuals."
             )
         if series.shown < (rows := self.model.measures("all")["n"]):
             notes.append(
@@ -64,21 +64,20 @@ class ModelSections:
 
     def lead(self) -> str:
         fitted = not self.model.failed
-        return (
-            f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model) if fitted else ''}".strip()
-        )
+        return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model) if fitted else ''}".strip()
 
     def _levels(self, tables: ModelTables) -> list[Block]:
         blocks: list[Block] = []
         for term in dict.fromkeys(row["term"] for row in self.model.rows("means")):
             blocks += [self.named([self.by_term[term]] if term in self.by_term else []), *tables.levels(term)]
             rows = [
-                row
-                for row in self.model.rows("contrasts")
-                if row["term"] == term and numbers.known(row["conf_low"])
+                row for row in self.model.rows("contrasts") if row["term"] == term and numbers.known(row["conf_low"])
             ]
             if rows:
-                caption = f"{CONTRASTS[self.model.spec.contrasts]}'s simultaneous {numbers.percent(self.level)} intervals for {self.labels.effect(term)}"
+                caption = (
+                    f"{CONTRASTS[self.model.spec.contrasts]}'s simultaneous {numbers.percent(self.level)} intervals "
+                    f"for {self.labels.effect(term)}"
+                )
                 caption += "." if len(rows) <= MOST_NAMED else ", ranked."
                 label = (
                     "Difference on the link scale"
@@ -126,9 +125,7 @@ class ModelSections:
         if in_summary:
             opening = [attention_box(items)] if len(items) > MOST_IN_SUMMARY else []
         shown = model.measures()["equation"] and len(model.term_parts) <= _MOST_EQUATION_TERMS
-        undetermined = any(
-            row["flag"] in ("extrapolated", "poorly_determined") for row in model.rows("coefficients")
-        )
+        undetermined = any(row["flag"] in ("extrapolated", "poorly_determined") for row in model.rows("coefficients"))
         equation = Equation(self.labels.equation(model, model.primary)) if shown and not undetermined else None
         results = [
             tables.unknowns(tables.unknown_rows()),

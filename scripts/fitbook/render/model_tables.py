@@ -85,7 +85,8 @@ class ModelTables:
         )
         if self.spec.family in SIGMOIDS:
             notes.append(
-                f"As in R's drc, a positive b means a {'rising' if self.spec.family.startswith('W2') else 'falling'} curve."
+                "As in R's drc, "
+                f"a positive b means a {'rising' if self.spec.family.startswith('W2') else 'falling'} curve."
             )
         notes += (
             [f"On the {'log odds' if self.spec.family == 'binomial' else 'log'} scale."]
@@ -117,9 +118,7 @@ class ModelTables:
             confidence(self.level),
             words("Remark", "remark"),
         ]
-        return tabulate(
-            "Derived quantities", self.supported(self.model.rows("quantities")), columns, file="quantities"
-        )
+        return tabulate("Derived quantities", self.supported(self.model.rows("quantities")), columns, file="quantities")
 
     def measures(self) -> Table:
         """One row for each fit, so that a refit stands beside the fit to all rows."""
@@ -214,13 +213,9 @@ class ModelTables:
             row["term"] != term and set(term.split(":")) < set(row["term"].split(":"))
             for row in self.model.rows("anova")
         ):
-            remark += (
-                " The factor is part of an interaction, so these are averages that may hold at no single level."
-            )
+            remark += " The factor is part of an interaction, so these are averages that may hold at no single level."
         return [
-            tabulate(
-                f"{'Adjusted means' if adjusted else 'Means'} of {name}", means, columns, note.strip(), "means"
-            ),
+            tabulate(f"{'Adjusted means' if adjusted else 'Means'} of {name}", means, columns, note.strip(), "means"),
             tabulate(
                 f"{CONTRASTS.get(self.spec.contrasts)} comparisons of {name}",
                 contrasts,
@@ -263,7 +258,10 @@ class ModelTables:
             else ""
         )
         if any("pred_low" in row and not numbers.known(row["pred_low"]) for row in rows):
-            note += f" A prediction interval needs the point's weight: give {listing(self.spec.weight_columns)} with each point."
+            note += (
+                " A prediction interval needs the point's weight: "
+                f"give {listing(self.spec.weight_columns)} with each point."
+            )
         caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
         return tabulate(
             caption, rows, [*columns, words("Remark", "flag")], note.strip(), "predictions", lambda row: row["flag"]
@@ -277,11 +275,7 @@ class ModelTables:
         }
         rows = self.supported(self.model.rows("unknowns"), "standard")
         for row in rows:
-            if (
-                limits
-                and not row["flag"]
-                and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]
-            ):
+            if limits and not row["flag"] and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]:
                 row["remark"] = "outside the quantifiable range"
         return rows
 
@@ -317,9 +311,7 @@ class ModelTables:
             Column("Remark", lambda row: remarks[row["flag"]], False),
         ]
         note = "The tolerance is a recovery of 80 to 120% and a CV of at most 20%."
-        return tabulate(
-            "Standards", self.model.rows("standards"), columns, note, "standards", lambda row: row["flag"]
-        )
+        return tabulate("Standards", self.model.rows("standards"), columns, note, "standards", lambda row: row["flag"])
 
     def outliers(self) -> list[Table]:
         flagged = [
@@ -329,21 +321,14 @@ class ModelTables:
             decimals("Cut-off", "threshold", 2),
         ]
         refit = {row["term"]: row for row in self.supported(self.model.rows("coefficients", "refit"))}
-        columns = [self.term]
-        for fit, name in _FITS.items():
+        first = [ESTIMATE._replace(header=_FITS["all"]), confidence(self.level)]
+        first += [] if self.spec.family in SIGMOIDS else [P_VALUE]
 
-            def own(row: Row, fit: str = fit) -> Row:
-                return row if fit == "all" else refit.get(row["term"], {})
+        def of_refit(column: Column) -> Column:
+            header = _FITS["refit"] if column is first[0] else column.header
+            return Column(header, lambda row: column.cell(refit.get(row["term"], {})))
 
-            columns += [
-                Column(name, lambda row, own=own: numbers.estimate(own(row))),
-                Column(f"{numbers.percent(self.level)} CI", lambda row, own=own: numbers.interval(own(row))),
-            ]  # type: ignore[misc]
-            columns += (
-                [Column("p", lambda row, own=own: numbers.p_value(own(row).get("p_value")))]
-                if self.spec.family not in SIGMOIDS
-                else []
-            )  # type: ignore[misc]
+        columns = [self.term, *first, *map(of_refit, first)]
         changed = dict(self.model.changes)
         both = self.supported(self.model.rows("coefficients", "all")) if refit else []
         return [
@@ -369,9 +354,7 @@ class ModelTables:
         value = Column(
             "Statistic",
             lambda row: (
-                numbers.fixed(row["statistic"], 0)
-                if row["check"] == "runs"
-                else numbers.statistic(row["statistic"])
+                numbers.fixed(row["statistic"], 0) if row["check"] == "runs" else numbers.statistic(row["statistic"])
             ),
         )
         columns = [

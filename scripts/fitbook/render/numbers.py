@@ -73,28 +73,18 @@ def _error(row: Row) -> Any:
 def estimate(row: Row, key: str = "estimate") -> str:
     value, error = row.get(key), _error(row)
     # The lower limit of a dose or ratio can be far smaller than the standard error, and must not round to zero.
-    if (
-        key != "estimate"
-        and known(value)
-        and known(error)
-        and (row.get("conf_low") or 0) > 0
-        and abs(row[key]) < error
-    ):
+    if key != "estimate" and known(value) and known(error) and (row.get("conf_low") or 0) > 0 and abs(row[key]) < error:
         return significant(value, 2)
     return by_error(value, error)
 
 
 def interval(row: Row, prefix: str = "conf") -> str:
     low, high = f"{prefix}_low", f"{prefix}_high"
-    return (
-        f"{estimate(row, low)} to {estimate(row, high)}" if known(row.get(low)) and known(row.get(high)) else NONE
-    )
+    return f"{estimate(row, low)} to {estimate(row, high)}" if known(row.get(low)) and known(row.get(high)) else NONE
 
 
 def p_value(value: Any) -> str:
-    return (
-        NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
-    )
+    return NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
 
 
 def p_clause(value: Any) -> str:

@@ -1,5 +1,6 @@
 """A dataset in brief, for the index and the terminal."""
 
+import math
 from typing import Any
 
 from fitbook.config.datasets import Dataset
@@ -9,20 +10,22 @@ from fitbook.render.attention import attention
 from fitbook.render.labels import Labels
 from fitbook.render.sentences import key_estimates, result
 from fitbook.tables import Row
-from fitbook.words import count
+from fitbook.words import count, listing
 
 STATUSES = ("failed", "rejected", "ok")
 _MOST_PROBLEMS = 20
 _MOST_ESTIMATES = 100
 
 
+def _rank(model: ModelFindings) -> float:
+    return next((row["rank"] for row in model.rows("comparisons", "all") if "rank" in row), math.inf)
+
+
 def leading_models(group: GroupFindings) -> list[ModelFindings]:
     """The fitted models that a summary speaks of: for each response, the best one that was not rejected."""
     fitted = [model for model in group.models if not model.failed and not model.passed_over]
     best: dict[str, ModelFindings] = {}
-    for model in sorted(
-        fitted, key=lambda m: (m.status["status"] != "ok", [*m.rows("comparisons", "all"), {}][0].get("rank", 1e9))
-    ):
+    for model in sorted(fitted, key=lambda m: (m.status["status"] != "ok", _rank(m))):
         rivals = [row["response"] for row in model.rows("comparisons", "all")]
         best.setdefault(f"response {rivals[0]}" if rivals else f"model {model.name}", model)
     return [model for model in fitted if any(model is chosen for chosen in best.values())]
@@ -43,24 +46,18 @@ def problem_lines(rows: list[Row]) -> list[str]:
     for row in sorted(rows, key=lambda row: STATUSES.index(row["status"])):
         if row["status"] != "ok":
             places.setdefault((row["status"], row["message"]), []).append(
-                ", ".join(filter(None, [row.get("group"), row.get("model")]))
+                " / ".join(filter(None, [row.get("group"), row.get("model")]))
             )
-    lines = [
-        f"{'; '.join(names[:3])}{f' and {len(names) - 3:,} more' * (len(names) > 3)}: {message}".removeprefix(": ")
-        for (_, message), names in places.items()
-    ]
-    return lines[:_MOST_PROBLEMS] + (
-        [f"And {len(lines) - _MOST_PROBLEMS:,} more: see tables/status.csv."] if len(lines) > _MOST_PROBLEMS else []
-    )
+    lines = [f"{listing(names, 3)}: {message}".removeprefix(": ") for (_, message), names in places.items()]
+    if len(lines) > _MOST_PROBLEMS:
+        lines[_MOST_PROBLEMS:] = [f"And {len(lines) - _MOST_PROBLEMS:,} more: see tables/status.csv."]
+    return lines
 
 
 def overview(dataset: Dataset, rows: int, groups: list[GroupFindings], statuses: list[Row]) -> dict[str, Any]:
     labels = Labels(dataset.spec.labels)
     fitted = [
-        (group.name, model)
-        for group in groups
-        for model in group.models
-        if not model.failed and not model.passed_over
+        (group.name, model) for group in groups for model in group.models if not model.failed and not model.passed_over
     ]
     warnings = [item.text for _, model in fitted for item in attention(model, labels) if item.tone == "warn"]
     estimates = [
@@ -75,8 +72,7 @@ def overview(dataset: Dataset, rows: int, groups: list[GroupFindings], statuses:
     ]
     if len(groups) == 1:
         text = " ".join(
-            f"{model.name}: {result(model, labels, dataset.settings.level)}"
-            for model in leading_models(groups[0])[:2]
+            f"{model.name}: {result(model, labels, dataset.settings.level)}" for model in leading_models(groups[0])[:2]
         )
     else:
         text = f"{count(len(groups), 'group')}, {count(len(fitted), 'fitted model')}." if groups else ""

@@ -96,21 +96,15 @@ class Report:
             panels = all_panels or any(row["result"] == "warn" for row in section.model.rows("checks"))
             section.add_to(document, f"Model {name}", depth, name in first, panels)
         if group.scatter:
-            figure = (
-                comparisons.correlation_figure(group, self.labels) if depth > 1 or leading_models(group) else None
-            )
-            document.add(
-                "Correlations", depth, [figure, comparisons.correlation_table(group, self.labels, self.level)]
-            )
+            figure = comparisons.correlation_figure(group, self.labels) if depth > 1 or leading_models(group) else None
+            document.add("Correlations", depth, [figure, comparisons.correlation_table(group, self.labels, self.level)])
 
     def _add_groups(self, document: Document, groups: list[GroupFindings], all_panels: bool = True) -> None:
         for group in groups:
             document.add(f"{self.by}: {group.name}", 1, [], _anchor(group))
             self._add_details(document, group, self._sections(group), 2, all_panels)
 
-    def _add_overview(
-        self, document: Document, pages: list[list[GroupFindings]], problems: list[Paragraph]
-    ) -> None:
+    def _add_overview(self, document: Document, pages: list[list[GroupFindings]], problems: list[Paragraph]) -> None:
         groups, paged = [group for page in pages for group in page], len(pages) > 1
         links = {
             group.name: (f"{page_name(number)}.html" if paged else "") + f"#{_anchor(group)}"

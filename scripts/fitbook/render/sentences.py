@@ -24,9 +24,7 @@ def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
     if doses and (model.spec.family in SIGMOIDS or not doses[len(doses) // 2]["flag"]):
         halfway = [row for row in doses if row["quantity"].split(":")[0][2:] == "50"] or doses[:1]
         return [KeyEstimate(row["quantity"].replace(":", " of ", 1), row, True) for row in halfway[:4]]
-    terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows(
-        "coefficients"
-    )
+    terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows("coefficients")
     kind = "Slope on " if model.spec.family not in CURVES and len(terms) == 1 and bool(model.ranges) else ""
     return [KeyEstimate(kind + labels.coefficient(model, row["term"]), row, False) for row in terms[:3]]
 
@@ -80,23 +78,22 @@ def _size(model: ModelFindings) -> str:
 
 
 def _doses(model: ModelFindings, labels: Labels, level: float) -> str:
-    parts = [
-        f"{label} is {instead_of_number(row, model, labels) if row['flag'] else with_interval(row, level, dose_unit(model, labels))}"
-        if row["flag"] != "no_effect"
-        else f"{label} does not exist: there is no dose effect"
-        for label, row, is_dose in key_estimates(model, labels)
-        if is_dose
-    ]
-    return "".join(f" The {part}." for part in parts)
+    text = ""
+    for label, row, is_dose in key_estimates(model, labels):
+        if is_dose and row["flag"] == "no_effect":
+            text += f" The {label} does not exist: there is no dose effect."
+        elif is_dose and row["flag"]:
+            text += f" The {label} is {instead_of_number(row, model, labels)}."
+        elif is_dose:
+            text += f" The {label} is {with_interval(row, level, dose_unit(model, labels))}."
+    return text
 
 
 def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
     response, dose, measures = labels.response(model), labels.of(model.spec.right), model.measures()
     if not measures["equation"] and not model.spec.compare_by:
         test = (
-            _test(model, measures, measures["df_model"])
-            if numbers.known(measures["p_value"])
-            else "it does not vary"
+            _test(model, measures, measures["df_model"]) if numbers.known(measures["p_value"]) else "it does not vary"
         )
         return f"{response} shows no dose effect of {dose} ({test}; n = {measures['n']:,}), so there is no ED50."
     if not model.spec.compare_by:
@@ -108,18 +105,20 @@ def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
     text = f"{response} was fitted against {dose} for each {labels.short(model.spec.compare_by)} ({_size(model)})."
     text += _doses(model, labels, level)
     return text + "".join(
-        f" The potency of {row['level']} relative to {reference} is {with_interval(row, level)}."
-        for row in ratios[:3]
+        f" The potency of {row['level']} relative to {reference} is {with_interval(row, level)}." for row in ratios[:3]
     )
 
 
 def _slope(model: ModelFindings, labels: Labels, level: float, row: Row) -> str:
     (part,), response = model.term_parts[row["term"]], labels.response(model)
     step = f"per{labels.unit(part) or ' unit'} of {labels.of(part)}"
-    evidence = f"{numbers.p_clause(row['p_value'])}; " * numbers.known(row["p_value"]) + _size(model)
+    evidence = f"{numbers.p_clause(row['p_value'])}; {_size(model)}" if numbers.known(row["p_value"]) else _size(model)
     unit = labels.unit(model.spec.response)
     if row["p_value"] >= ALPHA:
-        return f"{response} shows no clear trend with {labels.of(part)}: the slope is {with_interval(row, level, unit)} {step} ({evidence})."
+        return (
+            f"{response} shows no clear trend with {labels.of(part)}: "
+            f"the slope is {with_interval(row, level, unit)} {step} ({evidence})."
+        )
     if row["estimate"] < 0:
         row = row | {
             "estimate": -row["estimate"],
@@ -127,7 +126,9 @@ def _slope(model: ModelFindings, labels: Labels, level: float, row: Row) -> str:
             "conf_high": -row["conf_low"],
             "falls": True,
         }
-    return f"{response} {'falls' if 'falls' in row else 'rises'} by {with_interval(row, level, unit)} {step} ({evidence})."
+    return (
+        f"{response} {'falls' if 'falls' in row else 'rises'} by {with_interval(row, level, unit)} {step} ({evidence})."
+    )
 
 
 def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
@@ -142,31 +143,38 @@ def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
     evidence = f"{_test(model, measures, measures['df_model'])}; {_size(model)}"
     predictors = listing((labels.short(name) for name in model.spec.predictors), 5)
     if "(Intercept)" not in model.term_parts:
-        return f"{response} was fitted on {predictors} with no intercept, so the overall test is against zero ({evidence})."
+        return (
+            f"{response} was fitted on {predictors} with no intercept, "
+            f"so the overall test is against zero ({evidence})."
+        )
     welch = [row for row in model.rows("checks") if row["check"] == "welch"]
     if welch and any(row["check"] == "levene" and row["result"] != "pass" for row in model.rows("checks")):
         measures, evidence = (
             welch[0],
-            f"Welch's F = {numbers.statistic(welch[0]['statistic'])}, {numbers.p_clause(welch[0]['p_value'])}; {_size(model)}",
+            f"Welch's F = {numbers.statistic(welch[0]['statistic'])}, {numbers.p_clause(welch[0]['p_value'])}; "
+            f"{_size(model)}",
         )
     means = [row for row in model.rows("means") if numbers.known(row["estimate"])]
     one_way = len(tests) == 1 and means
     if measures["p_value"] >= ALPHA:
-        return f"{response} shows no clear {'difference between the levels of' if one_way else 'relation to'} {predictors} ({evidence})."
+        return (
+            f"{response} shows no clear {'difference between the levels of' if one_way else 'relation to'} "
+            f"{predictors} ({evidence})."
+        )
     if one_way:
         low, high = (pick(means, key=lambda row: row["estimate"]) for pick in (min, max))
         unit = labels.unit(model.spec.response)
         return (
-            f"{response} differs between the levels of {predictors} ({evidence}). The mean is highest for {high['level']}, "
+            f"{response} differs between the levels of {predictors} ({evidence}). "
+            f"The mean is highest for {high['level']}, "
             f"at {numbers.estimate(high)}{unit}, and lowest for {low['level']}, at {numbers.estimate(low)}{unit}."
         )
     text = (
-        f"{response} varies with {predictors}{' taken together' * (len(model.spec.predictors) > 1)} ({evidence})."
+        f"{response} varies with {predictors}{' taken together' if len(model.spec.predictors) > 1 else ''} "
+        f"({evidence})."
     )
     for significant, lead in ((True, "Clear effects"), (False, "No clear effect")) if len(tests) > 1 else ():
-        chosen = [
-            row for row in tests if numbers.known(row.get("p_value")) and (row["p_value"] < ALPHA) == significant
-        ]
+        chosen = [row for row in tests if numbers.known(row.get("p_value")) and (row["p_value"] < ALPHA) == significant]
         if chosen := [f"{labels.effect(row['term'])} ({numbers.p_clause(row['p_value'])})" for row in chosen]:  # type: ignore[misc]
             text += f" {lead}: {listing(chosen, 5)}."
     slopes = [row for row in model.rows("checks") if row["check"] == "equal_slopes" and row["result"] != "skipped"]

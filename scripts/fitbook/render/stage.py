@@ -64,7 +64,5 @@ def write_dataset(
     if dataset.settings.formats:
         with figure_settings():
             document = Report(dataset).main(origin, pages, tables["status"], tables)
-        _write_document(
-            folder, "report", document, dataset, filled + (["observations"] if tables["models"] else [])
-        )
+        _write_document(folder, "report", document, dataset, filled + (["observations"] if tables["models"] else []))
     return overview(dataset, origin.rows, groups, tables["status"]) | {"tables": filled, "has_results": has_results}

@@ -51,13 +51,9 @@ def tabulate(
 ) -> Table:
     """Columns with nothing in them are left out. Of a very long table, the first rows are shown."""
     if len(rows) > MOST_ROWS:
-        note = (
-            f"{note} The first {MOST_ROWS} of {len(rows):,} rows are shown; tables/{file}.csv has them all.".strip()
-        )
+        note = f"{note} The first {MOST_ROWS} of {len(rows):,} rows are shown; tables/{file}.csv has them all.".strip()
         rows = rows[:MOST_ROWS]
-    filled = [
-        (column, cells) for column in columns if set(cells := list(map(column.cell, rows))) - {"", numbers.NONE}
-    ]
+    filled = [(column, cells) for column in columns if set(cells := list(map(column.cell, rows))) - {"", numbers.NONE}]
     body = [numbers.aligned(cells) if column.numeric else cells for column, cells in filled]
     return Table(
         caption,

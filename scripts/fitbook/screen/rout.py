@@ -27,13 +27,11 @@ class _Descent:
 
     def at(self, params: Floats) -> tuple[Floats, Floats]:
         values, jacobian = self.response(params)
-        return (
-            self.fit.sample.y - values
-        ) * self.root_weights, jacobian @ self.fit.inverse_root * self.root_weights[:, None]
+        return (self.fit.sample.y - values) * self.root_weights, jacobian @ self.fit.inverse_root * self.root_weights[
+            :, None
+        ]
 
-    def step(
-        self, params: Floats, residuals: Floats, basis: Floats, weights: Floats
-    ) -> tuple[Floats, Floats, Floats]:
+    def step(self, params: Floats, residuals: Floats, basis: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """One Gauss-Newton step, halved until it helps."""
         weighted = basis.T * weights
         step = self.fit.inverse_root @ np.linalg.lstsq(weighted @ basis, weighted @ residuals)[0]

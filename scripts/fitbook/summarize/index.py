@@ -20,9 +20,7 @@ def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figur
     for entry in entries:
         for row in entry["estimates"]:
             name = " / ".join(filter(None, [entry["name"], row["group"]]))
-            found.setdefault((row["model"], row["label"]), []).append(
-                row | {"name": name, "dataset": entry["name"]}
-            )
+            found.setdefault((row["model"], row["label"]), []).append(row | {"name": name, "dataset": entry["name"]})
     shared = [(key, rows) for key, rows in found.items() if len({row["dataset"] for row in rows}) > 1]
     return [
         forest_figure(
@@ -49,9 +47,7 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
         "index.html.j2",
         entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),
         total=count(len(entries), "dataset"),
-        counts=[
-            (status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()
-        ],
+        counts=[(status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()],
         figures=figures,
         tables=COMBINED,
     )

@@ -29,9 +29,7 @@ def _entry(output: Output, name: str, path: str, error: str | None) -> Entry:
         "report": next((f for f in ("report.html", "report.pdf") if f in files), None),
     }
     if manifest and not error:
-        return (
-            entry | {"outdated": False, "pdf": "report.pdf" in files and "report.html" in files} | manifest.overview
-        )
+        return entry | {"outdated": False, "pdf": "report.pdf" in files and "report.html" in files} | manifest.overview
     # Whatever its folder holds is from an earlier run, so none of its numbers may be used.
     problems = [error or "Its results were deleted during the run."]
     failure = {

@@ -123,9 +123,7 @@ class Chart:
                 free = at + half + 3
         middle = (self.left + self.right) / 2, (self.bottom + self.top) / 2
         if self.x.label:
-            canvas.text(
-                middle[0], 0.6 * font, fit_text(self.x.label, font, 2 * (canvas.width - middle[0]) - 4), font
-            )
+            canvas.text(middle[0], 0.6 * font, fit_text(self.x.label, font, 2 * (canvas.width - middle[0]) - 4), font)
         if self.y.label:
             canvas.text(
                 1.15 * font,
@@ -164,9 +162,7 @@ class Chart:
         self.canvas.polygons(self.across(outline[0]), self.up(outline[1]), colour, alpha)
 
     def boxes(self, left: Any, right: Any, low: Any, high: Any, colour: str, alpha: float) -> None:
-        left, right, low, high = np.broadcast_arrays(
-            self.across(left), self.across(right), self.up(low), self.up(high)
-        )
+        left, right, low, high = np.broadcast_arrays(self.across(left), self.across(right), self.up(low), self.up(high))
         self.canvas.polygons(
             np.stack([left, right, right, left], -1), np.stack([low, low, high, high], -1), colour, alpha
         )
@@ -184,9 +180,7 @@ class Chart:
         self.canvas.crosses(x[dots.flagged], y[dots.flagged], VERMILION, 0.7 * self.font)
         for index in dots.notable:
             if np.isfinite(x[index] + y[index]):
-                self.note(
-                    x[index], y[index], str(dots.rows[index]), VERMILION if dots.flagged[index] else INK, (x, y)
-                )
+                self.note(x[index], y[index], str(dots.rows[index]), VERMILION if dots.flagged[index] else INK, (x, y))
         self.canvas.clip = clip
 
     def note(
@@ -194,16 +188,13 @@ class Chart:
     ) -> None:
         """Beside a point, on the side that covers the fewest dots and no other note. Left out if there is none."""
         size = 0.95 * self.font
-        half, options = text_width(text, size) / 2, []
+        half, options = text_width(text, size) / 2, list[tuple[Any, int, float, float]]()
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
             cx, cy = x + dx * (half + 0.55 * size), y + dy * size
             inside = (
-                self.left + half <= cx <= self.canvas.width - half - 1
-                and self.bottom + 0.45 * size <= cy <= self.top
+                self.left + half <= cx <= self.canvas.width - half - 1 and self.bottom + 0.45 * size <= cy <= self.top
             )
-            if inside and all(
-                abs(cx - ox) > half + other + 1 or abs(cy - oy) > size for ox, oy, other in self._taken
-            ):
+            if inside and all(abs(cx - ox) > half + other + 1 or abs(cy - oy) > size for ox, oy, other in self._taken):
                 covered = (
                     0
                     if avoid is None

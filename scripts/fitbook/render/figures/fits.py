@@ -84,9 +84,7 @@ def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> li
 
 def _unknowns(model: ModelFindings) -> list[tuple[float, float]]:
     return [
-        (row["estimate"] / row["dilution"], row["response"])
-        for row in model.rows("unknowns")[:500]
-        if not row["flag"]
+        (row["estimate"] / row["dilution"], row["response"]) for row in model.rows("unknowns")[:500] if not row["flag"]
     ]
 
 
@@ -143,9 +141,7 @@ def fit_figure(
 
 def overlay_figure(models: dict[str, ModelFindings], chosen: str, labels: Labels) -> Figure | None:
     """Several fits of one predictor over the same data, the `chosen` one drawn heavier."""
-    trends = {
-        name: model.series.trends[0] for name, model in models.items() if model.series and model.series.trends
-    }
+    trends = {name: model.series.trends[0] for name, model in models.items() if model.series and model.series.trends}
     if chosen not in trends:
         return None
     trend, response = trends[chosen], labels.response(models[chosen], with_unit=True)

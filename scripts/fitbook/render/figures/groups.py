@@ -33,14 +33,10 @@ def groups_figure(spread: Spread, means: list[Row], term: str, response: str, le
     names, letters = [row["level"] for row in means], [row["letters"] for row in means]
     centre, low, high = _columns(means, "estimate", "conf_low", "conf_high")
     values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
-    keys = [
-        Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")
-    ]
+    keys = [Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")]
     keys += [Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else []
     # The golden ratio spreads a level's dots evenly, with no randomness.
-    place = (
-        spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
-    )
+    place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
     beside = np.arange(len(names)) + 0.18
     if (
         upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < 350 / len(names)
@@ -129,11 +125,13 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]
             canvas.text(middle[0], middle[1] - 0.4 * font, numbers.fixed(r, 2), 1.3 * font)
         else:
             across, up = (
-                Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)])
-                for name in (names[j], names[i])
+                Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i])
             )
             canvas.dots(left + inner * across, bottom + inner * up, INK, 2 if len(across) > 50 else 3.5, 0.55)
-    alt = f"Each pair of columns as a scatter plot below the diagonal, with its {method.capitalize()} correlation above it."
+    alt = (
+        "Each pair of columns as a scatter plot below the diagonal, "
+        f"with its {method.capitalize()} correlation above it."
+    )
     return Figure(
         "correlations",
         canvas.svg(),

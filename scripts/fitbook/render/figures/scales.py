@@ -62,9 +62,7 @@ class Scale:
         from matplotlib.dates import AutoDateLocator
 
         locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
-        days = np.array(
-            locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind))
-        )  # type: ignore[arg-type]
+        days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))
         values = days if self.kind == "date" else np.round(days * 86400, 3)
         values = values[(values >= self.low) & (values <= self.high)]
         moments = [numbers.moment(value, self.kind) for value in values]
