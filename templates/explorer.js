@@ -14,7 +14,7 @@
     for (const name in attributes) node.setAttribute(name, attributes[name]);
     node.textContent = text ?? "";
   };
-  const round = (value) => Number(value.toPrecision(4)).toLocaleString("en", { maximumSignificantDigits: 4 });
+  const round = (value) => value.toLocaleString("en", { maximumSignificantDigits: 5 });
   function draw() {
     const lift = (height.value * y.span) / 2, tilt = (slope.value * y.span) / x.span;
     const line = (value) => y.at(fit.y + lift + (fit.slope + tilt) * (value - fit.x));
@@ -26,6 +26,11 @@
       add("circle", { cx: x.at(px), cy: y.at(py), r: 3, fill: "#222b33" });
     }
     add("line", { x1: 70, y1: line(x.low), x2: 600, y2: line(x.low + x.span), stroke: "#0072b2", "stroke-width": 2 });
+    for (const end of [0, 1]) {
+      const [px, py] = [x.low + end * x.span, y.low + end * y.span];
+      add("text", { x: x.at(px), y: 328, "text-anchor": "middle", "font-size": 12, fill: "#59646e" }, round(px));
+      add("text", { x: 6, y: y.at(py) + 4, "font-size": 12, fill: "#59646e" }, round(py));
+    }
     add("text", { x: 335, y: 328, "text-anchor": "middle", "font-size": 13 }, fit.xLabel);
     add("text", { transform: "translate(20 160) rotate(-90)", "text-anchor": "middle", "font-size": 13 }, fit.yLabel);
     // Exact for all rows, drawn or not: the fit's residuals are orthogonal to both moves.

@@ -6,11 +6,11 @@ import shutil
 import sys
 
 import pytest
-from helpers import ROOT
 
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import Config, DatasetSpec
 from fitbook.tables import COLUMNS
+from helpers import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 

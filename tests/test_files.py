@@ -136,6 +136,7 @@ def test_cells_that_leave_no_doubt(content, keys, expected):
         ("x,y\n1,1\nn.d.,2\nn.d.,3\nn.d.,3\n2,1\n", r'line 3 .*missing: \["n.d."\].*3 cells'),
         ("x,y\n<1.5,1\n<1.5,2\n<0.1,2\n", "line 2 .*not a number"),
         ("x,y\n10²,1\n3,2\n", "line 2 "),
+        ("x,y\n1700000000000000100,1\n1700000000000000200,2\n", "more digits"),
         ("x,y\n5 mg,1\n7 mg,2\n", "has a unit"),
         ("x,y\n1,1\n1e999,2\n", "line 3 "),
         ("x,y,x\n1,2,3\n", "repeated, in columns 1 and 3"),

@@ -87,6 +87,13 @@ def test_separation(family, formula, y):
         analyze(pd.DataFrame({"x": range(6), "g": list("aaabbb"), "y": y}), formula, family=family)
 
 
+def test_overdispersion_is_not_taken_for_outliers():
+    table = pd.read_csv(DATA / "lab/data/warpbreaks.csv")
+    assert analyze(table, "breaks ~ wool + tension", family="poisson").outliers.empty
+    table.loc[20, "breaks"] = 150
+    assert analyze(table, "breaks ~ wool + tension", family="poisson").outliers.row.tolist() == [21]
+
+
 def test_the_ledger_accounts_for_every_row():
     table = line_data()
     table.loc[[2, 3], "y"], table.loc[9, "y"] = np.nan, 90

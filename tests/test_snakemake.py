@@ -16,6 +16,9 @@ def test_dry_run_real_run_rerun_and_report(project):
     project.run("--", "--report", "all.html")
     assert "d1.html" in (project.folder / "all.html").read_text()
     assert "rule load" in project.run("--", "--forceall")
+    (project.folder / "config/config.yaml").rename(project.folder / "other.yaml")
+    project.run("other.yaml", "--", "--config", "output=elsewhere")
+    assert (project.folder / "elsewhere/index.html").exists()
 
 
 def test_a_standing_failure_fails_every_run(project):

@@ -94,6 +94,7 @@ class ModelFindings:
     equations: dict[str, Node] = field(default_factory=dict)  # right-hand sides, by fit
     term_parts: dict[str, tuple[Node, ...]] = field(default_factory=dict)  # what each coefficient multiplies
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the numeric predictors
+    kinds: dict[str, str] = field(default_factory=dict)  # of the same: number, date, datetime or time
     changes: list[tuple[str, str]] = field(default_factory=list)  # after the refit: a term, and how it changed
     notes: list[str] = field(default_factory=list)
     series: Series | None = None

@@ -52,7 +52,7 @@ def _print_estimates(plan: Plan) -> None:
     for dataset in Outcome(plan.output.root).datasets[:_MOST_PRINTED]:
         if dataset["result"]:
             warnings = f" The report has {count(dataset['warnings'], 'warning')}." if dataset["warnings"] else ""
-            click.echo(printable(f"{dataset['name']}: {dataset['result'].removeprefix('model: ')}{warnings}"))
+            click.echo(printable(f"{dataset['name']}: {dataset['result']}{warnings}"))
     with (plan.output.root / "tables/coefficients.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
     if not 0 < len(rows) <= _MOST_PRINTED:

@@ -164,6 +164,7 @@ def model_findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
         values = full.frame.numbers(name)
         if isinstance(full.model, Curve) and isinstance(full.model.shape, Sigmoid):
             values = (doses := full.model.shape.doses(full.frame))[doses > 0]
+        found.kinds[name] = full.frame.columns[name].kind
         found.ranges[name] = (float(values.min()), float(values.max()))
     if dataset.settings.formats:
         found.series = _series(found, case, standardized[found.primary], dataset)

@@ -5,6 +5,7 @@ import re
 from fitbook.words import fold, quote
 
 AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+LONG_INTEGER = r"^[+-]?\d{16,}$"
 NUMERIC_DATE = r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})"
 _UNIT = r"^[$€£]\s?[+-]?[\d.,]+$|^[+-]?[\d.,]*\d\s?(%|[^\W\d]|°)\S*$"
 
@@ -21,6 +22,8 @@ def why_unreadable(text: str, column: str, kind: str, day_first: bool | None) ->
         return f"{shown} is not a {kind} like the rest of the column. If it means no value, list it under missing."
     if re.match(AMBIGUOUS_NUMBER, text.replace("−", "-")):
         return f'{shown} could have a decimal mark or a thousands separator. Set decimal: "," or decimal: ".".'
+    if re.match(LONG_INTEGER, text):
+        return f"{shown} has more digits than can be computed with. Subtract the column's first value in the file."
     if re.match(_UNIT, text):
         return f"{shown} has a unit or other text beside the number. Remove it, or list the column under factors."
     return (

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from fitbook.arrays import Floats, Mask
 from fitbook.config.schema import DatasetSpec
+from fitbook.load.cell_problems import LONG_INTEGER
 from fitbook.load.dates import UNITS, read_dates, split_date
 from fitbook.load.frame import Column, Frame
 from fitbook.load.numbers import matches, read_numbers
@@ -76,6 +77,14 @@ def _absent(cells: pa.Array, values: Floats, spec: DatasetSpec, listed: Sequence
     return absent
 
 
+def _too_long(cells: pa.Array, values: Floats) -> Mask:
+    """Whole numbers that a float would round by a noticeable part of the column's spread."""
+    rounding = np.spacing(np.fmax.reduce(np.abs(values), initial=0))
+    if rounding > 1 and rounding > 1e-8 * (np.nanmax(values) - np.nanmin(values)):
+        return matches(cells, LONG_INTEGER)
+    return np.zeros(len(values), bool)
+
+
 def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple[Column, list[str]]:
     cells, listed = table.cells[name], spec.factors.get(name)
     values, numeric, conventions = read_numbers(cells, table.delimiter, spec.decimal, table.sample)
@@ -87,6 +96,8 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
             column, conventions = dates, []
         elif not _holds_numbers(cells.filter(pa.array(~absent)), numeric[~absent]):
             column, conventions = Column("factor", values), []
+    if column.kind == "number":
+        values[_too_long(cells, values)] = np.nan
     if listed is not None:
         column = replace(column, kind="factor")
     if labelled or column.kind == "factor" or (np.isnan(column.values) & ~absent).any():

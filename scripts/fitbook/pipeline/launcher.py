@@ -15,8 +15,12 @@ def snakemake(arguments: Sequence[str], cores: int, config: str) -> int:
     from snakemake.cli import main
 
     options = ["--snakefile", str(WORKFLOW / "Snakefile"), "--cores", str(cores)]
+    arguments = list(arguments)
+    # Of two --config options Snakemake keeps only the last.
+    position = next((index + 1 for index, argument in enumerate(arguments) if argument in ("--config", "-C")), 0)
+    arguments[position:position] = [config] if position else ["--config", config, "--nocolor"]
     try:
-        main([*options, "--config", config, "--nocolor", *arguments])
+        main([*options, *arguments])
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 1
     return 0

@@ -59,10 +59,10 @@ def _estimates(model: ModelFindings, labels: Labels) -> Iterator[str]:
         elif row["flag"] and name == "LLOQ":
             yield "No two neighbouring standards are recovered within tolerance. Check the standards, or try weights."
     if outside := [row for row in model.rows("unknowns") if row["flag"]]:
-        names = listing((row["sample"] or f"no. {row['point']}" for row in outside), 6)
+        names = listing((row["sample"] or row["point"] for row in outside), 6)
         yield (
-            f"{count(len(outside), 'unknown')} could not be read within the standards ({names}). "
-            "Dilute them or extend the standards."
+            f"{count(len(outside), 'unknown')} could not be read within the standards (sample {names}). "
+            "Dilute, or extend the standards."
         )
 
 

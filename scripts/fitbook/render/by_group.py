@@ -7,6 +7,7 @@ from statistics import median
 from fitbook.findings import GroupFindings, ModelFindings
 from fitbook.render import numbers
 from fitbook.render.attention import attention
+from fitbook.render.calibration_tables import unknown_rows, unknowns_table
 from fitbook.render.document import Block, Figures, Paragraph, Table
 from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
@@ -78,8 +79,8 @@ class AcrossGroups:
 
     def unknowns(self) -> Table:
         tables = {group: ModelTables(model, self.labels, self.level) for group, model in self.models.items()}
-        rows = [row | {"group": group} for group, own in tables.items() for row in own.unknown_rows()]
-        return next(iter(tables.values())).unknowns(rows, self.by)
+        rows = [row | {"group": group} for group, own in tables.items() for row in unknown_rows(own)]
+        return unknowns_table(next(iter(tables.values())), rows, self.by)
 
     def figures(self) -> list[Figures]:
         figures = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -94,11 +95,12 @@ class Document:
     title: str
     subtitle: str
     status: str = "ok"
+    badge: str = ""  # the status in words
     sections: list[Section] = field(default_factory=list)
     figures: dict[str, str] = field(default_factory=dict)  # SVG by file name
     prefix: str = ""  # keeps the file names of different pages apart
 
-    def add(self, title: str, level: int, blocks: list[Block | None], anchor: str = "") -> None:
+    def add(self, title: str, level: int, blocks: Iterable[Block | None], anchor: str = "") -> None:
         kept = [block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)]
         self.sections.append(Section(title, level, anchor or f"section-{len(self.sections) + 1}", kept))
         for figure in (figure for block in kept if isinstance(block, Figures) for figure in block.items):

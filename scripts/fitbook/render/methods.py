@@ -1,12 +1,6 @@
-"""The methods paragraph, and the sections that account for the input."""
+"""The methods paragraph: exactly what was done, ready to paste."""
 
-import json
 from collections.abc import Iterator
-from functools import lru_cache
-from pathlib import PurePath
-from typing import Any
-
-import yaml
 
 from fitbook import __version__
 from fitbook.config.datasets import Dataset
@@ -16,11 +10,9 @@ from fitbook.diagnose.correlations import RESAMPLES
 from fitbook.findings import ModelFindings
 from fitbook.load.dataset import Origin
 from fitbook.render import numbers
-from fitbook.render.document import Block, Listing, Paragraph
-from fitbook.render.model_tables import CHECKS, CONTRASTS
-from fitbook.render.tabulate import tabulate, whole, words
-from fitbook.tables import Row
-from fitbook.versions import versions
+from fitbook.render.check_tables import CHECKS
+from fitbook.render.model_tables import CONTRASTS
+from fitbook.render.sentences import welch_test
 from fitbook.words import count, listing, name_rows, sentence
 
 _RULES = {
@@ -79,24 +71,27 @@ def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iter
         yield f"Rows with a missing value were left out of the models that needed it ({count(len(missing), 'row')})."
 
 
+def _method(spec: ModelSpec) -> str:
+    if spec.family in COUNTS:
+        return "maximum likelihood"
+    return "Huber M-estimation" if spec.family == "robust" else "least squares"
+
+
 def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
-    ways: dict[str, list[str]] = {}
-    for spec in dataset.spec.models.values():
-        way = (
-            "maximum likelihood"
-            if spec.family in COUNTS
-            else "Huber M-estimation"
-            if spec.family == "robust"
-            else "least squares"
-        )
-        ways.setdefault(way, []).append(_model(spec))
+    names = {model.name for model in models} | {row["scan"] for model in models for row in model.rows("scans", "all")}
+    methods: dict[str, list[str]] = {}
+    for name, spec in dataset.spec.models.items():
+        if name in names:
+            methods.setdefault(_method(spec), []).append(_model(spec))
     each = f", separately for each {' and '.join(dataset.spec.by)}" if dataset.spec.by else ""
-    for way, fitted in ways.items():
-        yield f"We fitted {listing(fitted, 30)} by {way}{each}."
+    for method, fitted in methods.items():
+        yield f"We fitted {listing(fitted, 30)} by {method}{each}."
     if types := {"I" * model.spec.anova for model in models if len(model.rows("anova")) > 2}:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
-    if methods := {CONTRASTS[row["method"]] for model in models for row in model.rows("contrasts")}:
-        yield f"Estimated marginal means were compared by the {listing(sorted(methods))} method."
+    if any(map(welch_test, models)):
+        yield "Where the groups' variances differed, we used Welch's test."
+    if contrasts := {CONTRASTS[row["method"]] for model in models for row in model.rows("contrasts")}:
+        yield f"Estimated marginal means were compared by the {listing(sorted(contrasts))} method."
     if any(model.rows("comparisons", "all") for model in models):
         yield "Models of one response were ranked by AICc on their common rows."
 
@@ -124,138 +119,34 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         yield "Flagged rows were kept; a refit without them is reported as a sensitivity analysis."
 
 
+def _checks(models: list[ModelFindings]) -> Iterator[str]:
+    applied = {row["check"] for model in models for row in model.rows("checks") if row["result"] in ("pass", "warn")}
+    if names := [name for check, name in CHECKS.items() if check in applied]:
+        yield f"We checked the fits with these diagnostics: {listing(names, 20)}."
+
+
+def _intervals(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
+    families, correlations = {model.spec.family for model in models}, dataset.spec.correlations
+    if correlations:
+        yield f"{listing(map(sentence, correlations.methods))} correlations used pairwise complete rows."
+    yield f"Intervals are at the {numbers.percent(dataset.settings.level)} level."
+    if correlations and correlations.methods != ["pearson"]:
+        yield f"For rank correlations they are percentile intervals of {RESAMPLES:,} bootstrap resamples."
+    if families & set(CURVES):
+        yield "For curves they are from the profile likelihood or, failing that, Wald intervals (of log doses)."
+    if families & set(COUNTS):
+        yield "For counts they are Wald intervals on the link scale."
+    if any(row.get("method") == "fieller" for model in models for row in model.rows("quantities")):
+        yield "For lethal doses they are Fieller's."
+    if any(model.rows("unknowns") for model in models):
+        yield "Unknowns were estimated by inverting the prediction band for the mean of their replicates."
+
+
 def methods_paragraph(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> str:
     fitted = [model for model in models if not model.failed]
-    parts = [
-        *_rows(dataset, origin, models),
-        *_fits(dataset, fitted),
-        *(_screening(dataset, fitted) if fitted else ()),
-    ]
-    if checks := {
-        row["check"] for model in fitted for row in model.rows("checks") if row["result"] in ("pass", "warn")
-    }:
-        parts.append(
-            "We checked the fits with these diagnostics: "
-            f"{listing((name for key, name in CHECKS.items() if key in checks), 20)}."
-        )
-    if correlations := dataset.spec.correlations:
-        parts.append(f"{listing(map(sentence, correlations.methods))} correlations used pairwise complete rows.")
-        parts += (
-            [f"Intervals of rank correlations are percentile intervals of {RESAMPLES:,} bootstrap resamples."]
-            if correlations.methods != ["pearson"]
-            else []
-        )
-    families = {model.spec.family for model in fitted}
-    parts.append(f"Intervals are at the {numbers.percent(dataset.settings.level)} level.")
-    if families & set(CURVES):
-        parts.append(
-            "For curves they are profile-likelihood intervals or, where no profile applies, "
-            "Wald intervals (on the log scale for doses)."
-        )
-    if families & set(COUNTS):
-        parts.append(
-            "For counts they are Wald intervals on the link scale"
-            + (
-                ", and Fieller intervals for lethal doses"
-                if any(r["quantity"][:2] == "LD" for m in fitted for r in m.rows("quantities"))
-                else ""
-            )
-            + "."
-        )
-    if any(model.rows("unknowns") for model in fitted):
-        parts.append("Unknowns were estimated by inverting the prediction band for the mean of their replicates.")
+    parts = [*_rows(dataset, origin, models), *_fits(dataset, fitted)]
+    if fitted:
+        parts += [*_screening(dataset, fitted), *_checks(fitted)]
+    if fitted or dataset.spec.correlations:
+        parts += _intervals(dataset, fitted)
     return " ".join([*parts, f"The analysis used fitbook {__version__}."])
-
-
-def data_blocks(origin: Origin, ledger: list[Row], dropped: list[Row]) -> list[Block | None]:
-    names = [words("Group", "group"), words("Model", "model")]
-    counts = [
-        whole(sentence(key.replace("_", " ")), key)
-        for key in (
-            "read",
-            "filtered",
-            "excluded",
-            "missing",
-            "unknowns",
-            "zero_weight",
-            "flagged",
-            "removed",
-            "used",
-        )
-    ]
-    reasons = {
-        "excluded": "Excluded: {}",
-        "missing": "No value for {}",
-        "zero_weight": "Weight zero",
-        "removed": "Flagged as an outlier",
-    }
-    merged: dict[tuple[int, str], list[str]] = {}
-    for row in dropped:
-        if row["reason"] in reasons:
-            merged.setdefault((row["row"], reasons[row["reason"]].format(row["detail"])), []).append(
-                row.get("model", "")
-            )
-    rows = [
-        {"row": row, "reason": reason, "models": listing(filter(None, models), 5)}
-        for (row, reason), models in sorted(merged.items())
-    ]
-    always = ("Read", "Missing", "Flagged", "Used")
-    counts = [column for column in counts if column.header in always or any(column.cell(row) != "0" for row in ledger)]
-    return [
-        Paragraph("How the file was read: " + " ".join(origin.notes)) if origin.notes else None,
-        tabulate(
-            "Every row accounted for",
-            ledger,
-            [*names, *counts],
-            "Flagged rows count as used unless they were removed.",
-            "ledger",
-        ),
-        tabulate(
-            "Rows left out",
-            rows,
-            [whole("Row", "row"), words("Reason", "reason"), words("Models", "models")],
-            "Rows count the file's data rows from 1.",
-            "dropped",
-        ),
-    ]
-
-
-def _without_folders(value: Any) -> Any:
-    """A report must be the same wherever its files lie."""
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: PurePath(part).name
-        if key in ("path", "predict", "templates") and isinstance(part, str)
-        else _without_folders(part)
-        for key, part in value.items()
-    }
-
-
-@lru_cache(maxsize=8)
-def _as_yaml(settings: str) -> str:
-    return yaml.dump(
-        json.loads(settings),
-        Dumper=yaml.CSafeDumper,
-        sort_keys=False,
-        allow_unicode=True,
-        default_flow_style=None,
-        width=96,
-    ).strip()
-
-
-def provenance_blocks(dataset: Dataset, origin: Origin) -> list[Block | None]:
-    spec = dataset.spec.model_dump(mode="json", exclude_defaults=True, exclude={"path", "name"})
-    spec["outliers"] = dataset.spec.outliers.model_dump()
-    for name, model in dataset.spec.models.items():
-        spec["models"][name] = {"family": model.family} | spec["models"][name]
-    settings = _without_folders(dataset.settings.model_dump(exclude_none=True) | spec)
-    return [
-        Listing("\n".join(f"SHA-256 of {PurePath(path).name}\n  {digest}" for path, digest in origin.digests.items())),
-        Listing(_as_yaml(json.dumps(settings))),
-        Paragraph(
-            "Settings not shown have their defaults. Versions: "
-            f"{', '.join(f'{name} {version}' for name, version in versions().items())}.",
-            "note",
-        ),
-    ]

@@ -1,17 +1,20 @@
 """The sections of one model."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from fitbook.config.families import COUNTS
 from fitbook.findings import ModelFindings
 from fitbook.render import numbers
 from fitbook.render.attention import attention, checks_sentence, refit_verdict
+from fitbook.render.calibration_tables import standards_table, unknown_rows, unknowns_table
+from fitbook.render.check_tables import check_table, outlier_tables
 from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph
 from fitbook.render.explain import explain_blocks
 from fitbook.render.figures.chart import HALF, WIDE
 from fitbook.render.figures.diagnostics import diagnostic_figures
 from fitbook.render.figures.fits import fit_figure
-from fitbook.render.figures.groups import MOST_NAMED, forest_figure, groups_figure
+from fitbook.render.figures.groups import forest_figure, groups_figure
 from fitbook.render.labels import Labels
 from fitbook.render.model_tables import CONTRASTS, ModelTables
 from fitbook.render.sentences import result
@@ -63,105 +66,60 @@ class ModelSections:
         return [self.named(figures, 1 + several), *(Paragraph(note, "note") for note in notes)], by_term
 
     def lead(self) -> str:
-        fitted = not self.model.failed
-        return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model) if fitted else ''}".strip()
+        return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model)}".strip()
 
-    def _levels(self, tables: ModelTables) -> list[Block]:
-        blocks: list[Block] = []
+    def _contrast_figures(self, term: str) -> list[Figure]:
+        rows = [row for row in self.model.rows("contrasts") if row["term"] == term and numbers.known(row["conf_low"])]
+        if not rows:
+            return []
+        method, percent = CONTRASTS[self.model.spec.contrasts], numbers.percent(self.level)
+        caption = f"Simultaneous {percent} intervals ({method}) for the differences in {self.labels.effect(term)}."
+        label = "Difference on the link scale" if self.model.spec.family in COUNTS else f"Difference in {self.response}"
+        return [forest_figure(f"contrasts-{term}", [row["contrast"] for row in rows], rows, label, caption, zero=True)]
+
+    def _equation(self) -> Equation | None:
+        """None where it would be too long to read, or would print a value that the data do not support."""
+        model = self.model
+        unsupported = any(row["flag"] not in ("", "aliased", "at_bound") for row in model.rows("coefficients"))
+        if len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
+            return None
+        return Equation(self.labels.equation(model, model.primary))
+
+    def _results(self, tables: ModelTables) -> Iterator[Block]:
+        yield from (unknowns_table(tables, unknown_rows(tables)), tables.coefficients(), tables.quantities())
+        yield from (standards_table(tables), tables.measures(), tables.anova(), tables.predictions())
         for term in dict.fromkeys(row["term"] for row in self.model.rows("means")):
-            blocks += [self.named([self.by_term[term]] if term in self.by_term else []), *tables.levels(term)]
-            rows = [
-                row for row in self.model.rows("contrasts") if row["term"] == term and numbers.known(row["conf_low"])
-            ]
-            if rows:
-                caption = (
-                    f"{CONTRASTS[self.model.spec.contrasts]}'s simultaneous {numbers.percent(self.level)} intervals "
-                    f"for {self.labels.effect(term)}"
-                )
-                caption += "." if len(rows) <= MOST_NAMED else ", ranked."
-                label = (
-                    "Difference on the link scale"
-                    if self.model.spec.family in COUNTS
-                    else f"Difference in {self.response}"
-                )
-                blocks.append(
-                    self.named(
-                        [
-                            forest_figure(
-                                f"contrasts-{term}",
-                                [row["contrast"] for row in rows],
-                                rows,
-                                label,
-                                caption,
-                                zero=True,
-                            )
-                        ]
-                    )
-                )
-        return blocks
+            yield self.named([self.by_term[term]] if term in self.by_term else [])
+            yield from tables.levels(term)
+            yield self.named(self._contrast_figures(term))
 
-    def add_to(
-        self,
-        document: Document,
-        title: str,
-        depth: int,
-        in_summary: bool = False,
-        with_panels: bool = True,
-        anchor: str = "",
-    ) -> None:
+    def _panels(self) -> list[Figure]:
+        spec, series = self.model.spec, self.model.series
+        if not (series and series.panels):
+            return []
+        return diagnostic_figures(series.panels, self.response, spec.family in COUNTS, bool(spec.weights))
+
+    def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
         """`in_summary`: the summary above already has this model's sentences, first warnings and main figure."""
-        model, series = self.model, self.model.series
-        formula = Paragraph(
-            f"Family {model.spec.family}; formula {model.spec.formula}"
-            + (f"; weights {model.spec.weights}" if model.spec.weights else ""),
-            "note",
-        )
+        model, title, items = self.model, f"Model {self.model.name}", attention(self.model, self.labels)
+        weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
+        formula = Paragraph(f"Family {model.spec.family}; formula {model.spec.formula}{weights}", "note")
         if model.failed:
-            document.add(title, depth, [formula, attention_box(attention(model, self.labels))], anchor)
+            document.add(title, depth, [formula, attention_box(items)])
             return
         tables = ModelTables(model, self.labels, self.level)
-        items = attention(model, self.labels)
-        opening: list[Block] = [Paragraph(self.lead()), attention_box(items)]
+        opening = [Paragraph(self.lead()), attention_box(items), self._equation(), *self.main]
         if in_summary:
-            opening = [attention_box(items)] if len(items) > MOST_IN_SUMMARY else []
-        shown = model.measures()["equation"] and len(model.term_parts) <= _MOST_EQUATION_TERMS
-        undetermined = any(row["flag"] in ("extrapolated", "poorly_determined") for row in model.rows("coefficients"))
-        equation = Equation(self.labels.equation(model, model.primary)) if shown and not undetermined else None
-        results = [
-            tables.unknowns(tables.unknown_rows()),
-            tables.coefficients(),
-            tables.quantities(),
-            tables.standards(),
-            tables.measures(),
-            tables.anova(),
-        ]
-        blocks = [
-            formula,
-            *opening,
-            equation,
-            *([] if in_summary else self.main),
-            *results,
-            tables.predictions(),
-            *self._levels(tables),
-        ]
-        document.add(title, depth, blocks, anchor)
+            opening = [attention_box(items if len(items) > MOST_IN_SUMMARY else []), self._equation()]
+        document.add(title, depth, [formula, *opening, *self._results(tables)])
         if model.rows("outliers"):
-            document.add(
-                "Outliers and refit", depth + 1, [Paragraph(refit_verdict(model, self.labels)), *tables.outliers()]
-            )
-        panels = []
-        if series and series.panels and with_panels:
-            panels = diagnostic_figures(
-                series.panels, self.response, model.spec.family in COUNTS, bool(model.spec.weights)
-            )
-        document.add(
-            "Diagnostics" + (" of the refit" if model.primary == "refit" else ""),
-            depth + 1,
-            [tables.checks(), self.named(panels, 3)],
-        )
-        if series and series.lesson:
-            lesson = [
-                self.named(b.items, b.columns) if isinstance(b, Figures) else b
-                for b in explain_blocks(model, self.labels)
+            verdict = Paragraph(refit_verdict(model, self.labels))
+            document.add("Outliers and refit", depth + 1, [verdict, *outlier_tables(tables)])
+        heading = "Diagnostics of the refit" if model.primary == "refit" else "Diagnostics"
+        document.add(heading, depth + 1, [check_table(tables), self.named(self._panels() if with_panels else [], 3)])
+        if model.series and model.series.lesson:
+            blocks = explain_blocks(model, self.labels)
+            named = [
+                self.named(block.items, block.columns) if isinstance(block, Figures) else block for block in blocks
             ]
-            document.add("How the fit works", depth + 1, [*lesson])
+            document.add("How the fit works", depth + 1, named)

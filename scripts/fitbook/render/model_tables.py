@@ -1,4 +1,4 @@
-"""The tables of one model."""
+"""The tables of a model's estimates, fit and terms."""
 
 import re
 
@@ -21,26 +21,8 @@ from fitbook.render.tabulate import (
     words,
 )
 from fitbook.tables import Row
-from fitbook.words import listing, sentence
+from fitbook.words import listing
 
-CHECKS = {
-    "runs": "Runs test",
-    "lack_of_fit": "Lack of fit",
-    "reset": "RESET",
-    "shapiro_wilk": "Shapiro-Wilk",
-    "breusch_pagan": "Breusch-Pagan",
-    "levene": "Levene",
-    "welch": "Welch",
-    "durbin_watson": "Durbin-Watson",
-    "dispersion": "Dispersion",
-    "equal_slopes": "Equal slopes",
-    "vif": "VIF",
-    "leverage": "Leverage",
-    "cooks_distance": "Cook's distance",
-    "same_curve": "One curve for all",
-    "shared_parameter": "Shared parameter",
-    "parallelism": "Parallelism",
-}
 CONTRASTS = {"tukey": "Tukey", "dunnett": "Dunnett", "games_howell": "Games-Howell"}
 _QUANTITIES = {
     "potency": "Potency relative to the first level",
@@ -52,7 +34,7 @@ _QUANTITIES = {
     "LLOQ": "Lowest quantifiable standard",
     "ULOQ": "Highest quantifiable standard",
 }
-_FITS = {"all": "All rows", "refit": "Refit"}
+FITS = {"all": "All rows", "refit": "Refit"}
 
 
 class ModelTables:
@@ -124,7 +106,7 @@ class ModelTables:
         """One row for each fit, so that a refit stands beside the fit to all rows."""
         rows = self.model.tables["models"]
         columns = [
-            Column("Fit", lambda row: _FITS[row["fit"]] * (len(rows) > 1), False),
+            Column("Fit", lambda row: FITS[row["fit"]] * (len(rows) > 1), False),
             whole("n", "n"),
             whole("Res. df", "df_residual"),
         ]
@@ -265,115 +247,4 @@ class ModelTables:
         caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
         return tabulate(
             caption, rows, [*columns, words("Remark", "flag")], note.strip(), "predictions", lambda row: row["flag"]
-        )
-
-    def unknown_rows(self) -> list[Row]:
-        limits = {
-            row["quantity"]: row["estimate"]
-            for row in self.model.rows("quantities")
-            if row["quantity"] in ("LLOQ", "ULOQ") and not row["flag"]
-        }
-        rows = self.supported(self.model.rows("unknowns"), "standard")
-        for row in rows:
-            if limits and not row["flag"] and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]:
-                row["remark"] = "outside the quantifiable range"
-        return rows
-
-    def unknowns(self, rows: list[Row], by: str = "") -> Table:
-        diluted = any(row["dilution"] != 1 for row in rows)
-        columns = [
-            words(by, "group"),
-            Column("Sample", lambda row: row["sample"] or str(row["point"]), False),
-            whole("n", "replicates"),
-            number("Reading", "response"),
-        ]
-        columns += [number("Dilution", "dilution", numbers.plain)] if diluted else []
-        columns += [
-            ESTIMATE._replace(header=self.labels.full([*self.spec.predictors, ""][0])),
-            confidence(self.level),
-            words("Remark", "remark"),
-        ]
-        note = "Intervals include the noise of the readings as well as the fit's uncertainty." + (
-            " Results are multiplied by the dilution." if diluted else ""
-        )
-        return tabulate("Unknowns", rows, columns, note, "unknowns", lambda row: row["remark"])
-
-    def standards(self) -> Table:
-        remarks = {"": "", "off_curve": "a replicate is off the curve", "out_of_tolerance": "out of tolerance"}
-        columns = [
-            number("Nominal", "nominal", numbers.plain),
-            whole("n", "replicates"),
-            number("Back-calculated", "estimate"),
-        ]
-        columns += [
-            decimals("Recovery (%)", "recovery", 1),
-            decimals("CV (%)", "cv", 1),
-            Column("Remark", lambda row: remarks[row["flag"]], False),
-        ]
-        note = "The tolerance is a recovery of 80 to 120% and a CV of at most 20%."
-        return tabulate("Standards", self.model.rows("standards"), columns, note, "standards", lambda row: row["flag"])
-
-    def outliers(self) -> list[Table]:
-        flagged = [
-            whole("Row", "row"),
-            Column("Rule", lambda row: sentence(row["method"]).replace("Rout", "ROUT"), False),
-            decimals("Statistic", "statistic", 2),
-            decimals("Cut-off", "threshold", 2),
-        ]
-        refit = {row["term"]: row for row in self.supported(self.model.rows("coefficients", "refit"))}
-        first = [ESTIMATE._replace(header=_FITS["all"]), confidence(self.level)]
-        first += [] if self.spec.family in SIGMOIDS else [P_VALUE]
-
-        def of_refit(column: Column) -> Column:
-            header = _FITS["refit"] if column is first[0] else column.header
-            return Column(header, lambda row: column.cell(refit.get(row["term"], {})))
-
-        columns = [self.term, *first, *map(of_refit, first)]
-        changed = dict(self.model.changes)
-        both = self.supported(self.model.rows("coefficients", "all")) if refit else []
-        return [
-            tabulate("Flagged rows", self.model.rows("outliers"), flagged, file="outliers"),
-            tabulate(
-                "Both fits side by side",
-                both,
-                columns,
-                file="coefficients",
-                marked=lambda row: row["term"] in changed,
-            ),
-        ]
-
-    def _check_name(self, row: Row) -> str:
-        term = row.get("term") or ""
-        return CHECKS[row["check"]] + (
-            f", {term if self.spec.family in CURVES else self.labels.effect(term)}" if term else ""
-        )
-
-    def checks(self) -> Table:
-        rows = self.model.rows("checks")
-        results = {"pass": "Passed", "warn": "Concern", "info": "Note"}
-        value = Column(
-            "Statistic",
-            lambda row: (
-                numbers.fixed(row["statistic"], 0) if row["check"] == "runs" else numbers.statistic(row["statistic"])
-            ),
-        )
-        columns = [
-            Column("Check", self._check_name, False),
-            Column("Result", lambda row: results[row["result"]], False),
-            value,
-            P_VALUE,
-            words("Verdict", "verdict"),
-        ]
-        reasons: dict[str, list[str]] = {}
-        for row in rows:
-            if row["result"] == "skipped":
-                reasons.setdefault(row["verdict"].removeprefix("Not checked: "), []).append(CHECKS[row["check"]])
-        note = " ".join(f"{listing(checks)} not applied: {reason}" for reason, checks in reasons.items())
-        return tabulate(
-            "Checks",
-            [row for row in rows if row["result"] != "skipped"],
-            columns,
-            note,
-            "checks",
-            lambda row: row["result"] == "warn",
         )

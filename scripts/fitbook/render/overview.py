@@ -70,10 +70,9 @@ def overview(dataset: Dataset, rows: int, groups: list[GroupFindings], statuses:
         for label, row, is_dose in key_estimates(model, labels)
         if not row["flag"]
     ]
-    if len(groups) == 1:
-        text = " ".join(
-            f"{model.name}: {result(model, labels, dataset.settings.level)}" for model in leading_models(groups[0])[:2]
-        )
+    if groups and not dataset.spec.by:
+        results = {model.name: result(model, labels, dataset.settings.level) for model in leading_models(groups[0])[:2]}
+        text = " ".join(f"{name}: {text}" if len(groups[0].models) > 1 else text for name, text in results.items())
     else:
         text = f"{count(len(groups), 'group')}, {count(len(fitted), 'fitted model')}." if groups else ""
     return {

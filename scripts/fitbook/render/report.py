@@ -8,9 +8,10 @@ from fitbook.render.attention import attention
 from fitbook.render.by_group import AcrossGroups
 from fitbook.render.document import Block, Document, Paragraph, Table
 from fitbook.render.labels import Labels
-from fitbook.render.methods import data_blocks, methods_paragraph, provenance_blocks
+from fitbook.render.methods import methods_paragraph
 from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attention_box
 from fitbook.render.overview import leading_models, problem_lines, status_rows, worst
+from fitbook.render.provenance import data_blocks, provenance_blocks
 from fitbook.tables import Row
 from fitbook.words import count
 
@@ -38,9 +39,17 @@ class Report:
         self.labels, self.level = Labels(dataset.spec.labels), dataset.settings.level
         self.by = " / ".join(map(self.labels.short, dataset.spec.by))
 
+    def _document(self, subtitle: str, statuses: list[Row], prefix: str = "") -> Document:
+        status = worst(statuses)
+        affected = sum(row["status"] == status for row in statuses)
+        badge = status if affected == len(statuses) else f"{affected:,} of {len(statuses):,} models {status}"
+        return Document(self.dataset.name, subtitle, status, badge, prefix=prefix)
+
     def _sections(self, group: GroupFindings) -> dict[str, ModelSections]:
         return {
-            m.name: ModelSections(m, group.name, self.labels, self.level) for m in group.models if not m.passed_over
+            model.name: ModelSections(model, group.name, self.labels, self.level)
+            for model in group.models
+            if not model.passed_over
         }
 
     def _across(self, groups: list[GroupFindings]) -> list[AcrossGroups]:
@@ -67,13 +76,9 @@ class Report:
             section.model for section in sections.values() if all(section.model is not model for model in leading)
         ]
         further = sum(item.tone == "warn" for model in others for item in attention(model, self.labels))
-        figure: list[Block] = (
-            sections[leading[0].name].main
-            if leading
-            else [comparisons.correlation_figure(group, self.labels)]
-            if group.scatter
-            else []
-        )
+        figure = sections[leading[0].name].main if leading else []
+        if group.scatter and not leading:
+            figure = [comparisons.correlation_figure(group, self.labels)]
         items = problems[:MOST_IN_SUMMARY] + _capped(items, further)
         return [*(Paragraph(text, "lead") for text in texts), attention_box(items), *figure]
 
@@ -86,15 +91,15 @@ class Report:
         all_panels: bool = True,
     ) -> None:
         if ranking := comparisons.comparison_blocks(group, self.labels, with_sentence=depth > 1):
-            document.add("Model comparison", depth, [*ranking])
+            document.add("Model comparison", depth, ranking)
         for scan, blocks in comparisons.scan_blocks(group, self.labels).items():
-            document.add(f"Polynomial scan {scan}", depth, [*blocks])
+            document.add(f"Polynomial scan {scan}", depth, blocks)
         # The model that the summary shows comes first, and does not repeat it.
         first = [model.name for model in leading_models(group)[:1]] if depth == 1 else []
         for name in dict.fromkeys([*first, *sections]):
             section = sections[name]
             panels = all_panels or any(row["result"] == "warn" for row in section.model.rows("checks"))
-            section.add_to(document, f"Model {name}", depth, name in first, panels)
+            section.add_to(document, depth, name in first, panels)
         if group.scatter:
             figure = comparisons.correlation_figure(group, self.labels) if depth > 1 or leading_models(group) else None
             document.add("Correlations", depth, [figure, comparisons.correlation_table(group, self.labels, self.level)])
@@ -141,7 +146,7 @@ class Report:
     def page(self, number: int, groups: list[GroupFindings], total_groups: int) -> Document:
         """The details of some of a large dataset's groups."""
         subtitle = f"Page {number}: {self.by} {groups[0].name} to {groups[-1].name}"
-        document = Document(self.dataset.name, subtitle, worst(status_rows(groups)), prefix=f"{number:03}-")
+        document = self._document(subtitle, status_rows(groups), f"{number:03}-")
         links = {group.name: f"#{_anchor(group)}" for group in groups}
         blocks: list[Block | None] = [
             block for model in self._across(groups) for block in (model.table(links), *model.small_multiples())
@@ -161,7 +166,7 @@ class Report:
         self, origin: Origin, pages: list[list[GroupFindings]], statuses: list[Row], accounts: dict[str, list[Row]]
     ) -> Document:
         subtitle = self.dataset.file_name + (f" · {count(origin.rows, 'row')}" if origin.rows else "")
-        document = Document(self.dataset.name, subtitle, worst(statuses))
+        document = self._document(subtitle, statuses)
         problems = [Paragraph(line, "bad") for line in problem_lines(statuses)]
         if not pages:
             document.add(

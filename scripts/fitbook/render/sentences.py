@@ -11,6 +11,8 @@ from fitbook.render.labels import Labels
 from fitbook.tables import Row
 from fitbook.words import count, listing
 
+_TIME_UNITS = {"date": "day", "datetime": "second", "time": "second"}
+
 
 class KeyEstimate(NamedTuple):
     label: str
@@ -25,7 +27,7 @@ def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
         halfway = [row for row in doses if row["quantity"].split(":")[0][2:] == "50"] or doses[:1]
         return [KeyEstimate(row["quantity"].replace(":", " of ", 1), row, True) for row in halfway[:4]]
     terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows("coefficients")
-    kind = "Slope on " if model.spec.family not in CURVES and len(terms) == 1 and bool(model.ranges) else ""
+    kind = "Slope on " if model.spec.family not in CURVES and len(terms) == 1 and model.ranges else ""
     return [KeyEstimate(kind + labels.coefficient(model, row["term"]), row, False) for row in terms[:3]]
 
 
@@ -33,18 +35,18 @@ def dose_unit(model: ModelFindings, labels: Labels) -> str:
     return labels.unit(model.spec.right if model.spec.family in SIGMOIDS else Name(model.spec.predictors[0]))
 
 
+def _beyond_the_range(row: Row, model: ModelFindings, labels: Labels, noun: str) -> str:
+    dilution = row.get("dilution", 1)
+    lowest, highest = (end * dilution for end in next(iter(model.ranges.values())))
+    side, bound = ("above the highest", highest) if row["estimate"] > highest else ("below the lowest", lowest)
+    text = f"{side} {noun}, {numbers.plain(float(f'{bound:.4g}'))}{dose_unit(model, labels)}"
+    return text if dilution == 1 else f"{text} with dilution"
+
+
 def instead_of_number(row: Row, model: ModelFindings, labels: Labels, noun: str = "dose") -> str:
     """What stands in a report for an estimate that the data do not support."""
     if row["flag"] == "extrapolated":
-        lowest, highest = next(iter(model.ranges.values()))
-        above, dilution = row["estimate"] > highest * row.get("dilution", 1), row.get("dilution", 1)
-        bound = f"{numbers.significant((highest if above else lowest) * dilution, 4)}"
-        bound = (bound.rstrip("0").rstrip(".") if "." in bound and "×" not in bound else bound) + dose_unit(
-            model, labels
-        )
-        return f"{'above the highest' if above else 'below the lowest'} {noun}, {bound}" + (
-            " with dilution" if dilution != 1 else ""
-        )
+        return _beyond_the_range(row, model, labels, noun)
     return {
         "no_effect": "no dose effect" if noun == "dose" else "the standards show no trend",
         "poorly_determined": "not determined by these data",
@@ -111,74 +113,67 @@ def _sigmoid(model: ModelFindings, labels: Labels, level: float) -> str:
 
 def _slope(model: ModelFindings, labels: Labels, level: float, row: Row) -> str:
     (part,), response = model.term_parts[row["term"]], labels.response(model)
-    step = f"per{labels.unit(part) or ' unit'} of {labels.of(part)}"
+    clock = _TIME_UNITS.get(model.kinds[part.name]) if isinstance(part, Name) else None
+    step = f"per {clock}" if clock else f"per{labels.unit(part) or ' unit'} of {labels.of(part)}"
     evidence = f"{numbers.p_clause(row['p_value'])}; {_size(model)}" if numbers.known(row["p_value"]) else _size(model)
     unit = labels.unit(model.spec.response)
     if row["p_value"] >= ALPHA:
-        return (
-            f"{response} shows no clear trend with {labels.of(part)}: "
-            f"the slope is {with_interval(row, level, unit)} {step} ({evidence})."
-        )
-    if row["estimate"] < 0:
-        row = row | {
-            "estimate": -row["estimate"],
-            "conf_low": -row["conf_high"],
-            "conf_high": -row["conf_low"],
-            "falls": True,
-        }
+        slope = with_interval(row, level, unit)
+        return f"{response} shows no clear trend with {labels.of(part)}: the slope is {slope} {step} ({evidence})."
+    if falls := row["estimate"] < 0:
+        row = row | {"estimate": -row["estimate"], "conf_low": -row["conf_high"], "conf_high": -row["conf_low"]}
+    return f"{response} {'falls' if falls else 'rises'} by {with_interval(row, level, unit)} {step} ({evidence})."
+
+
+def welch_test(model: ModelFindings) -> Row | None:
+    """Welch's test, if it takes the place of the F test because the variances differ."""
+    checks = {row["check"]: row for row in model.rows("checks")}
+    return checks["welch"] if "welch" in checks and checks["levene"]["result"] in ("warn", "info") else None
+
+
+def _one_way(model: ModelFindings, labels: Labels, means: list[Row]) -> str:
+    response, factor, measures = labels.response(model), labels.effect(means[0]["term"]), model.measures()
+    test, p_value = _test(model, measures, measures["df_model"]), measures["p_value"]
+    if welch := welch_test(model):
+        p_value = welch["p_value"]
+        test = f"Welch's F = {numbers.statistic(welch['statistic'])}, {numbers.p_clause(p_value)}"
+    if p_value >= ALPHA:
+        return f"{response} shows no clear difference between the levels of {factor} ({test}; {_size(model)})."
+    ends = (pick(means, key=lambda row: row["estimate"]) for pick in (max, min))
+    high, low = (f"{row['level']}, at {numbers.estimate(row)}{labels.unit(model.spec.response)}" for row in ends)
     return (
-        f"{response} {'falls' if 'falls' in row else 'rises'} by {with_interval(row, level, unit)} {step} ({evidence})."
+        f"{response} differs between the levels of {factor} ({test}; {_size(model)}). "
+        f"The mean is highest for {high}, and lowest for {low}."
     )
+
+
+def _effects(model: ModelFindings, labels: Labels) -> str:
+    tests = [row for row in model.rows("anova") if numbers.known(row.get("p_value"))]
+    text = ""
+    for lead, significant in (("Clear effects", True), ("No clear effect", False)):
+        chosen = [row for row in tests if (row["p_value"] < ALPHA) == significant]
+        if named := [f"{labels.effect(row['term'])} ({numbers.p_clause(row['p_value'])})" for row in chosen]:
+            text += f" {lead}: {listing(named, 5)}."
+    slopes = [row for row in model.rows("checks") if row["check"] == "equal_slopes" and row["result"] != "skipped"]
+    return text + (f" {min(slopes, key=lambda row: row['p_value'])['verdict']}" if slopes else "")
 
 
 def _terms(model: ModelFindings, labels: Labels, level: float) -> str:
-    response, measures, tests = labels.response(model), model.measures(), model.rows("anova")[:-1]
-    if not numbers.known(measures.get("p_value")):
-        overall = (
-            "The tests are not defined"
-            if tests
-            else f"The estimate is {with_interval(model.rows('coefficients')[0], level)}"
-        )
-        return f"{overall} for {response} ({_size(model)})."
-    evidence = f"{_test(model, measures, measures['df_model'])}; {_size(model)}"
+    response, measures, terms = labels.response(model), model.measures(), len(model.rows("anova")) - 1
     predictors = listing((labels.short(name) for name in model.spec.predictors), 5)
+    if not terms:
+        return f"The estimate for {response} is {with_interval(model.rows('coefficients')[0], level)}; {_size(model)}."
+    if not numbers.known(measures.get("p_value")):
+        return f"{response} was fitted on {predictors}, but these rows allow no overall test ({_size(model)})."
+    evidence = f"{_test(model, measures, measures['df_model'])}; {_size(model)}"
     if "(Intercept)" not in model.term_parts:
-        return (
-            f"{response} was fitted on {predictors} with no intercept, "
-            f"so the overall test is against zero ({evidence})."
-        )
-    welch = [row for row in model.rows("checks") if row["check"] == "welch"]
-    if welch and any(row["check"] == "levene" and row["result"] != "pass" for row in model.rows("checks")):
-        measures, evidence = (
-            welch[0],
-            f"Welch's F = {numbers.statistic(welch[0]['statistic'])}, {numbers.p_clause(welch[0]['p_value'])}; "
-            f"{_size(model)}",
-        )
-    means = [row for row in model.rows("means") if numbers.known(row["estimate"])]
-    one_way = len(tests) == 1 and means
+        return f"{response} was fitted on {predictors} with no intercept, so the test is against zero ({evidence})."
+    if terms == 1 and (means := [row for row in model.rows("means") if numbers.known(row["estimate"])]):
+        return _one_way(model, labels, means)
     if measures["p_value"] >= ALPHA:
-        return (
-            f"{response} shows no clear {'difference between the levels of' if one_way else 'relation to'} "
-            f"{predictors} ({evidence})."
-        )
-    if one_way:
-        low, high = (pick(means, key=lambda row: row["estimate"]) for pick in (min, max))
-        unit = labels.unit(model.spec.response)
-        return (
-            f"{response} differs between the levels of {predictors} ({evidence}). "
-            f"The mean is highest for {high['level']}, "
-            f"at {numbers.estimate(high)}{unit}, and lowest for {low['level']}, at {numbers.estimate(low)}{unit}."
-        )
-    text = (
-        f"{response} varies with {predictors}{' taken together' if len(model.spec.predictors) > 1 else ''} "
-        f"({evidence})."
-    )
-    for significant, lead in ((True, "Clear effects"), (False, "No clear effect")) if len(tests) > 1 else ():
-        chosen = [row for row in tests if numbers.known(row.get("p_value")) and (row["p_value"] < ALPHA) == significant]
-        if chosen := [f"{labels.effect(row['term'])} ({numbers.p_clause(row['p_value'])})" for row in chosen]:  # type: ignore[misc]
-            text += f" {lead}: {listing(chosen, 5)}."
-    slopes = [row for row in model.rows("checks") if row["check"] == "equal_slopes" and row["result"] != "skipped"]
-    return text + (f" {min(slopes, key=lambda row: row['p_value'])['verdict']}" if slopes else "")
+        return f"{response} shows no clear relation to {predictors} ({evidence})."
+    together = " taken together" if len(model.spec.predictors) > 1 else ""
+    return f"{response} varies with {predictors}{together} ({evidence}).{_effects(model, labels) if terms > 1 else ''}"
 
 
 def unknowns_sentence(rows: list[Row]) -> str:
@@ -187,8 +182,6 @@ def unknowns_sentence(rows: list[Row]) -> str:
 
 
 def result(model: ModelFindings, labels: Labels, level: float) -> str:
-    if model.failed:
-        return f"The model could not be fitted. {model.status['message']}"
     family, terms = model.spec.family, [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"]
     if family in SIGMOIDS:
         text = _sigmoid(model, labels, level)

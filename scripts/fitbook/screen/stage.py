@@ -17,7 +17,12 @@ from fitbook.screen.rout import rout
 
 def studentized(fit: Fit) -> tuple[Floats, Floats]:
     cutoff = -special.stdtrit(fit.df_tests - 1, 0.05 / (2 * fit.n))
-    return np.abs(influence(fit).studentized), np.full(fit.n, cutoff)
+    statistics = np.abs(influence(fit).studentized)
+    if np.isinf(fit.df_tests):
+        # Overdispersed counts would be flagged wholesale, so each row is judged by the dispersion of the others.
+        others = (np.sum(fit.pearson**2) - fit.pearson**2 / (1 - fit.leverage)) / (fit.df_residual - 1)
+        statistics = statistics / np.sqrt(np.maximum(others, 1))
+    return statistics, np.full(fit.n, cutoff)
 
 
 def chauvenet(fit: Fit) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fitbook.arrays import Floats
+from fitbook.config.families import CURVES
 from fitbook.expressions.nodes import Name, unwrap
 from fitbook.findings import Line, ModelFindings, Trend
 from fitbook.render import numbers
@@ -19,13 +20,15 @@ def _x_scale(trend: Trend, labels: Labels) -> Scale:
     return LogScale(label, *values) if trend.logarithmic else Scale(label, *values, kind=trend.kind)
 
 
-def _y_scale(label: str, data: Floats, lines: list[Line]) -> Scale:
-    """Room for the bands, as long as they do not dwarf the data."""
+def _y_scale(label: str, data: Floats, lines: list[Line], most_room: float = 0.5) -> Scale:
+    """Room for the bands, up to a multiple of the data's range on each side."""
     data = data[np.isfinite(data)]
     edges = np.concatenate(
         [part for line in lines for part in (line.y, *(line.confidence or ()), *(line.prediction or ()))]
     )
-    return Scale(label, data, np.clip(edges, data.min() - np.ptp(data) / 2, data.max() + np.ptp(data) / 2))
+    return Scale(
+        label, data, np.clip(edges, data.min() - most_room * np.ptp(data), data.max() + most_room * np.ptp(data))
+    )
 
 
 def _pieces(chart: Chart, x: Floats, *series: Floats) -> list[tuple[Floats, ...]]:
@@ -105,6 +108,7 @@ def fit_figure(
         response + (", adjusted" if trend.partial else ""),
         trend.dots.y,
         lines if any(visible) else [Line(lines[0].x, trend.dots.y)],
+        0.5 if model.spec.family in CURVES else 5,
     )
     chart = Chart(size, _x_scale(trend, labels), y, title, keys if size == WIDE else [])
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
