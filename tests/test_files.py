@@ -111,6 +111,7 @@ def test_the_examples_saved_another_way(way, project):
         ("x;y\n1.234;1\n2.345;2\n", {}, [1.234, 2.345]),
         ("x;y\n1,234;1\n2,345;2\n", {"decimal": ","}, [1.234, 2.345]),
         ("x;y\n1,234;1\n2,345;2\n", {"decimal": "."}, [1234, 2345]),
+        ("x,y,,\n1,1,,slope\n2,2,,0.5\n", {}, [1, 2]),
         ("x,y\n-999.0,1\n2,2\n", {"missing": ["-999"]}, [np.nan, 2]),
         ("x,y\nmg/L,-\n1,1\n2,2\n", {}, [1, 2]),
         ("id,x,y\na,1,3\nb,2,4\nTotal,3,7\n\nChecked on Monday\n", {}, [1, 2]),
@@ -142,6 +143,7 @@ def test_cells_that_leave_no_doubt(content, keys, expected):
         ("x,y,x\n1,2,3\n", "repeated, in columns 1 and 3"),
         ("x,y\n1,1\nx,y\n2,2\n", "line 3 .*repeated among the data"),
         ("xx,y\n1,1\n", 'no column "x". Did you mean "xx"'),
+        ("x,y,\n1,5,2,\n", "line 2: it has 4 cells"),
         ("x,y\n1,5,2\n", "line 2: it has 3 cells"),
         ('x,y,note\n1,1,"open\n2,2,b\n3,3,c\n', "line 2: a quote is opened"),
         ('x,y,note\n1,1,"open\n2,2,b\n3,3,c"\n4,4,d\n', "line 2: a quote is opened"),
@@ -166,6 +168,10 @@ def test_levels(project):
         "gb",
     ]
     assert 'level "b" is not listed' in failure(on_file(path, "y ~ g", factors={"g": ["ctrl", "Ctrl"]}))
+
+
+def test_a_digit_can_be_one_level_among_words():
+    assert read("x,y\n4,1\n4,2\n4,3\nf,4\nr,5\n", "x", "y").factor("x")[1] == ("4", "f", "r")
 
 
 def test_either_micro_sign_and_the_notes(project):

@@ -181,6 +181,10 @@ class ModelSpec(Spec):
         return [*(name for name in names(self.right) if name not in own), *filter(None, [self.compare_by])]
 
     @property
+    def has_known_scale(self) -> bool:
+        return self.family in COUNTS and self.errors != "quasi"
+
+    @property
     def weighs_by_fit(self) -> bool:
         return bool(self.weights) and "fitted" in names(parse(self.weights or ""))
 

@@ -17,7 +17,7 @@ from fitbook.diagnose.predict import predict, typical_rows
 from fitbook.errors import FitError
 from fitbook.expressions.formula import term_label
 from fitbook.fit.design import Design, level_codes
-from fitbook.fit.result import Fit, inverse_link
+from fitbook.fit.result import Fit, inverse_link, link_slope
 from fitbook.tables import Row, Tables
 
 
@@ -133,22 +133,10 @@ def compare_levels(fit: Fit, level: float) -> Tables:
             margin = -special.stdtrit(counts - 1, (1 - level) / 2) * error
         else:
             margin = fit.critical(level) * error
-        mean, low, high = (inverse_link(fit.link, value + side).tolist() for side in (0, -margin, margin))
-        for index, size in enumerate(np.bincount(cells.of_row, minlength=len(value)).tolist()):
-            slope = {"identity": 1, "logit": mean[index] * (1 - mean[index]), "log": mean[index]}[fit.link]
-            row = {
-                "estimate": mean[index],
-                "std_error": float(error[index]) * slope,
-                "conf_low": low[index],
-                "conf_high": high[index],
-            }
-            tables["means"].append(
-                {
-                    "term": cells.term,
-                    "level": cells.labels[index],
-                    "n": size,
-                    **row,
-                    "letters": letters.get(index, ""),
-                }
-            )
+        mean, low, high = (inverse_link(fit.link, value + side) for side in (0, -margin, margin))
+        columns = {"n": np.bincount(cells.of_row, minlength=len(value)), "estimate": mean}
+        columns |= {"std_error": error * link_slope(fit.link, mean), "conf_low": low, "conf_high": high}
+        for index, label in enumerate(cells.labels):
+            row = {name: column[index].item() for name, column in columns.items()}
+            tables["means"].append({"term": cells.term, "level": label, **row, "letters": letters.get(index, "")})
     return tables

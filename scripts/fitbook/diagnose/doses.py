@@ -13,7 +13,7 @@ from fitbook.fit.curve import Curve
 from fitbook.fit.design import level_codes
 from fitbook.fit.result import Fit
 from fitbook.fit.sigmoid import Sigmoid
-from fitbook.tables import Row
+from fitbook.tables import ESTIMATE_COLUMNS, Row
 
 _OPEN_ENDED = math.log(100)  # a limit further than this from a dose is reported as 0 or infinity
 _CONVINCING = 0.01  # noise passes the 5% test once in twenty, and then often looks like a neat step
@@ -101,52 +101,57 @@ def _exp(value: float) -> float:
     return math.exp(min(value, 700)) if value < math.inf else value
 
 
+def _mark_parameters(fit: Fit, curve: Curve, rows: list[Row], limits: Floats, groups: list[Evidence]) -> None:
+    for index, (row, name, ends) in enumerate(zip(rows, curve.names, limits.T.tolist())):
+        low, high = map(_exp, ends) if name in curve.shape.logged else ends
+        lower, upper = fit.spec.limits(name)
+        row["conf_low"], row["conf_high"] = max(low, lower), min(high, upper)
+        group = groups[index - curve.slots[name][0]] if groups else None
+        if group and group.no_effect:
+            row |= dict.fromkeys(ESTIMATE_COLUMNS, math.nan) | {"flag": "no_effect"}
+        elif group and name == "e" and not row["flag"]:
+            row["flag"] = group.flag(row["estimate"], low, high)
+
+
+def _dose_row(group: Evidence, stuck: bool, log_dose: float, error: float, limits: Floats, profiled: bool) -> Row:
+    estimate, low, high = map(_exp, (log_dose, *limits))
+    flag = group.flag(estimate, low, high) or ("poorly_determined" if stuck else "")
+    if flag in ("no_effect", "off_curve"):
+        return {"flag": flag}
+    interval = {"conf_low": low, "conf_high": high, "method": "profile" if profiled else "log_wald"}
+    return {"flag": flag, "estimate": estimate, "std_error": estimate * float(error), **interval}
+
+
+def _open_ends(fit: Fit, curve: Curve, doses: int) -> Floats:
+    """How far from its estimate each limit is followed before it counts as open."""
+    if not isinstance(curve.shape, Sigmoid):
+        return np.full(curve.size, np.inf)
+    typical = np.abs(fit.params) + np.ptp(fit.sample.y) * np.isin(curve.names, ["c", "d"])
+    own = np.where(np.isin(curve.names, curve.shape.logged), _OPEN_ENDED, 4 * typical)
+    return np.concatenate([own, np.full(doses, _OPEN_ENDED)])
+
+
 def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row]:
     """Put profile intervals and flags on the coefficients, and return the effective doses."""
     curve, spec = fit.model, fit.spec
     assert isinstance(curve, Curve)
-    wanted, doses, groups = list[tuple[int, float, bool]](), None, list[Evidence]()
-    if isinstance(curve.shape, Sigmoid):
-        groups = evidence(fit, curve)
-        sizes = [(size, False) for size in spec.ed] + [(size, True) for size in spec.ed_absolute]
-        wanted = [(code, *size) for code in range(len(curve.levels)) for size in sizes]
-        doses = Doses(curve, fit.params, *map(np.array, zip(*wanted))) if wanted else None
-    logged = [name in curve.shape.logged for name in curve.names]
+    groups = evidence(fit, curve) if isinstance(curve.shape, Sigmoid) else []
+    sizes = [(size, False) for size in spec.ed] + [(size, True) for size in spec.ed_absolute]
+    wanted = [(code, *size) for code in range(len(groups)) for size in sizes]
+    doses = Doses(curve, fit.params, *map(np.array, zip(*wanted))) if wanted else None
     targets, count = _with_parameters(curve.size, doses), curve.size + len(wanted)
     values, gradients = (part[0] for part in targets(np.broadcast_to(fit.params, (2, count, curve.size))))
-    errors = fit.std_errors(gradients)
-    limits, profiled = np.full((2, count), np.nan), np.zeros(count, bool)
+    errors, limits, profiled = fit.std_errors(gradients), np.full((2, count), np.nan), np.zeros(count, bool)
     if not groups or not all(group.no_effect for group in groups):
-        typical = np.abs(fit.params) + np.ptp(fit.sample.y) * np.isin(curve.names, ["c", "d"]) if groups else np.inf
-        open_at = np.concatenate([np.where(logged, _OPEN_ENDED, 4 * typical), np.full(len(wanted), _OPEN_ENDED)])
-        limits, profiled = profile_limits(fit, targets, open_at, level)
-    lows, highs = limits.tolist()
-    for index, (row, name) in enumerate(zip(coefficients, curve.names)):
-        ends = [_exp(end) if logged[index] else end for end in (lows[index], highs[index])]
-        lower, upper = spec.limits(name)
-        row["conf_low"], row["conf_high"] = max(ends[0], lower), min(ends[1], upper)
-        group = groups[index - curve.slots[name][0]] if groups else None
-        if group and group.no_effect:
-            row |= {
-                **dict.fromkeys(("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high"), math.nan),
-                "flag": "no_effect",
-            }
-        elif group and name == "e" and not row["flag"]:
-            row["flag"] = group.flag(row["estimate"], *ends)
+        limits, profiled = profile_limits(fit, targets, _open_ends(fit, curve, len(wanted)), level)
+    _mark_parameters(fit, curve, coefficients, limits, groups)
     rows = []
     for index, (code, size, absolute) in enumerate(wanted, curve.size):
-        estimate, low, high = (_exp(value) for value in (values[index], lows[index], highs[index]))
-        name = f"{'EDabs' if absolute else 'ED'}{size:g}" + (f":{curve.levels[code]}" if curve.by else "")
-        row = {"quantity": name, "flag": groups[code].flag(estimate, low, high), "level": curve.levels[code]}
-        if not row["flag"] and {"e", f"e:{curve.levels[code]}"} & fit.flags.keys():
-            row["flag"] = "poorly_determined"
-        if row["flag"] not in ("no_effect", "off_curve"):
-            row |= {
-                "estimate": estimate,
-                "std_error": estimate * float(errors[index]),
-                "conf_low": low,
-                "conf_high": high,
-            }
-            row["method"] = "profile" if profiled[index] else "log_wald"
-        rows.append(row)
+        suffix = f":{curve.levels[code]}" if curve.by else ""
+        row = _dose_row(
+            groups[code], f"e{suffix}" in fit.flags, values[index], errors[index], limits[:, index], profiled[index]
+        )
+        rows.append(
+            {"quantity": f"{'EDabs' if absolute else 'ED'}{size:g}{suffix}", "level": curve.levels[code], **row}
+        )
     return rows

@@ -8,7 +8,7 @@ from fitbook.diagnose.predict import factor_levels, predict, typical_rows, weigh
 from fitbook.errors import FitError
 from fitbook.fit.result import Fit
 
-_CHUNK = 5_000
+_CHUNK = 1_000
 
 
 def _grid(x: Floats) -> Floats:

@@ -29,7 +29,7 @@ from fitbook.fit.sigmoid import Sigmoid
 from fitbook.fit.stage import Case
 from fitbook.load.dataset import Group
 from fitbook.screen.influence import influence
-from fitbook.tables import Row, Tables
+from fitbook.tables import COLUMNS, Row, Tables
 
 
 def _ratios(fit: Fit, rows: list[Row]) -> list[Row]:
@@ -115,57 +115,55 @@ def _series(found: ModelFindings, case: Case, standardized: Floats, dataset: Dat
     return drawn
 
 
+def _add_fit(found: ModelFindings, key: str, case: Case, group: Group, level: float) -> Floats:
+    """Returns the residuals that should be standard normal."""
+    fit = case.fits[key]
+    scores = influence(fit)
+    standardized = scores.standardized if fit.link == "identity" else quantile_residuals(fit)
+    columns = (fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *scores)
+    found.observations[key] = dict(zip(COLUMNS["observations"][4:], columns))
+    for tables in (*_fit_tables(fit, case, group, level), {"checks": run_checks(fit, standardized, scores.cooks)}):
+        for table, rows in tables.items():
+            found.tables.setdefault(table, []).extend(row | {"fit": key} for row in rows)
+    found.equations[key] = equation(fit)
+    flat = any(row["flag"] == "no_effect" for row in found.rows("coefficients", key))
+    found.measures(key).update(
+        primary=key == found.primary,
+        family=case.spec.family,
+        equation="" if flat else equation_text(fit, found.equations[key]),
+        n_missing=len(case.left_out.missing),
+        n_flagged=len(case.flagged.positions) if case.flagged else 0,
+        max_leverage=float(fit.leverage.max()),
+        max_cooks_d=float(np.fmax.reduce(scores.cooks)),
+    )
+    return standardized
+
+
+def _describe_predictors(found: ModelFindings, fit: Fit) -> None:
+    if isinstance(fit.model, Design):
+        found.term_parts = {column.name: column.shown for column in fit.model.columns}
+    for name in numeric_predictors(fit):
+        values = fit.frame.numbers(name)
+        if isinstance(fit.model, Curve) and isinstance(fit.model.shape, Sigmoid):
+            doses = fit.model.shape.doses(fit.frame)
+            values = doses[doses > 0]
+        found.kinds[name] = fit.frame.columns[name].kind
+        found.ranges[name] = (float(values.min()), float(values.max()))
+
+
 def model_findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
     outliers, full = dataset.spec.outliers, case.fits["all"]
     found = ModelFindings(case.name, case.spec, notes=[case.screening_note] if case.screening_note else [])
     found.primary = "refit" if outliers.action == "exclude" and "refit" in case.fits else "all"
-    standardized = {}
-    for key, fit in case.fits.items():
-        scores = influence(fit)
-        standardized[key] = scores.standardized if fit.link == "identity" else quantile_residuals(fit)
-        found.observations[key] = {
-            **{"row": fit.frame.rows, "fitted": fit.fitted, "residual": fit.residuals, "leverage": fit.leverage},
-            **{
-                "std_residual": scores.standardized,
-                "student_residual": scores.studentized,
-                "cooks_d": scores.cooks,
-            },
-        }
-        for tables in (
-            *_fit_tables(fit, case, group, dataset.settings.level),
-            {"checks": run_checks(fit, standardized[key], scores.cooks)},
-        ):
-            for table, rows in tables.items():
-                found.tables.setdefault(table, []).extend(row | {"fit": key} for row in rows)
-        found.equations[key] = equation(fit)
-        flat = any(row["flag"] == "no_effect" for row in found.rows("coefficients", key))
-        found.measures(key).update(
-            primary=key == found.primary,
-            family=case.spec.family,
-            equation="" if flat else equation_text(fit, found.equations[key]),
-            n_missing=len(case.left_out.missing),
-            n_flagged=len(case.flagged.positions) if case.flagged else 0,
-            max_leverage=float(fit.leverage.max()),
-            max_cooks_d=float(np.fmax.reduce(scores.cooks)),
-        )
+    standardized = {key: _add_fit(found, key, case, group, dataset.settings.level) for key in case.fits}
     if flagged := case.flagged:
-        columns = (
-            full.frame.rows[flagged.positions].tolist(),
-            flagged.statistics.tolist(),
-            flagged.thresholds.tolist(),
-        )
+        columns = (full.frame.rows[flagged.positions], flagged.statistics, flagged.thresholds)
         found.tables["outliers"] = [
-            {"row": r, "method": outliers.method, "statistic": s, "threshold": t} for r, s, t in zip(*columns)
+            {"row": row, "method": outliers.method, "statistic": statistic, "threshold": threshold}
+            for row, statistic, threshold in zip(*(column.tolist() for column in columns))
         ]
     found.changes = list(_changes(found)) if "refit" in case.fits else []
-    if isinstance(full.model, Design):
-        found.term_parts = {column.name: column.shown for column in full.model.columns}
-    for name in numeric_predictors(full):
-        values = full.frame.numbers(name)
-        if isinstance(full.model, Curve) and isinstance(full.model.shape, Sigmoid):
-            values = (doses := full.model.shape.doses(full.frame))[doses > 0]
-        found.kinds[name] = full.frame.columns[name].kind
-        found.ranges[name] = (float(values.min()), float(values.max()))
+    _describe_predictors(found, full)
     if dataset.settings.formats:
         found.series = _series(found, case, standardized[found.primary], dataset)
     return found

@@ -11,7 +11,7 @@ from fitbook.expressions.nodes import Name
 from fitbook.expressions.parser import parse
 from fitbook.fit.curve import Curve
 from fitbook.fit.design import Design
-from fitbook.fit.result import Fit, inverse_link
+from fitbook.fit.result import Fit, inverse_link, link_slope
 from fitbook.load.frame import Column, Frame
 from fitbook.load.groups import incomplete
 from fitbook.tables import Row
@@ -78,8 +78,7 @@ def bands(fit: Fit, frame: Frame, level: float, averaged: Collection[str] = ()) 
     """On the response's scale. Counts have no prediction interval."""
     value, error, _ = predict(fit, frame, averaged)
     margin, estimate = fit.critical(level) * error, inverse_link(fit.link, value)
-    slope = {"identity": 1, "logit": estimate * (1 - estimate), "log": estimate}[fit.link]
-    found = {"estimate": estimate, "std_error": error * slope}
+    found = {"estimate": estimate, "std_error": error * link_slope(fit.link, estimate)}
     found |= {
         "conf_low": inverse_link(fit.link, value - margin),
         "conf_high": inverse_link(fit.link, value + margin),
@@ -114,9 +113,12 @@ def _on_fitted_scales(fit: Fit, points: Frame) -> Frame:
 
 
 def predictions(fit: Fit, points: Frame, level: float) -> list[Row]:
-    labels = zip(*([f"{name} = {label}" for label in points.labels(name)] for name in fit.spec.predictors))
-    places = [", ".join(parts) for parts in labels] or [""] * len(points)
-    rows: list[Row] = [{"point": int(row), "at": at, "flag": "missing"} for row, at in zip(points.rows, places)]
+    labels = {name: points.labels(name) for name in fit.spec.predictors}
+    rows: list[Row] = []
+    for index, point in enumerate(points.rows.tolist()):
+        values = {name: column[index] for name, column in labels.items()}
+        at = ", ".join(f"{name} = {value}" for name, value in values.items())
+        rows.append({"point": point, "values": values, "at": at, "flag": "missing"})
     complete = ~incomplete(points, fit.spec.predictors)
     for name, levels in factor_levels(fit).items():
         # A refit or a group can lack a level that the dataset has.

@@ -1,6 +1,7 @@
 """Evaluate an expression on columns. Truth values are 1, 0 and NaN, which gives R's logic of missing values."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -97,7 +98,7 @@ class Evaluator:
     def _compare(self, operator: str, left: Node, right: Node) -> Any:
         if operator == "%in%":
             choices = right.args if isinstance(right, Call) and right.function == "c" else (right,)
-            return sum(self._compare("==", left, choice) == 1 for choice in choices).astype(bool) * 1.0  # type: ignore[union-attr]
+            return reduce(np.logical_or, (self._compare("==", left, choice) == 1 for choice in choices)) * 1.0
         one: Any
         other: Any
         match left, right:

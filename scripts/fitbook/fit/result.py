@@ -67,11 +67,11 @@ class Fit:
     @property
     def df_tests(self) -> float:
         """Infinite where the dispersion is known, which turns t into z."""
-        return self.df_residual if self.link == "identity" or self.spec.errors == "quasi" else np.inf
+        return np.inf if self.spec.has_known_scale else self.df_residual
 
     @property
     def variance(self) -> Floats | float:
-        return 1.0 if self.link == "identity" else self.fitted * (1 - self.fitted if self.link == "logit" else 1)
+        return link_slope(self.link, self.fitted)
 
     @cached_property
     def pearson(self) -> Floats:
@@ -125,6 +125,11 @@ class Fit:
 
 def inverse_link(link: Link, values: Floats) -> Floats:
     return values if link == "identity" else special.expit(values) if link == "logit" else np.exp(values)
+
+
+def link_slope(link: Link, mean: Floats) -> Floats | float:
+    """The derivative of the mean by the linear predictor. For these links it is also the variance function."""
+    return 1.0 if link == "identity" else mean * (1 - mean) if link == "logit" else mean
 
 
 def unit_deviance(link: Link, sample: Sample, mean: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """Decide what each column holds: numbers, dates or the levels of a factor."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -55,6 +54,8 @@ def _holds_numbers(present: pa.Array, numeric: Mask) -> bool:
     """A column with stray words stays a number column, so that the words are reported and not fitted as levels."""
     numeric = numeric | matches(present, _ALMOST_NUMBER)
     distinct, distinct_numbers = len(present.unique()), len(present.filter(pa.array(numeric)).unique())
+    if distinct_numbers == 1 and distinct > 2:
+        return False  # one level is a digit, as in the drives 4, f and r
     if 2 * numeric.sum() >= len(present) or 2 * distinct_numbers >= max(distinct, 3):
         return True
     return 2 * distinct > len(present) and bool(matches(present, r"^-?[\d.,]+[^\s\d]\D*$").all())
@@ -107,9 +108,7 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
         column = replace(column, values=truth[column.codes])
     if column.kind in UNITS:
         order = {None: "", True: ", day first", False: ", month first"}[column.day_first]
-        conventions = [
-            f"{re.sub('^datetime', 'dates with time', column.kind)}s{order}, counted in {UNITS[column.kind]}"
-        ]
+        conventions = [f"as {UNITS[column.kind]}{order}"]
     return column, conventions
 
 
@@ -122,5 +121,5 @@ def type_columns(table: Table, spec: DatasetSpec, labelled: Collection[str]) -> 
         del table.cells[name]
         for convention in conventions:
             found.setdefault(convention, []).append(quote(name))
-    table.notes += [f"{listing(names)}: read with {convention}." for convention, names in found.items()]
+    table.notes += [f"{listing(names)}: read {convention}." for convention, names in found.items()]
     return Frame(columns, np.arange(1, table.size + 1), table.lines, table.source, table.line_word)

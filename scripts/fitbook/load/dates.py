@@ -13,9 +13,9 @@ from fitbook.load.frame import Kind
 from fitbook.words import quote
 
 UNITS = {
-    "date": "days since 1970-01-01",
-    "datetime": "seconds since 1970-01-01 00:00 UTC",
-    "time": "seconds since 0:00, reading hours:minutes",
+    "date": "dates, in days since 1970-01-01",
+    "datetime": "dates and times, in seconds since 1970-01-01 00:00 UTC",
+    "time": "hours:minutes, in seconds since 0:00",
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"

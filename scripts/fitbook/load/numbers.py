@@ -100,8 +100,8 @@ def read_numbers(
                 use_comma |= these & (mark == ",")
         values = np.where(use_point, values, np.where(use_comma, by_comma, np.nan))
         if (use_comma & matches(cells, ",")).any():
-            conventions.append("decimal commas")
+            conventions.append("with decimal commas")
         if (use_comma & matches(cells, r"\.")).any() or (use_point & matches(cells, ",")).any():
-            conventions.append("thousands separators")
+            conventions.append("with thousands separators")
     values[np.isinf(values)] = np.nan
     return values, numeric, conventions

@@ -13,7 +13,7 @@ from fitbook.arrays import Integers
 from fitbook.errors import DataError
 from fitbook.load.header import Line, filled, is_datum, is_units, match_columns
 from fitbook.load.numbers import read_numbers
-from fitbook.words import count, fold, listing, quote
+from fitbook.words import fold, listing, quote
 
 _CHUNK_LINES = 20_000
 _FOOTER_LINES = 8
@@ -45,9 +45,10 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
-def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], width: int) -> list[Line]:
+def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], header: list[str]) -> list[Line]:
     """Fill the table from the lines below the header, and return the last of them."""
     parts: dict[str, list[pa.Array]] = {name: [] for name in positions}
+    width = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
     kept_lines, short_lines, tail = [np.zeros(0, int)], [], list[Line]()
     while chunk := list(islice(body, _CHUNK_LINES)):
         lines = np.array([line for line, _ in chunk])
@@ -55,11 +56,14 @@ def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], widt
         offsets, flat = rows.offsets.to_numpy(), pc.utf8_trim_whitespace(rows.flatten())
         filled_before = np.concatenate([[0], np.cumsum(pc.binary_length(flat).to_numpy() > 0)])
         starts, ends = offsets[:-1], offsets[1:]
-        surplus = filled_before[ends] > filled_before[np.minimum(starts + width, ends)]
+        # Notes to the right of a table are harmless. A row that is longer than the header may have shifted.
+        surplus = (filled_before[ends] > filled_before[np.minimum(starts + width, ends)]) & (
+            ends - starts > len(header)
+        )
         if surplus.any():
             line, cells = chunk[int(np.argmax(surplus))]
             raise DataError(
-                f"{table.source}, line {line}: it has {len(cells)} cells, but the header has {width}. Look for a "
+                f"{table.source}, line {line}: it has {len(cells)} cells, but the header has {len(header)}. Look for a "
                 "decimal comma, a delimiter in unquoted text, or a missing column name; or set last_line above it."
             )
         keep = filled_before[ends] > filled_before[starts]
@@ -137,7 +141,7 @@ def cut_table(
     table.sample = [cell.strip() for _, cells in below[:100] for cell in cells[:200]]
     body = chain(below, rest)
     tail = _collect(
-        table, takewhile(lambda entry: entry[0] <= last_line, body) if last_line else body, positions, len(names)
+        table, takewhile(lambda entry: entry[0] <= last_line, body) if last_line else body, positions, names
     )
     assert table.lines is not None
     if footer := (0 if last_line else _footer_rows(table, tail, below)):
@@ -148,6 +152,6 @@ def cut_table(
         table.cells = {name: cells[: table.size] for name, cells in table.cells.items()}
     if not table.size:
         raise DataError(f"{table.source} has a header but no data rows.")
-    if gaps := int(table.lines[-1] - table.lines[0] + 1 - table.size):
-        table.notes.append(f"{count(gaps, table.line_word)} among the data began no row and did not count as rows.")
+    if table.lines[-1] - table.lines[0] >= table.size:
+        table.notes.append("Empty rows, and line breaks within cells, do not count towards the row numbers.")
     return table

@@ -49,7 +49,8 @@ class Rules:
             return finished[0].name
         if not dry:
             plan.begin()
-            workers.warm_up(min(len(plan.stale), self.threads(None)))
+            if workflow.execution_settings.use_threads and workflow.executor_plugin.common_settings.local_exec:
+                workers.warm_up(min(len(plan.stale), self.threads(None)))
         return plan.run.token
 
     def target(self, wildcards: Any) -> str:

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from fitbook.errors import FitbookError, explain
@@ -18,9 +19,7 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+def _serve(connection: Connection) -> None:
     # The libraries' objects live for ever, so collecting while or after they load is wasted time.
     gc.disable()
     from fitbook.pipeline import tasks
@@ -28,23 +27,29 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
-    connection = Connection(int(sys.argv[1]))
     connection.send(True)
     while True:
-        try:
-            folder, task, args = connection.recv()
-        except EOFError:
-            atexit._run_exitfuncs()
-            os._exit(0)  # an orderly unloading of the libraries would keep the parent waiting
+        folder, task, args = connection.recv()
+        reply: tuple[object, Exception | None]
         try:
             os.chdir(folder)
             with tasks.quiet_numerics():
-                connection.send((getattr(tasks, task)(*args), None))
+                reply = getattr(tasks, task)(*args), None
         except (Superseded, OSError, FitbookError) as error:
-            connection.send((None, error))
+            reply = None, error
         except Exception as error:
             traceback.print_exc()
-            connection.send((None, FitbookError(explain(error))))
+            reply = None, FitbookError(explain(error))
+        connection.send(reply)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        _serve(Connection(int(sys.argv[1])))
+    atexit._run_exitfuncs()
+    os._exit(0)  # an orderly unloading of the libraries would keep the parent waiting
 
 
 if __name__ == "__main__":

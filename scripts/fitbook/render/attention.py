@@ -74,10 +74,11 @@ def attention(model: ModelFindings, labels: Labels) -> list[Paragraph]:
     items = [Paragraph(f"Rejected. {status['message']}", "bad")] if status["status"] == "rejected" else []
     warnings = list(_estimates(model, labels))
     if model.rows("outliers"):
-        serious = bool(model.changes) or not model.rows("models", "refit")
-        text = f"{refit_verdict(model, labels)} Check the records; list a confirmed error under exclude."
-        warnings += [text] * serious
-        items += [] if serious else [Paragraph(refit_verdict(model, labels), "note")]
+        verdict = refit_verdict(model, labels)
+        if model.changes or not model.rows("models", "refit"):
+            warnings.append(f"{verdict} Check the records; list a confirmed error under exclude.")
+        else:
+            items.append(Paragraph(verdict, "note"))
     failed = [row for row in model.rows("checks") if row["result"] == "warn"]
     if any(row["flag"] == "no_effect" for row in model.rows("coefficients")) and not model.spec.compare_by:
         failed = []  # they judge a curve that is not reported

@@ -1,6 +1,7 @@
 """The overview of a dataset whose models were fitted to each of several groups."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
 
@@ -8,7 +9,7 @@ from fitbook.findings import GroupFindings, ModelFindings
 from fitbook.render import numbers
 from fitbook.render.attention import attention
 from fitbook.render.calibration_tables import unknown_rows, unknowns_table
-from fitbook.render.document import Block, Figures, Paragraph, Table
+from fitbook.render.document import Block, Figure, Figures, Paragraph, Table
 from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure
@@ -16,7 +17,7 @@ from fitbook.render.labels import Labels
 from fitbook.render.model_tables import ModelTables
 from fitbook.render.overview import STATUSES
 from fitbook.render.sentences import KeyEstimate, dose_unit, instead_of_number, key_estimates, unknowns_sentence
-from fitbook.render.tabulate import ESTIMATE, confidence, number, tabulate, whole, words
+from fitbook.render.tabulate import ESTIMATE, R_SQUARED, confidence, tabulate, whole, words
 from fitbook.tables import Row
 from fitbook.words import count, listing
 
@@ -38,35 +39,28 @@ class AcrossGroups:
             for estimate in key_estimates(model, labels):
                 self.estimates.setdefault(estimate.label, {})[group] = estimate
 
+    def _range(self, label: str, found: dict[str, KeyEstimate]) -> Iterator[str]:
+        usable = {group: item.row for group, item in found.items() if not item.row["flag"]}
+        if ranked := sorted(usable, key=lambda group: usable[group]["estimate"]):
+            unit = dose_unit(self.models[ranked[0]], self.labels) if found[ranked[0]].is_dose else ""
+            low, high = (f"{numbers.estimate(usable[group])}{unit} ({group})" for group in (ranked[0], ranked[-1]))
+            yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
+            if len(ranked) > 4:
+                yield f"The median is {numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}."
+        if flat := sum(item.row["flag"] == "no_effect" for item in found.values()):
+            yield f"There is no dose effect in {count(flat, 'group')}."
+        if unsupported := len(found) - len(usable) - flat:
+            yield f"In {count(unsupported, 'group')} the data do not support a value."
+
     def sentence(self) -> str:
         statuses = Counter(model.status["status"] for model in self.models.values())
         trouble = listing(f"{statuses[status]:,} {status}" for status in STATUSES[:2] if statuses[status])
-        text = (
-            f"Model {self.name} was fitted to each {self.by}: "
-            f"{count(len(self.models), 'group')}{f', of which {trouble}' if trouble else ''}."
-        )
-        for label, found in list(self.estimates.items())[:1]:
-            usable = {group: item.row for group, item in found.items() if not item.row["flag"]}
-            if usable:
-                low, high = (pick(usable, key=lambda group: usable[group]["estimate"]) for pick in (min, max))
-                unit = dose_unit(self.models[low], self.labels) if found[low].is_dose else ""
-                text += (
-                    f" {label} runs from {numbers.estimate(usable[low])}{unit} ({low}) to "
-                    f"{numbers.estimate(usable[high])}{unit} ({high})"
-                )
-                text += (
-                    (
-                        ", with a median of "
-                        f"{numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}"
-                    )
-                    if len(usable) > 4
-                    else ""
-                ) + "."
-            if flags := Counter(item.row["flag"] for item in found.values() if item.row["flag"]):
-                flat = flags.pop("no_effect", 0)
-                text += f" There is no dose effect in {count(flat, 'group')}." if flat else ""
-                text += f" In {count(flags.total(), 'group')} the data do not support a value." if flags else ""
-        return text + unknowns_sentence([row for model in self.models.values() for row in model.rows("unknowns")])
+        size = count(len(self.models), "group") + (f", of which {trouble}" if trouble else "")
+        parts = [f"Model {self.name} was fitted to each {self.by}: {size}."]
+        if self.estimates:
+            parts += self._range(*next(iter(self.estimates.items())))
+        unknowns = [row for model in self.models.values() for row in model.rows("unknowns")]
+        return " ".join(parts) + unknowns_sentence(unknowns)
 
     def warnings(self, named: bool) -> list[Paragraph]:
         """Each warning once, with the groups that have it."""
@@ -82,38 +76,24 @@ class AcrossGroups:
         rows = [row | {"group": group} for group, own in tables.items() for row in unknown_rows(own)]
         return unknowns_table(next(iter(tables.values())), rows, self.by)
 
+    def _figure(self, label: str, usable: dict[str, KeyEstimate]) -> Figure:
+        names, axis = list(usable), label
+        if is_dose := usable[names[0]].is_dose:
+            names.sort(key=lambda group: usable[group].row["estimate"])
+            unit = dose_unit(self.models[names[0]], self.labels).strip()
+            axis += f" ({unit})" if unit else ""
+        caption = f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
+        if absent := len(self.models) - len(usable):
+            caption += f" Left out, with no usable value: {count(absent, 'group')}."
+        rows = [usable[group].row for group in names]
+        logarithmic = is_dose and all(row["conf_low"] > 0 for row in rows)
+        return forest_figure(f"{self.name}-{label}-by-group", names, rows, axis, caption, logarithmic)
+
     def figures(self) -> list[Figures]:
         figures = []
         for label, found in list(self.estimates.items())[:3]:
-            usable = [(group, item.row) for group, item in found.items() if not item.row["flag"]]
-            if usable:
-                is_dose, model = found[usable[0][0]].is_dose, self.models[usable[0][0]]
-                usable.sort(key=lambda pair: pair[1]["estimate"] * is_dose)
-                unit = dose_unit(model, self.labels).strip() if is_dose else ""
-                caption = (
-                    f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
-                )
-                caption += (
-                    f" Left out, with no usable value: {count(len(self.models) - len(usable), 'group')}."
-                    if len(usable) < len(self.models)
-                    else ""
-                )
-                names, rows = zip(*usable)
-                on_log_axis = is_dose and all(row["conf_low"] > 0 for row in rows)
-                figures.append(
-                    Figures(
-                        [
-                            forest_figure(
-                                f"{self.name}-{label}-by-group",
-                                names,
-                                rows,
-                                label + (f" ({unit})" if unit else ""),
-                                caption,
-                                on_log_axis,
-                            )
-                        ]
-                    )
-                )
+            if usable := {group: item for group, item in found.items() if not item.row["flag"]}:
+                figures.append(Figures([self._figure(label, usable)]))
         return figures
 
     def small_multiples(self) -> list[Block]:
@@ -146,7 +126,7 @@ class AcrossGroups:
             whole("n", "n"),
             ESTIMATE._replace(header=label),
             confidence(self.level),
-            number("R²", "r_squared", numbers.share),
+            R_SQUARED,
             whole("Warnings", "warnings"),
         ]
         table = tabulate(

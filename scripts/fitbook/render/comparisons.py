@@ -8,7 +8,19 @@ from fitbook.render.document import Block, Figures, Paragraph
 from fitbook.render.figures.fits import overlay_figure
 from fitbook.render.figures.groups import matrix_figure
 from fitbook.render.labels import Labels, flat
-from fitbook.render.tabulate import ESTIMATE, P_VALUE, Column, confidence, decimals, number, tabulate, whole, words
+from fitbook.render.tabulate import (
+    ADJUSTED_R_SQUARED,
+    ESTIMATE,
+    P_VALUE,
+    R_SQUARED,
+    Column,
+    confidence,
+    decimals,
+    number,
+    tabulate,
+    whole,
+    words,
+)
 from fitbook.tables import Row
 from fitbook.words import listing, sentence
 
@@ -33,8 +45,8 @@ def scan_blocks(group: GroupFindings, labels: Labels) -> dict[str, list[Block]]:
     for scan, rows in _gathered(group, "scans", "scan").items():
         columns = [
             whole("Degree", "degree"),
-            number("R²", "r_squared", numbers.share),
-            number("Adj. R²", "adj_r_squared", numbers.share),
+            R_SQUARED,
+            ADJUSTED_R_SQUARED,
         ]
         columns += [
             number("F of top term", "statistic", numbers.statistic),

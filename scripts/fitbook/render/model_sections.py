@@ -90,7 +90,7 @@ class ModelSections:
         yield from (standards_table(tables), tables.measures(), tables.anova(), tables.predictions())
         for term in dict.fromkeys(row["term"] for row in self.model.rows("means")):
             yield self.named([self.by_term[term]] if term in self.by_term else [])
-            yield from tables.levels(term)
+            yield from (tables.means(term), tables.contrasts(term))
             yield self.named(self._contrast_figures(term))
 
     def _panels(self) -> list[Figure]:

@@ -1,5 +1,6 @@
 """A model's result in plain sentences."""
 
+import re
 from typing import NamedTuple
 
 from fitbook.config.families import COUNTS, CURVES, SIGMOIDS
@@ -20,10 +21,17 @@ class KeyEstimate(NamedTuple):
     is_dose: bool
 
 
+def _is_toxicity(model: ModelFindings) -> bool:
+    """Any binomial model of one number has a halfway point, but only for a dose does it deserve the headline."""
+    return (
+        "ed" in model.spec.model_fields_set or re.search("dos|conc|log", model.spec.formula, re.IGNORECASE) is not None
+    )
+
+
 def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
     """What a reader would compare across groups or datasets."""
     doses = [row for row in model.rows("quantities") if row["quantity"][:2] in ("ED", "LD")]
-    if doses and (model.spec.family in SIGMOIDS or not doses[len(doses) // 2]["flag"]):
+    if doses and (model.spec.family in SIGMOIDS or (_is_toxicity(model) and not doses[len(doses) // 2]["flag"])):
         halfway = [row for row in doses if row["quantity"].split(":")[0][2:] == "50"] or doses[:1]
         return [KeyEstimate(row["quantity"].replace(":", " of ", 1), row, True) for row in halfway[:4]]
     terms = [row for row in model.rows("coefficients") if row["term"] != "(Intercept)"] or model.rows("coefficients")
@@ -66,8 +74,7 @@ def with_interval(row: Row, level: float, unit: str = "") -> str:
 
 
 def _test(model: ModelFindings, row: Row, df: int) -> str:
-    known_scale = model.spec.family in COUNTS and model.spec.errors != "quasi"
-    name = f"χ²({df})" if known_scale else f"F({df}, {model.measures()['df_residual']})"
+    name = f"χ²({df})" if model.spec.has_known_scale else f"F({df}, {model.measures()['df_residual']})"
     return f"{name} = {numbers.statistic(row['statistic'])}, {numbers.p_clause(row['p_value'])}"
 
 

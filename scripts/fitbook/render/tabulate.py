@@ -34,6 +34,8 @@ def decimals(header: str, key: str, places: int) -> Column:
 
 ESTIMATE = Column("Estimate", numbers.estimate)
 ERROR = Column("SE", lambda row: numbers.estimate(row, "std_error"))
+R_SQUARED = number("R²", "r_squared", numbers.share)
+ADJUSTED_R_SQUARED = number("Adj. R²", "adj_r_squared", numbers.share)
 P_VALUE = number("p", "p_value", numbers.p_value)
 
 

@@ -12,6 +12,7 @@ from fitbook.render.figures.canvas import BLUE, GREEN, GREY, INK, PALETTE, VERMI
 from fitbook.render.figures.chart import DASHED, DOTTED, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import LogScale, Scale
 from fitbook.render.labels import Labels
+from fitbook.render.sentences import dose_unit, key_estimates
 from fitbook.words import listing
 
 
@@ -55,19 +56,18 @@ def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
         chart.canvas.lines(x, y, colour, 1.5 if headline else 1.1, None if headline else DASHED)
 
 
-def _mark_doses(chart: Chart, model: ModelFindings, lines: list[Line], unit: str) -> None:
-    doses = [row for row in model.rows("quantities") if row["quantity"].split(":")[0] in ("ED50", "LD50")]
-    for row, line, colour in zip(doses, lines, PALETTE if len(lines) > 1 else [INK]):
-        if not row["flag"]:
-            dose = row["estimate"]
-            height = float(np.interp(chart.across(dose), chart.across(line.x), line.y))
-            chart.canvas.lines(chart.across(dose), [chart.bottom, chart.up(height)], colour, 0.7, DASHED)
-            if len(lines) == 1 and chart.font == WIDE.font:
-                text = f"{row['quantity']} = {numbers.estimate(row)}{unit}"
-                falling = line.y[0] > line.y[-1]
-                roomy = chart.across(dose) - chart.left > 110 if falling else chart.right - chart.across(dose) < 110
-                x = float(chart.across(dose)) + (-4 if roomy else 4)
-                chart.write(x, chart.bottom + 8, text, align="right" if roomy else "left")
+def _mark_doses(chart: Chart, model: ModelFindings, lines: list[Line], labels: Labels) -> None:
+    doses = [estimate for estimate in key_estimates(model, labels) if estimate.is_dose]
+    for (label, row, _), line, colour in zip(doses, lines, PALETTE if len(lines) > 1 else [INK]):
+        if row["flag"]:
+            continue
+        x = float(chart.across(row["estimate"]))
+        chart.canvas.lines(x, [chart.bottom, chart.up(np.interp(x, chart.across(line.x), line.y))], colour, 0.7, DASHED)
+        if len(lines) == 1 and chart.font == WIDE.font:
+            # Under the high end of the curve, if there is room.
+            on_left = x - chart.left > 110 if line.y[0] > line.y[-1] else chart.right - x < 110
+            text = f"{label} = {numbers.estimate(row)}{dose_unit(model, labels)}"
+            chart.write(x - 4 if on_left else x + 4, chart.bottom + 8, text, align="right" if on_left else "left")
 
 
 def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> list[Key]:
@@ -91,56 +91,50 @@ def _unknowns(model: ModelFindings) -> list[tuple[float, float]]:
     ]
 
 
-def fit_figure(
-    model: ModelFindings, trend: Trend, labels: Labels, level: float, size: Size = WIDE, title: str = ""
-) -> Figure:
-    """With a title it is one of several small panels, and has no legend."""
-    headline = model.primary if model.primary in trend.lines else "all"
-    lines, response = trend.lines[headline], labels.response(model, with_unit=True)
-    flat = {
-        row["level"]
-        for row in model.rows("quantities")
-        if row["flag"] == "no_effect" and row["quantity"].startswith("ED")
-    }
-    visible = [not flat & {name} for name in trend.levels or [""]]
-    keys = [] if title or not any(visible) else _keys(model, trend, headline, level)
-    y = _y_scale(
-        response + (", adjusted" if trend.partial else ""),
-        trend.dots.y,
-        lines if any(visible) else [Line(lines[0].x, trend.dots.y)],
-        0.5 if model.spec.family in CURVES else 5,
+def _description(trend: Trend, labels: Labels, response: str, flat: bool) -> str:
+    text = f"{response} against {labels.full(trend.predictor)}"
+    if trend.factor:
+        text += f", by {labels.short(trend.factor)}"
+    text += (
+        ". There is no dose effect; the dashed line is the mean." if flat else ", with the fit and its confidence band."
     )
-    chart = Chart(size, _x_scale(trend, labels), y, title, keys if size == WIDE else [])
-    colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
+    return text + (f" Colours repeat after {len(PALETTE)} levels." if len(trend.levels) > len(PALETTE) else "")
+
+
+def _draw_fits(chart: Chart, trend: Trend, headline: str, colours: list[str], visible: list[bool]) -> None:
     for fit in sorted(trend.lines, key=lambda fit: fit == headline):
         for line, colour, shown in zip(trend.lines[fit], colours, visible):
             if shown:
                 _draw_line(chart, line, colour if fit == headline or trend.factor else GREY, fit == headline)
     if not any(visible):
         chart.level_line(float(trend.dots.y.mean()))
+
+
+def fit_figure(
+    model: ModelFindings, trend: Trend, labels: Labels, level: float, size: Size = WIDE, title: str = ""
+) -> Figure:
+    """With a title it is one of several small panels. Only a wide one has a legend."""
+    headline = model.primary if model.primary in trend.lines else "all"
+    lines, response = trend.lines[headline], labels.response(model, with_unit=True)
+    flat = {row["term"].partition(":")[2] for row in model.rows("coefficients") if row["flag"] == "no_effect"}
+    visible = [name not in flat for name in trend.levels or [""]]
+    label, room = f"{response}, adjusted" if trend.partial else response, 0.5 if model.spec.family in CURVES else 5
+    y = _y_scale(label, trend.dots.y, lines, room if any(visible) else 0)
+    keys = _keys(model, trend, headline, level) if size == WIDE and any(visible) else []
+    chart = Chart(size, _x_scale(trend, labels), y, title, keys)
+    colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
+    _draw_fits(chart, trend, headline, colours, visible)
     if model.spec.family == "binomial" or isinstance(unwrap(model.spec.right), Name):
-        _mark_doses(chart, model, lines, labels.unit(Name(trend.predictor)))
+        _mark_doses(chart, model, lines, labels)
     chart.dots(trend.dots, colours if trend.factor else [INK], 0.85 if trend.factor else 0.6)
     if readings := _unknowns(model):
-        chart.canvas.dots(
-            chart.across([x for x, _ in readings]), chart.up([y for _, y in readings]), GREEN, 0.62 * chart.font
-        )
-    alt = f"{response} against {labels.full(trend.predictor)}" + (
-        f", by {labels.short(trend.factor)}" if trend.factor else ""
-    )
-    alt += (
-        ", with the fit and its confidence band."
-        if any(visible)
-        else ". There is no dose effect; the dashed line is the mean."
-    )
-    if len(trend.levels) > len(PALETTE):
-        alt += f" Colours repeat after {len(PALETTE)} levels."
-    return Figure(
+        values, responses = zip(*readings)
+        chart.canvas.dots(chart.across(values), chart.up(responses), GREEN, 0.62 * chart.font)
+    name, text = (
         f"effect-{trend.predictor}" if trend.partial else "fit",
-        chart.svg(),
-        f"{title}: {alt}" if title else alt,
-        "" if title or trend.partial else alt,
+        _description(trend, labels, response, not any(visible)),
     )
+    return Figure(name, chart.svg(), f"{title}: {text}" if title else text, "" if title or trend.partial else text)
 
 
 def overlay_figure(models: dict[str, ModelFindings], chosen: str, labels: Labels) -> Figure | None:

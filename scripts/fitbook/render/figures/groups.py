@@ -103,7 +103,7 @@ def forest_figure(
 def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]) -> Figure:
     """Scatter plots below the diagonal, and the first method's coefficients above it."""
     names, method = list(columns)[:_MOST_CORRELATED], rows[0]["method"]
-    found = {(row["x"], row["y"]): row.get("estimate") for row in rows if row["method"] == method}
+    found = {(row["x"], row["y"]): row.get("estimate", np.nan) for row in rows if row["method"] == method}
     side = min(WIDE.width / len(names), 130)
     canvas, font = Canvas(side * len(names), side * len(names)), float(np.interp(side, [35, 100], [5, 8.5]))
     for i, j in np.ndindex(len(names), len(names)):
@@ -121,7 +121,7 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]
         elif i < j:
             r = found[names[i], names[j]]
             if numbers.known(r):
-                canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))  # type: ignore[operator,arg-type]
+                canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))
             canvas.text(middle[0], middle[1] - 0.4 * font, numbers.fixed(r, 2), 1.3 * font)
         else:
             across, up = (
