@@ -44,6 +44,12 @@ def test_unknowns_of_a_plate_with_no_standards_are_not_lost(project):
     )
 
 
+def test_unknowns_off_a_robust_line():
+    result = analyze(line_data(), "y ~ x", family="robust", unknowns=[21])
+    intercept, slope = estimates(result)
+    assert rows(result, "unknowns").estimate.tolist() == approx([(21 - intercept) / slope])
+
+
 def test_off_the_curve_and_not_monotone():
     path = DATA / "curves/data/ryegrass.csv"
     found = rows(on_file(path, {"formula": "rootl ~ conc", "family": "LL.4", "unknowns": [9, 4]}), "unknowns")

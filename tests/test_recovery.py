@@ -74,7 +74,7 @@ def test_a_foreign_index_is_not_overwritten(project):
 
 @pytest.mark.parametrize(
     ("pattern", "whole_group"),
-    [(".snakemake/fitbook/*/0/fit", True), ("results/.fitbook/staging/*/*/tables", False)],
+    [(".snakemake/fitbook/*/0/load.log", True), ("results/.fitbook/staging/*/*/tables", False)],
 )
 def test_a_killed_run_recovers_and_a_second_one_is_refused(tmp_path, pattern, whole_group):
     calm, killed = (Project(tmp_path / name).batch(6, formats=["html"]) for name in ("calm", "killed"))

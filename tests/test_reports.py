@@ -152,3 +152,8 @@ def test_branding_from_one_file(project):
         "data:image/png" in project.page("datasets/d0/report.html")
         and pypdf.PdfReader(io.BytesIO(paper)).pages[0].images
     )
+
+
+def test_a_broken_template_is_a_config_error(project):
+    project.batch(1, templates="mine").write("mine/report.html.j2", "<p>\n{% if %}")
+    assert "report.html.j2, line 2" in project.run(status=2)

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fitbook.config.branding import read_branding
 from fitbook.config.datasets import Dataset, find_datasets
 from fitbook.config.families import WITH_TERMS
 from fitbook.config.model import ModelSpec
+from fitbook.config.templates import check_templates
 from fitbook.config.validate import valid_parts
 from fitbook.errors import FitbookError
 from fitbook.expressions.formula import expand
@@ -73,7 +73,7 @@ def check_config(path: Path) -> int:
     config, wrong = valid_parts(path)
     datasets = find_datasets(config, wrong) if config else []
     if config and not any(problem.startswith("templates") for problem in wrong):
-        wrong += _problems(lambda: read_branding(config.templates))
+        wrong += _problems(lambda: check_templates(config.templates))
     with np.errstate(all="ignore"):
         failing = list(
             dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset))

@@ -25,7 +25,7 @@ _APPLIES_TO = {
     "anova": WITH_TERMS,
     "contrasts": WITH_TERMS,
     "detection_limits": ("linear",),
-    "unknowns": _LEAST_SQUARES,
+    "unknowns": (*_LEAST_SQUARES, "robust"),
 }
 Degree = Annotated[int, Field(ge=1, le=30)]
 

@@ -11,6 +11,8 @@ from fitbook.fit.result import Fit
 
 
 def _number(value: float, resolution: float) -> Number:
+    if abs(value) < 1e-8 * resolution < math.inf:
+        return Number(0, "0")  # rounding error
     digits = 15
     if value and resolution > 0 and math.isfinite(resolution):
         digits = min(max(math.floor(math.log10(abs(value))) - math.floor(math.log10(resolution)) + 1, 3), 15)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fitbook.config.branding import template_folders
 from fitbook.config.datasets import Dataset
+from fitbook.config.templates import template_folders
 from fitbook.load.source import file_digest
 from fitbook.resources import PACKAGE
 from fitbook.versions import versions

@@ -10,9 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
-from fitbook.config.branding import read_branding
 from fitbook.config.datasets import find_datasets, short_hash
 from fitbook.config.schema import Config
+from fitbook.config.templates import check_templates
 from fitbook.pipeline.fingerprint import Item, hash_of, items_for
 from fitbook.pipeline.output import SUMMARY_FILES, Output
 
@@ -93,7 +93,7 @@ class Plan:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self.output = Output(Path(self.config.output))
         datasets = find_datasets(self.config)
-        read_branding(self.config.templates)
+        check_templates(self.config.templates)
         self.output.check_ownership(SUMMARY_FILES if self.config.formats else SUMMARY_FILES[1:])
         if not self.dry:
             self.lock = self.output.lock()

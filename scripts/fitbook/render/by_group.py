@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import median
 
 from fitbook.findings import GroupFindings, ModelFindings
 from fitbook.render import numbers
@@ -45,8 +44,6 @@ class AcrossGroups:
             unit = dose_unit(self.models[ranked[0]], self.labels) if found[ranked[0]].is_dose else ""
             low, high = (f"{numbers.estimate(usable[group])}{unit} ({group})" for group in (ranked[0], ranked[-1]))
             yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
-            if len(ranked) > 4:
-                yield f"The median is {numbers.significant(median(row['estimate'] for row in usable.values()))}{unit}."
         if flat := sum(item.row["flag"] == "no_effect" for item in found.values()):
             yield f"There is no dose effect in {count(flat, 'group')}."
         if unsupported := len(found) - len(usable) - flat:

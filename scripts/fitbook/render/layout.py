@@ -10,7 +10,7 @@ import jinja2
 import typst
 from markupsafe import Markup
 
-from fitbook.config.branding import IMAGE_TYPES, read_branding, template_folders
+from fitbook.config.templates import IMAGE_TYPES, read_branding, template_folders
 from fitbook.errors import FitbookError
 from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable

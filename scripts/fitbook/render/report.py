@@ -93,7 +93,7 @@ class Report:
         if ranking := comparisons.comparison_blocks(group, self.labels, with_sentence=depth > 1):
             document.add("Model comparison", depth, ranking)
         for scan, blocks in comparisons.scan_blocks(group, self.labels).items():
-            document.add(f"Polynomial scan {scan}", depth, blocks)
+            document.add(f"Polynomial scan “{scan}”", depth, blocks)
         # The model that the summary shows comes first, and does not repeat it.
         first = [model.name for model in leading_models(group)[:1]] if depth == 1 else []
         for name in dict.fromkeys([*first, *sections]):

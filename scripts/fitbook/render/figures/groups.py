@@ -127,7 +127,9 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]
             across, up = (
                 Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i])
             )
-            canvas.dots(left + inner * across, bottom + inner * up, INK, 2 if len(across) > 50 else 3.5, 0.55)
+            canvas.dots(
+                left + inner * across, bottom + inner * up, INK, max(side / (45 if len(across) > 50 else 30), 2), 0.55
+            )
     alt = (
         "Each pair of columns as a scatter plot below the diagonal, "
         f"with its {method.capitalize()} correlation above it."

@@ -1,7 +1,8 @@
-"""A lab's name, logo and wording, from branding.yaml among the templates."""
+"""A lab's own templates, and its name, logo and wording from branding.yaml among them."""
 
 from pathlib import Path
 
+import jinja2
 from pydantic import ValidationError
 
 from fitbook.config.base import Spec
@@ -38,3 +39,13 @@ def read_branding(own: str | None) -> Branding:
     ):
         raise ConfigError(f"{path}: logo {quote(branding.logo)} must name a PNG, JPEG or SVG file in the same folder.")
     return branding
+
+
+def check_templates(own: str | None) -> None:
+    """A slip in a template would otherwise fail every dataset, one by one."""
+    read_branding(own)
+    for path in sorted(Path(own).glob("*.j2")) if own else ():
+        try:
+            jinja2.Environment().parse(path.read_text("utf-8", "replace"))
+        except jinja2.TemplateSyntaxError as error:
+            raise ConfigError(f"{path}, line {error.lineno}: {error.message}") from None
