@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy import special, stats
 
 from fitbook import analyze
 from fitbook.config.families import SIGMOIDS
@@ -48,6 +49,20 @@ def test_units_change_no_conclusion(dose_power, response_power):
     found = rows(analyze(scaled, "rootl ~ conc", family="LL.4"), "quantities", "quantity").loc["ED50"]
     assert found.flag == ""
     assert [found.conf_low / 10.0**dose_power, found.conf_high / 10.0**dose_power] == approx([2.6911, 3.4754], abs=1e-4)
+
+
+def test_profile_limits_with_one_dose_on_the_slope():
+    """Checked by brute force: the best RSS at each ED50, over a fine grid of slopes."""
+    x = np.repeat([0.0, 0.00428, 0.018, 0.0758, 0.319, 1.34, 5.65, 23.8, 100.0], 2)
+    y = np.fromstring("96 91 90 87 87 79 100 84 78 91 81 75 34 34 25 14 5 22", sep=" ")
+    result = analyze(pd.DataFrame({"x": x, "y": y}), "y ~ x", family="LL.4", outliers="none")
+    found, df = rows(result, "quantities", "quantity").loc["ED50"], len(y) - 4
+    logs, slopes = np.log(found.estimate) + np.linspace(-1, 1, 801), np.geomspace(0.3, 3000, 400)[:, None, None]
+    shares = special.expit(slopes * (logs[:, None] - np.log(np.maximum(x, 1e-300))))
+    shares -= shares.mean(axis=-1, keepdims=True)
+    rss = (y.var() * len(y) - (shares @ y) ** 2 / (shares**2).sum(axis=-1)).min(axis=0)
+    inside = logs[rss <= model_row(result).rss * (1 + stats.t.ppf(0.975, df) ** 2 / df)]
+    assert np.log([found.conf_low, found.conf_high]).tolist() == approx(inside[[0, -1]], abs=0.005)
 
 
 def test_absolute_doses():

@@ -7,7 +7,7 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers
 from fitbook.diagnose.measures import against_flat
-from fitbook.diagnose.profile import Targets, profile_limits
+from fitbook.diagnose.profile import Targets, can_profile, profile_limits, step_doses
 from fitbook.diagnose.verdicts import ALPHA
 from fitbook.fit.curve import Curve
 from fitbook.fit.design import level_codes
@@ -144,6 +144,11 @@ def curve_intervals(fit: Fit, coefficients: list[Row], level: float) -> list[Row
     errors, limits, profiled = fit.std_errors(gradients), np.full((2, count), np.nan), np.zeros(count, bool)
     if not groups or not all(group.no_effect for group in groups):
         limits, profiled = profile_limits(fit, targets, _open_ends(fit, curve, len(wanted)), level)
+        if can_profile(fit) and len(steps := step_doses(fit, curve, level)):
+            at_step = np.array([name == "e" for name in curve.names] + [not absolute for *_, absolute in wanted])
+            limits[:, at_step] = np.minimum(limits[0, at_step], steps[0]), np.maximum(limits[1, at_step], steps[-1])
+            slope = curve.slots["b"][0]
+            limits[int(fit.params[slope] > 0), slope] = np.copysign(np.inf, fit.params[slope])
     _mark_parameters(fit, curve, coefficients, limits, groups)
     rows = []
     for index, (code, size, absolute) in enumerate(wanted, curve.size):

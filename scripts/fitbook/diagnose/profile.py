@@ -111,13 +111,40 @@ def _walk(fit: Fit, curve: Curve, targets: Targets, start: Floats, rise: float, 
     return limits
 
 
+def step_doses(fit: Fit, curve: Curve, level: float) -> Floats:
+    """The log doses at which a sheer step fits acceptably too.
+
+    Such a step has every ED at that dose. A ridge can part it from the estimate, and the walk would stop short of it.
+    """
+    shape = curve.shape
+    if not isinstance(shape, Sigmoid) or curve.by or fit.spec.bounds or not {"b", "e"} <= curve.slots.keys():
+        return np.zeros(0)
+    logs, which = np.unique(shape.inputs(fit.frame), return_inverse=True)
+    weights = np.bincount(which, fit.sample.weights)
+    means = np.bincount(which, fit.sample.weights * fit.sample.y) / weights
+    side = np.sign(np.arange(len(logs)) - np.arange(1, len(logs) - 1)[:, None])  # of each dose, from each inner one
+    names = (shape.high, shape.low) if fit.params[curve.slots["b"][0]] > 0 else (shape.low, shape.high)
+    before, after = (
+        shape.fixed.get(name, (side == sign) @ (weights * means) / ((side == sign) @ weights)) + np.zeros(len(side))
+        for name, sign in zip(names, (-1, 1))
+    )
+    on_step = np.clip(means[1:-1], np.minimum(before, after), np.maximum(before, after))
+    steps = np.choose(side + 1, [before[:, None], on_step[:, None], after[:, None]])
+    rss = fit.sample.weights @ (fit.sample.y - means[which]) ** 2 + (means - steps) ** 2 @ weights
+    return logs[1:-1][rss <= fit.deviance + (fit.critical(level) * fit.scale) ** 2]
+
+
+def can_profile(fit: Fit) -> bool:
+    return not fit.exact and fit.spec.errors != "HC3" and fit.n <= _MOST_ROWS
+
+
 def profile_limits(fit: Fit, targets: Targets, open_at: Floats, level: float) -> tuple[Floats, Floats]:
     """Lower and upper limits as two rows, and which of them come from the profile rather than from Wald's formula."""
     curve = fit.model
     assert isinstance(curve, Curve)
     estimates, gradients = targets(np.broadcast_to(fit.params, (2, len(open_at), curve.size)))
     wald = estimates + _SIDES * fit.critical(level) * fit.std_errors(gradients[0])
-    if fit.exact or fit.spec.errors == "HC3" or fit.n > _MOST_ROWS or len(open_at) * fit.n * curve.size > _MOST_CELLS:
+    if not can_profile(fit) or len(open_at) * fit.n * curve.size > _MOST_CELLS:
         return wald, np.zeros(len(open_at), bool)
     limits = _walk(fit, curve, targets, _gentle(fit, curve), (fit.critical(level) * fit.scale) ** 2, open_at)
     return np.where(np.isnan(limits), wald, limits), np.isnan(limits).sum(axis=0) == 0
