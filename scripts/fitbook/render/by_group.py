@@ -66,7 +66,7 @@ class AcrossGroups:
             for item in items if not self.models[group].passed_over else ():
                 groups.setdefault(item.text, []).append(group)
         prefix = f"{self.name}, " if named else ""
-        return [Paragraph(f"{prefix}{listing(names, 4)}: {text}", "warn") for text, names in groups.items()]
+        return [Paragraph(f"{prefix}{self.by} {listing(names, 4)}: {text}", "warn") for text, names in groups.items()]
 
     def unknowns(self) -> Table:
         tables = {group: ModelTables(model, self.labels, self.level) for group, model in self.models.items()}
