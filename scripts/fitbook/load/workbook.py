@@ -60,13 +60,13 @@ def _ods_merges(content: bytes, sheet: str) -> Iterator[_Range]:
 
 def _sheet_lines(book: CalamineWorkbook, name: str, source: Source) -> tuple[list[Line], bool]:
     """The sheet's rows that hold anything, and whether any cells were merged."""
-    sheet = book.get_sheet_by_name(name)
+    content = _ods_content(source.data)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
     if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.SHEET_CELLS:
         raise DataError(
             f"{source.name}, sheet {quote(name)} spans over {limits.SHEET_CELLS:,} cells, which is the limit."
         )
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    content = _ods_content(source.data)
     merges = list(_ods_merges(content, name)) if content else sheet.merged_cell_ranges or []
     for (top, left), (bottom, right) in merges:
         if top < len(rows) and left < len(rows[top]):
