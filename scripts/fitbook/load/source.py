@@ -34,11 +34,15 @@ def _checked(path: Path) -> Path:
     return path
 
 
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def file_digest(path: Path) -> str:
     """The file's SHA-256, or the reason why it has none."""
     try:
-        with _checked(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest(_checked(path))
     except (OSError, DataError) as error:
         return f"unreadable: {error}"
 

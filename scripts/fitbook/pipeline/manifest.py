@@ -1,19 +1,15 @@
 """The record of which files in a folder fitbook wrote, and from what."""
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from fitbook.load.source import digest
+
 FORMAT = 1
 MANIFEST = "manifest.json"
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def files_under(folder: Path) -> list[str]:

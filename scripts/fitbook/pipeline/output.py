@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from fitbook.errors import ConfigError, FitbookError
-from fitbook.pipeline.manifest import MANIFEST, Manifest, digest, files_under, write_atomically
+from fitbook.load.source import digest
+from fitbook.pipeline.manifest import MANIFEST, Manifest, files_under, write_atomically
 from fitbook.tables import COMBINED
 from fitbook.words import listing
 

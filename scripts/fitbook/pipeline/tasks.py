@@ -40,10 +40,11 @@ def render_page(source: Path, number: int, staged: Path) -> None:
 
 def _publish(run: Run, item: Item, staged: Path, manifest: Manifest) -> None:
     name, overview = item.dataset.name, manifest.overview
-    with run.output.publishing(run.token):
-        previous = run.output.manifest(name)
-    if previous and not overview["has_results"]:
-        overview["outdated"] = keep_last_good(run.output.folder(name), previous, staged, overview["problems"][0])
+    if not overview["has_results"]:
+        with run.output.publishing(run.token):
+            previous = run.output.manifest(name)
+        if previous:
+            overview["outdated"] = keep_last_good(run.output.folder(name), previous, staged, overview["problems"][0])
     manifest.record(staged)
     with run.output.publishing(run.token):
         run.output.publish(name, staged, manifest)
