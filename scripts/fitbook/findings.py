@@ -6,8 +6,13 @@ from dataclasses import dataclass, field
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.config.model import ModelSpec
+from fitbook.errors import Failure
 from fitbook.expressions.nodes import Node
 from fitbook.tables import Row, Tables
+
+
+def failed_status(failure: Failure) -> Row:
+    return {"status": "failed", "message": failure.message, "failure": failure}
 
 
 @dataclass

@@ -13,6 +13,7 @@ dependencies:
   - pandas >=2.2
   - pyarrow >=20
   - pydantic >=2.9
+  - pypdf >=6
   - pyyaml >=6
   - rich >=13
   - scipy >=1.15

@@ -27,7 +27,7 @@ def _problems(action: Callable[[], object]) -> list[str]:
     try:
         action()
     except FitbookError as error:
-        return str(error).splitlines()
+        return error.with_hint.splitlines()
     return []
 
 
@@ -53,7 +53,7 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
     try:
         groups = Loader(dataset).from_file()
     except FitbookError as error:
-        yield from str(error).splitlines()
+        yield from error.with_hint.splitlines()
         # One absent column must not hide what is wrong with the other models.
         if len(dataset.spec.models) > 1 and "no column" in str(error):
             for name, model in dataset.spec.models.items():
@@ -61,7 +61,7 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
                 yield from (problem for problem in dataset_problems(alone) if "no column" not in problem)
         return
     for group in groups:
-        yield from group.problems.values()
+        yield from (failure.with_hint for failure in group.problems.values())
         for model in dataset.spec.fitted_models.values():
             yield from _model_problems(model, group.frame)
         for name in dataset.spec.correlations.columns if dataset.spec.correlations else ():

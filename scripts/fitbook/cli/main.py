@@ -28,7 +28,7 @@ def _reporting() -> Iterator[None]:
     try:
         yield
     except FitbookError as error:
-        click.echo(str(error), err=True)
+        click.echo(error.with_hint, err=True)
         sys.exit(2)
     except OSError as error:
         click.echo(f"fitbook stopped: {error}", err=True)

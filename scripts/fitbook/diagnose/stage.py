@@ -10,11 +10,11 @@ from fitbook.diagnose.correlations import correlations
 from fitbook.diagnose.ledger import account
 from fitbook.diagnose.model import model_findings
 from fitbook.diagnose.series import shown_rows
-from fitbook.errors import explain
+from fitbook.errors import Failure
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import names
 from fitbook.expressions.parser import parse
-from fitbook.findings import GroupFindings, ModelFindings
+from fitbook.findings import GroupFindings, ModelFindings, failed_status
 from fitbook.fit.sample import LeftOut
 from fitbook.fit.stage import Case
 from fitbook.load.dataset import Group
@@ -41,17 +41,17 @@ def broken_rules(rules: list[str], measures: Row) -> list[str]:
 def _findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
     found = ModelFindings(case.name, case.spec)
     with case.guarded():
-        found = found if case.error else model_findings(case, group, dataset)
+        found = found if case.failure else model_findings(case, group, dataset)
     flagged = [row["row"] for row in found.rows("outliers")]
-    found.tables |= account(group, case.left_out, flagged, found.primary == "refit", bool(case.error))
-    found.tables["status"] = [{"status": "failed" if case.error else "ok", "message": case.error}]
+    found.tables |= account(group, case.left_out, flagged, found.primary == "refit", bool(case.failure))
+    found.tables["status"] = [failed_status(case.failure) if case.failure else {"status": "ok", "message": ""}]
     return found
 
 
 def _add_scans(cases: list[Case], models: dict[str, ModelFindings], dataset: Dataset) -> None:
     for scan, spec in dataset.spec.models.items():
         degrees = {f"{scan}.{degree}" for degree in range(1, (spec.max_degree or 0) + 1)}
-        if fitted := [case for case in cases if case.name in degrees and not case.error]:
+        if fitted := [case for case in cases if case.name in degrees and not case.failure]:
             for case, row in zip(fitted, scan_degrees([case.fits["all"] for case in fitted])):
                 models[case.name].tables["scans"] = [row | {"fit": "all", "scan": scan}]
 
@@ -69,7 +69,7 @@ def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> N
     try:
         found.tables["correlations"] = list(correlations(group.frame, spec, dataset.settings.level))
     except Exception as error:
-        found.tables["status"] = [{"model": "correlations", "status": "failed", "message": explain(error)}]
+        found.tables["status"] = [{"model": "correlations"} | failed_status(Failure.of(error))]
         return
     rows = shown_rows(len(group.frame), np.zeros(len(group.frame), bool))
     found.scatter = {name: group.frame.numbers(name)[rows] for name in spec.columns}
@@ -80,7 +80,7 @@ def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> N
 
 def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFindings:
     models = {case.name: _findings(case, group, dataset) for case in cases}
-    for name, row in compare_models({case.name: case.fits["all"] for case in cases if not case.error}):
+    for name, row in compare_models({case.name: case.fits["all"] for case in cases if not case.failure}):
         models[name].tables["comparisons"] = [row | {"fit": "all"}]
     _add_scans(cases, models, dataset)
     for model in models.values():

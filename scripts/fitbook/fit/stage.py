@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
-from fitbook.errors import FitbookError, explain
+from fitbook.errors import Failure
 from fitbook.fit.families import fit_sample
 from fitbook.fit.result import Fit
 from fitbook.fit.sample import LeftOut, complete_rows, draw_sample
@@ -31,14 +31,19 @@ class Case:
     fits: dict[str, Fit] = field(default_factory=dict)
     flagged: Flagged | None = None
     screening_note: str = ""
-    error: str = ""
+    failure: Failure | None = None
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            self.error, self.fits, self.flagged = explain(error), {}, None
+            self.fail(Failure.of(error))
+
+    def fail(self, failure: Failure) -> None:
+        self.failure = failure
+        self.fits = {}
+        self.flagged = None
 
 
 def fit_group(group: Group, spec: DatasetSpec) -> list[Case]:
@@ -47,6 +52,7 @@ def fit_group(group: Group, spec: DatasetSpec) -> list[Case]:
         with case.guarded():
             frame, case.left_out = complete_rows(case.spec, group.frame)
             if case.name in group.problems:
-                raise FitbookError(group.problems[case.name])
+                case.fail(group.problems[case.name])
+                continue
             case.fits["all"] = fit_sample(draw_sample(case.spec, frame, case.left_out))
     return cases

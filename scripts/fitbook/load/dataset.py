@@ -9,7 +9,7 @@ import numpy as np
 from fitbook.arrays import Integers, Mask
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
-from fitbook.errors import DataError, FitbookError
+from fitbook.errors import DataError, Failure, FitbookError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import is_logical, names
 from fitbook.expressions.parser import parse
@@ -32,7 +32,7 @@ class Group:
     excluded: list[tuple[int, str]] = field(default_factory=list)
     points: dict[str, Frame] = field(default_factory=dict)
     readings: dict[str, Frame] = field(default_factory=dict)
-    problems: dict[str, str] = field(default_factory=dict)  # by model: why its side inputs could not be read
+    problems: dict[str, Failure] = field(default_factory=dict)  # by model: why its side inputs could not be read
 
 
 @dataclass
@@ -68,11 +68,11 @@ class Loader:
         for name, model in self.spec.fitted_models.items():
             try:
                 points, readings = (read(model, self.spec, self.open) for read in (prediction_points, unknown_readings))
-                _check_groups(points, groups, "predict")
-                _check_groups(readings, groups, "unknowns")
+                _check_groups(points, groups, "predict", self.spec)
+                _check_groups(readings, groups, "unknowns", self.spec)
             except FitbookError as error:
                 for group in groups:
-                    group.problems[name] = str(error)
+                    group.problems[name] = Failure.of(error)
                 continue
             for group in groups:
                 group.points |= {name: points.of_group(group.name)} if points else {}
@@ -122,12 +122,14 @@ def _passing(frame: Frame, spec: DatasetSpec, candidates: Mask) -> Mask:
     if not kept.any():
         factors = [name for name in names(parse(spec.filter or "1")) if frame.columns[name].levels]
         hints = "".join(f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors)
-        raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.{hints}")
+        raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.", hints)
     return kept
 
 
-def _check_groups(points: Points | None, groups: list[Group], key: str) -> None:
-    if points and (strays := (points.groups or {}).keys() - {group.name for group in groups}):
-        raise DataError(
-            f"{key}: {points.frame.source} has rows for {listing(map(quote, sorted(strays)))}, a group with no data."
-        )
+def _check_groups(points: Points | None, groups: list[Group], key: str, spec: DatasetSpec) -> None:
+    if not points or not (strays := (points.groups or {}).keys() - {group.name for group in groups}):
+        return
+    source, named = f"{key}: {points.frame.source}", listing(map(quote, sorted(strays)))
+    if spec.filter:  # it may be what hides these groups
+        raise DataError(f"{source} has rows for {count(len(strays), 'group')} with no data.", f"See {named}.")
+    raise DataError(f"{source} has rows for {named}, a group with no data.")

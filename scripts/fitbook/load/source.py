@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fitbook import limits
-from fitbook.errors import DataError
+from fitbook.errors import DataError, UnavailableError
 from fitbook.words import printable
 
 DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError)
@@ -29,7 +29,8 @@ def _within_limit(size: int, name: str, state: str = "") -> None:
 
 def _checked(path: Path) -> Path:
     if not path.is_file():
-        raise DataError(f"{printable(str(path))} {'is not a regular file' if path.exists() else 'does not exist'}.")
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise UnavailableError(f"{printable(path.name)} {problem}.", f"It was looked for at {path.absolute()}.")
     _within_limit(path.stat().st_size, printable(path.name))
     return path
 
@@ -40,11 +41,11 @@ def digest(path: Path) -> str:
 
 
 def file_digest(path: Path) -> str:
-    """The file's SHA-256, or the reason why it has none."""
+    """The file's SHA-256, or nothing if it cannot be read."""
     try:
         return digest(_checked(path))
-    except (OSError, DataError) as error:
-        return f"unreadable: {error}"
+    except (OSError, DataError):
+        return ""
 
 
 def unpacked(data: bytes, name: str) -> bytes:
@@ -68,5 +69,5 @@ def read_source(path: Path) -> Source:
     try:
         data = _checked(path).read_bytes()
     except OSError as error:
-        raise DataError(f"{name} cannot be read: {error.strerror}.") from None
+        raise UnavailableError(f"{name} cannot be read: {error.strerror}.", f"It is at {path.absolute()}.") from None
     return Source(name, unpacked(data, name), hashlib.sha256(data).hexdigest())

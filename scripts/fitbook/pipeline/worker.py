@@ -10,7 +10,7 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from fitbook.errors import FitbookError, explain
+from fitbook.errors import Failure, FitbookError
 from fitbook.pipeline.output import Superseded
 
 
@@ -39,7 +39,7 @@ def _serve(connection: Connection) -> None:
             reply = None, error
         except Exception as error:
             traceback.print_exc()
-            reply = None, FitbookError(explain(error))
+            reply = None, FitbookError(Failure.of(error).message)
         connection.send(reply)
 
 

@@ -38,7 +38,7 @@ RULES: dict[str, Callable[[Fit], tuple[Floats, Floats]]] = {
 
 
 def screen_case(case: Case, outliers: Outliers) -> None:
-    if case.error or outliers.method == "none":
+    if case.failure or outliers.method == "none":
         return
     fit = case.fits["all"]
     if fit.exact or fit.df_residual < 2:
