@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from common import FITBOOK, measure, verdict
@@ -36,7 +37,11 @@ def write_data(folder: Path, version: int) -> None:
 
 def contents(folder: Path) -> dict[Path, bytes]:
     files = (path for path in (folder / "results").rglob("*") if path.is_file() and path.name != "run.json")
-    return {path.relative_to(folder): path.read_bytes() for path in files}
+    return {path.relative_to(folder): path.read_bytes() for path in files if "removed" not in path.parts}
+
+
+def files_in(folders: Iterable[Path]) -> list[dict[Path, bytes]]:
+    return [{p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()} for folder in folders]
 
 
 def main(runs: int) -> bool:
@@ -59,7 +64,10 @@ def main(runs: int) -> bool:
                 chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
             process.wait()
             again = subprocess.run(COMMAND, cwd=folder, capture_output=True)
-            recovered += again.returncode == 0 and contents(folder) == contents(calm)
+            # The dataset that was removed must have been kept aside, whole and once.
+            removed = files_in([earlier / "results/datasets/d0"] if run % 2 else [])
+            kept = files_in(folder.glob("results/.fitbook/removed/*"))
+            recovered += again.returncode == 0 and contents(folder) == contents(calm) and kept == removed
     return verdict("Killed runs that recovered to the same bytes", f"{recovered} of {runs}", recovered == runs)
 
 

@@ -1,20 +1,28 @@
 """Shared ways to run fitbook and read what it gives."""
 
+import contextlib
 import html
+import io
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pypdf
 
 from fitbook.api import Analysis
 from fitbook.config.datasets import find_datasets
-from fitbook.config.validate import validate
+from fitbook.config.validate import read_config, validate
 from fitbook.load.dataset import Loader
+from fitbook.pipeline import launcher
+from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
 
 ROOT = Path(__file__).parents[1]
@@ -57,6 +65,22 @@ def failure(analysis):
 
 def visible_text(page):
     return html.unescape(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
+
+
+def pdf_pages(data):
+    return [page.extract_text().replace("\u200b", "") for page in pypdf.PdfReader(io.BytesIO(data)).pages]
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
 
 
 def line_data(seed=0, size=20, slope=2):
@@ -106,6 +130,36 @@ class Project:
     def run(self, *args, **options):
         return self.command("run", *args, **options)
 
+    def as_a_user(self, *args, **options):
+        """`fitbook run`, with root's power to ignore permissions given up."""
+        if os.geteuid():
+            return self.run(*args, **options)
+        drop = ["--bounding-set=-all", "--inh-caps=-all"]
+        return self.command(*drop, "fitbook", "run", *args, program="setpriv", **options)
+
+    def quickly(self, config="config/config.yaml", fit=None):
+        """A run, or with `fit` that of one file, on this process's warm workers. Returns its standard error."""
+        with contextlib.chdir(self.folder), tempfile.TemporaryDirectory() as work:
+            if fit:
+                plan = Plan(validate({"formats": [], "datasets": [{"path": fit, "models": LINE}]}), None, Path(work))
+            else:
+                plan = Plan(read_config(Path(config)), Path(config), Path(work))
+            with plan.lock:
+                if not plan.nothing_to_do():
+                    plan.begin()
+                    launcher.directly(plan, 1)
+                return "\n".join(Outcome(plan.output).complaints())
+
+    def with_fault(self, event, suffix, fault):
+        """An environment in which a worker runs `fault` on this audit event, for a file of this name."""
+        hook = f"def hook(event, args):\n    if event == {event!r} and str(args[0]).endswith({suffix!r}): {fault}\n"
+        install = "if 'fitbook.pipeline.worker' in sys.orig_argv: sys.addaudithook(hook)\n"
+        self.write("site/sitecustomize.py", f"import os, sys, time\n{hook}{install}")
+        return {"PYTHONPATH": str(self.folder / "site")}
+
+    def slopes(self):
+        return self.table("coefficients").query("term == 'x' and fit == 'all'").set_index("dataset").estimate
+
     def snakemake(self, *args, **options):
         return self.command("--snakefile", ROOT / "Snakefile", "--cores", 2, *args, program="snakemake", **options)
 
@@ -119,8 +173,7 @@ class Project:
 
     def contents(self):
         """Every published file but the one that holds times."""
-        files = (path for path in self.results.rglob("*") if path.is_file() and path.name != "run.json")
-        return {str(path.relative_to(self.results)): path.read_bytes() for path in files}
+        return {name: content for name, content in files_in(self.results).items() if name != "run.json"}
 
     def stamps(self):
         return {

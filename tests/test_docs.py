@@ -12,7 +12,7 @@ from fitbook.config.schema import Config, DatasetSpec
 from fitbook.tables import COLUMNS
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):

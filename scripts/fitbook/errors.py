@@ -1,5 +1,6 @@
 """The errors that users are meant to read, and the record that one leaves."""
 
+import errno
 import traceback
 from dataclasses import dataclass, replace
 from typing import Self
@@ -37,12 +38,12 @@ class MissingColumnError(DataError):
     """The file lacks a column that the config names."""
 
 
-class UnavailableError(DataError):
-    """A file could not be opened, whatever it holds."""
-
-
 class FitError(FitbookError):
     """A model cannot be fitted to these rows."""
+
+
+def is_full_disk(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Failure:
     @classmethod
     def of(cls, error: Exception) -> Self:
         if isinstance(error, FitbookError):
-            return cls(str(error), error.hint, transient=isinstance(error, UnavailableError))
+            return cls(str(error), error.hint)
         if isinstance(error, MemoryError):
             return cls("There was not enough memory.", transient=True, out_of_memory=True)
         if isinstance(error, OSError):

@@ -131,3 +131,7 @@ class GroupFindings:
     models: list[ModelFindings] = field(default_factory=list)
     tables: Tables = field(default_factory=dict)  # rows that belong to no model
     scatter: dict[str, Floats] = field(default_factory=dict)  # the correlated columns
+
+    def statuses(self) -> list[Row]:
+        rows = [{"model": model.name} | model.status for model in self.models] + self.tables.get("status", [])
+        return [{"group": self.name} | row for row in rows]

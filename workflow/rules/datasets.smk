@@ -11,8 +11,9 @@ rule load:
     resources:
         mem_mb=fitbook.memory,
         runtime=fitbook.minutes,
+        attempt=fitbook.attempt,
     run:
-        fitbook.stage(output.folder, threads, log)
+        fitbook.stage(output.folder, threads, resources.attempt, log)
 
 
 # Fit every model to every group.

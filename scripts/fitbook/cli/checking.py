@@ -8,18 +8,19 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fitbook.config.datasets import Dataset, find_datasets
+from fitbook.config.datasets import Dataset, Survey, survey
 from fitbook.config.families import WITH_TERMS
 from fitbook.config.model import ModelSpec
 from fitbook.config.templates import check_templates
 from fitbook.config.validate import valid_parts
-from fitbook.errors import FitbookError
+from fitbook.errors import FitbookError, MissingColumnError
 from fitbook.expressions.formula import expand
 from fitbook.expressions.nodes import Call, names, walk
 from fitbook.fit.design import Design
 from fitbook.fit.sample import complete_rows, draw_sample
 from fitbook.load.dataset import Loader
 from fitbook.load.frame import Frame
+from fitbook.publish.output import Output
 from fitbook.words import count, printable
 
 
@@ -49,16 +50,17 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
         yield from _problems(lambda: [rows.numbers(name) for name in model.predictors if name != model.compare_by])
 
 
-def dataset_problems(dataset: Dataset) -> Iterator[str]:
+def dataset_problems(dataset: Dataset, absent_columns: bool = True) -> Iterator[str]:
     try:
         groups = Loader(dataset).from_file()
     except FitbookError as error:
-        yield from error.with_hint.splitlines()
+        if absent_columns or not isinstance(error, MissingColumnError):
+            yield from error.with_hint.splitlines()
         # One absent column must not hide what is wrong with the other models.
-        if len(dataset.spec.models) > 1 and "no column" in str(error):
+        if len(dataset.spec.models) > 1 and isinstance(error, MissingColumnError):
             for name, model in dataset.spec.models.items():
                 alone = replace(dataset, spec=dataset.spec.model_copy(update={"models": {name: model}}))
-                yield from (problem for problem in dataset_problems(alone) if "no column" not in problem)
+                yield from dataset_problems(alone, absent_columns=False)
         return
     for group in groups:
         yield from (failure.with_hint for failure in group.problems.values())
@@ -71,13 +73,17 @@ def dataset_problems(dataset: Dataset) -> Iterator[str]:
 def check_config(path: Path) -> int:
     """2 if the config itself is wrong, 1 if a run would fail for some dataset, else 0."""
     config, wrong = valid_parts(path)
-    datasets = find_datasets(config, wrong) if config else []
-    if config and not any(problem.startswith("templates") for problem in wrong):
+    found = survey(config) if config else Survey([], [], [])
+    datasets = found.datasets
+    wrong += found.problems
+    if config:
         wrong += _problems(lambda: check_templates(config.templates))
+        wrong += _problems(lambda: Output(Path(config.output)).check_owner(path))
     with np.errstate(all="ignore"):
         failing = list(
             dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset))
         )
+    failing += [f"{each.folder} cannot be listed: {each.reason}." for each in found.unlisted if datasets]
     for problem in wrong + failing:
         click.echo(printable(problem))
     click.echo(

@@ -20,6 +20,7 @@ _folder_option = click.option(
     "-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder."
 )
 _cores_option = click.option("-c", "--cores", metavar="N", help="How many cores to use.  [default: all]")
+_strict_option = click.option("--strict", is_flag=True, help="Stop at an internal error, with its traceback.")
 
 
 @contextmanager
@@ -72,9 +73,15 @@ class _PassingOn(click.Command):
 @_folder_option
 @_cores_option
 @click.option("--slurm", is_flag=True, help="Submit the jobs to Slurm. Needs the slurm extra.")
+@_strict_option
 @click.pass_obj
 def run(
-    snakemake_arguments: list[str], config: str | None, directory: str | None, cores: str | None, slurm: bool
+    snakemake_arguments: list[str],
+    config: str | None,
+    directory: str | None,
+    cores: str | None,
+    slurm: bool,
+    strict: bool,
 ) -> None:
     """Run the workflow on CONFIG (default config/config.yaml). Whatever follows -- goes to Snakemake."""
     from fitbook.cli.running import run_workflow
@@ -84,7 +91,7 @@ def run(
             raise click.UsageError('--slurm needs the slurm extra: pip install ".[slurm]" in a checkout.')
         snakemake_arguments = ["--profile", str(WORKFLOW / "profiles/slurm"), *snakemake_arguments]
     with _reporting():
-        sys.exit(run_workflow(_enter(config, directory), _cores(cores), snakemake_arguments))
+        sys.exit(run_workflow(_enter(config, directory), _cores(cores), snakemake_arguments, strict))
 
 
 @main.command()
@@ -101,7 +108,8 @@ def run(
 @click.option("--formats", default="html,pdf", show_default=True, help='"" writes the tables alone.')
 @click.option("-o", "--output", default="results", show_default=True)
 @_cores_option
-def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, **options: Any) -> None:
+@_strict_option
+def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, strict: bool, **options: Any) -> None:
     """Fit one model to FILES with no config, print the summary and write the results."""
     from fitbook.pipeline import workers
 
@@ -120,6 +128,7 @@ def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, **
             fit_files(
                 {"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets},
                 _cores(cores),
+                strict,
             )
         )
 

@@ -1,9 +1,11 @@
 """`fitbook run` and `fitbook fit`."""
 
 import csv
+import signal
 import tempfile
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import click
 
@@ -13,28 +15,32 @@ from fitbook.errors import ConfigError, FitbookError
 from fitbook.pipeline import launcher, workers
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import Plan
+from fitbook.pipeline.rules import CONFIG_PATH, STRICT
+from fitbook.pipeline.stopping import stop_on_signal
 from fitbook.words import count, printable, shorten
 
 _MOST_PRINTED = 40
 
 
 def _conclude(plan: Plan) -> int:
-    outcome = Outcome(plan.output.root)
-    for line in outcome.problems():
+    outcome = Outcome(plan.output)
+    for line in outcome.complaints():
         click.echo(line, err=True)
-    click.echo(outcome.summary(len(plan.stale)))
+    click.echo(outcome.summary(len(plan.stale) + len(plan.run.unlisted)))
     return outcome.exit_status
 
 
-def run_workflow(path: Path, cores: int, arguments: list[str]) -> int:
+def run_workflow(path: Path, cores: int, arguments: list[str], strict: bool) -> int:
     config = read_config(path)
     if arguments:
         # They may ask for a dry run, a report or a forced run, so the Snakefile plans, as under bare Snakemake.
-        return launcher.snakemake(arguments, cores, f"configfile={path.absolute()}")
-    plan = Plan(config)
+        settings = [f"{CONFIG_PATH}={quote(bytes(path.absolute()))}", *([f"{STRICT}=1"] if strict else [])]
+        return launcher.snakemake(arguments, cores, settings)
+    plan = Plan(config, path, strict=strict)
     if not plan.nothing_to_do():
         workers.warm_up(max(min(len(plan.stale), cores), 1))
         plan.begin()
+        stop_on_signal(plan.folder)
         click.echo(f"Processing {count(len(plan.stale), 'dataset')} of {len(plan.items):,}.")
         with progress_bar(plan):
             status = launcher.through_snakemake(plan, cores)
@@ -49,7 +55,7 @@ def run_workflow(path: Path, cores: int, arguments: list[str]) -> int:
 
 
 def _print_estimates(plan: Plan) -> None:
-    for dataset in Outcome(plan.output.root).datasets[:_MOST_PRINTED]:
+    for dataset in Outcome(plan.output).datasets[:_MOST_PRINTED]:
         if dataset["result"]:
             warnings = f" The report has {count(dataset['warnings'], 'warning')}." if dataset["warnings"] else ""
             click.echo(printable(f"{dataset['name']}: {dataset['result']}{warnings}"))
@@ -72,14 +78,17 @@ def _print_estimates(plan: Plan) -> None:
         click.echo("  " + "  ".join(aligned).rstrip())
 
 
-def fit_files(settings: dict[str, Any], cores: int) -> int:
+def fit_files(settings: dict[str, Any], cores: int, strict: bool) -> int:
     config = validate(settings)
     if absent := [spec.path for spec in config.datasets if not Path(spec.path).exists() and "*" not in spec.path]:
         raise ConfigError("\n".join(f"{printable(path)} does not exist." for path in absent))
     with tempfile.TemporaryDirectory() as work:
-        plan = Plan(config, Path(work), command="fit")
+        plan = Plan(config, None, Path(work), strict=strict)
         if not plan.nothing_to_do():
             plan.begin()
+            stop_on_signal(plan.folder)
+            # With a handler, SIGTERM ends the run by way of stop_on_signal, and the work files are cleared away.
+            signal.signal(signal.SIGTERM, lambda *_: None)
             try:
                 with progress_bar(plan):
                     launcher.directly(plan, cores)

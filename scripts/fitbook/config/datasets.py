@@ -1,6 +1,5 @@
 """Expand the config's paths and globs into named datasets."""
 
-import glob
 import hashlib
 import re
 import unicodedata
@@ -8,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+from fitbook.config.globs import Matches, Unlisted, expand_path
 from fitbook.config.schema import Config, DatasetSpec, Settings
 from fitbook.errors import ConfigError
 from fitbook.words import count, fold, printable, quote
@@ -38,22 +39,6 @@ def safe_name(text: str) -> str:
 
 def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
-
-
-def _any_case_suffix(pattern: str) -> str:
-    return re.sub(
-        r"(\.[A-Za-z]+)+$", lambda m: re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", m[0].lower()), pattern
-    )
-
-
-def _files(pattern: str, output: Path) -> list[Path]:
-    path = Path(pattern).expanduser() if pattern.startswith("~/") else Path(pattern)
-    if not re.search(r"[*?[]", pattern) or path.exists():
-        return [path]
-    found = map(Path, sorted(glob.glob(_any_case_suffix(str(path)), recursive=True)))  # noqa: PTH207
-    ours = (f"{output.absolute() / 'datasets'}/", f"{output.absolute() / 'tables'}/")
-    # Excel keeps a ~$ lock file beside each open workbook.
-    return [f for f in found if not (f.name.startswith("~$") or f.is_dir() or str(f.absolute()).startswith(ours))]
 
 
 def _stem(path: Path) -> str:
@@ -96,23 +81,39 @@ def _name_all(entries: list[tuple[Path, DatasetSpec]], problems: list[str]) -> l
     return chosen
 
 
-def find_datasets(config: Config, collected: list[str] | None = None) -> list[Dataset]:
-    """Problems are raised together or, to carry on regardless, added to `collected`."""
-    entries, problems = [], list[str]()
+@dataclass(frozen=True)
+class Survey:
+    """What a config's paths lead to."""
+
+    datasets: list[Dataset]
+    unlisted: list[Unlisted]
+    problems: list[str]  # of the config
+
+    def checked(self) -> Self:
+        if self.problems:
+            raise ConfigError("\n".join(self.problems))
+        return self
+
+
+def survey(config: Config) -> Survey:
+    entries, unlisted, problems = [], list[Unlisted](), list[str]()
     for spec in config.datasets:
-        files = _files(spec.path, Path(config.output)) if "\0" not in spec.path else []
-        if not files:
+        matches = expand_path(spec.path, Path(config.output)) if "\0" not in spec.path else Matches()
+        files = matches.files
+        unlisted += [each for each in matches.unlisted if each not in unlisted]
+        if not files and not matches.unlisted:
             problems.append(f"path: {quote(spec.path)} matches no file under {Path.cwd()}.")
         if spec.name and len(files) > 1:
             problems.append(
                 f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}."
             )
         entries += [(path, spec) for path in files]
-    if config.templates and not Path(config.templates).is_dir():
-        problems.append(f"templates: {quote(config.templates)} is not a folder.")
     settings, names = config.settings, _name_all(entries, problems)
-    if collected is not None:
-        collected += problems
-    elif problems:
-        raise ConfigError("\n".join(problems))
-    return [Dataset(name, path, spec, settings) for name, (path, spec) in zip(names, entries)]
+    datasets = [Dataset(name, path, spec, settings) for name, (path, spec) in zip(names, entries)]
+    if not datasets:
+        problems += [f"path: {each.folder} cannot be listed: {each.reason}." for each in unlisted]
+    return Survey(datasets, unlisted, problems)
+
+
+def find_datasets(config: Config) -> list[Dataset]:
+    return survey(config).checked().datasets

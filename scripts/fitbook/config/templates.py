@@ -43,6 +43,8 @@ def read_branding(own: str | None) -> Branding:
 
 def check_templates(own: str | None) -> None:
     """A slip in a template would otherwise fail every dataset, one by one."""
+    if own and not Path(own).is_dir():
+        raise ConfigError(f"templates: {quote(own)} is not a folder.")
     read_branding(own)
     for path in sorted(Path(own).glob("*.j2")) if own else ():
         try:

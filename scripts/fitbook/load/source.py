@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fitbook import limits
-from fitbook.errors import DataError, UnavailableError
+from fitbook.errors import DataError
 from fitbook.words import printable
 
 DAMAGED = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError)
@@ -30,7 +30,7 @@ def _within_limit(size: int, name: str, state: str = "") -> None:
 def _checked(path: Path) -> Path:
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
-        raise UnavailableError(f"{printable(path.name)} {problem}.", f"It was looked for at {path.absolute()}.")
+        raise DataError(f"{printable(path.name)} {problem}.", f"Its path is {path}.")
     _within_limit(path.stat().st_size, printable(path.name))
     return path
 
@@ -69,5 +69,5 @@ def read_source(path: Path) -> Source:
     try:
         data = _checked(path).read_bytes()
     except OSError as error:
-        raise UnavailableError(f"{name} cannot be read: {error.strerror}.", f"It is at {path.absolute()}.") from None
+        raise DataError(f"{name} cannot be read: {error.strerror}.", f"Its path is {path}.") from None
     return Source(name, unpacked(data, name), hashlib.sha256(data).hexdigest())

@@ -26,15 +26,10 @@ class Item:
     digests: dict[str, str]  # of its own file and its side files, when the run was planned
 
     def fingerprint(self, as_read: dict[str, str] | None = None) -> str:
-        """A file can change between planning and reading, and what was read is what counts."""
-        return hash_of(
-            [
-                self.settings_hash,
-                self.dataset.name,
-                self.dataset.file_name,
-                *(self.digests | (as_read or {})).values(),
-            ]
-        )
+        """A file can change, go or come between planning and reading, and what was read is what counts."""
+        digests = self.digests if as_read is None else as_read
+        names = [self.dataset.name, self.dataset.file_name]
+        return hash_of([self.settings_hash, *names, *(digests.get(path, "") for path in self.digests)])
 
 
 def _software_hash(templates: str | None) -> str:

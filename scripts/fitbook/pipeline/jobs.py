@@ -3,21 +3,22 @@
 A bad dataset never fails a job. Snakemake would delete the work of the batch's other datasets, and skip the index.
 """
 
-import json
+import shutil
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fitbook.errors import FitbookError
+from fitbook.errors import Failure, FitbookError
 from fitbook.pipeline import workers
 from fitbook.pipeline.fingerprint import Item
-from fitbook.pipeline.plan import restore, run_at
+from fitbook.pipeline.plan import restore, run_at, save
+from fitbook.pipeline.stopping import STOP
 
 STAGES = ("load", "fit", "screen", "diagnose", "render")
 PROGRESS = "progress"  # gains a byte each time that a dataset passes a stage: "." or, after render, "#"
-_STATE = "state.json"
+_STATE = "state.pickle"
 
 
 @dataclass
@@ -25,29 +26,57 @@ class _Unit:
     index: int
     item: Item
     parts: int = 0
-    error: str = ""
+    failure: Failure | None = None
 
 
 class _Job:
-    def __init__(self, target: Path, threads: int) -> None:
+    def __init__(self, target: Path, threads: int, attempt: int, log: Path | None) -> None:
         """`target` is RUN/BATCH/STAGE."""
-        self.target, self.stage, self.batch, self.folder = (
-            target,
-            target.name,
-            target.parent.name,
-            target.parents[1],
-        )
-        self.run, self.threads = run_at(self.folder), threads
+        self.target = target
+        self.stage = target.name
+        self.batch = target.parent.name
+        self.folder = target.parents[1]
+        self.run = run_at(self.folder)
+        self.threads = threads
+        self.will_be_retried = attempt <= self.run.retries
+        self.log = log
         self.source = target.with_name(STAGES[STAGES.index(self.stage) - 1])
         items = restore(self.folder / f"batch-{self.batch}.pickle")
-        states = [(0, "")] * len(items) if self.stage == "load" else json.loads((self.source / _STATE).read_bytes())
+        states = [(0, None)] * len(items) if self.stage == "load" else restore(self.source / _STATE)
         self.units = [_Unit(index, item, *state) for index, (item, state) in enumerate(zip(items, states))]
 
-    def call(self, unit: _Unit, task: str, *args: Any) -> Any:
+    def write_log(self, text: str) -> None:
+        if self.log:
+            with self.log.open("a", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+
+    def take_note(self, unit: _Unit, failure: Failure) -> None:
+        """Of a failure that is no fault of the data. Two kinds stop the job."""
+        name = unit.item.dataset.name
+        self.write_log(f"{name}: {failure.with_hint}\n{failure.traceback}")
+        if failure.traceback and self.run.strict:
+            raise FitbookError(f"{failure.traceback}{name}: {failure.message}")
+        if failure.out_of_memory and self.will_be_retried:
+            raise FitbookError(f"{name}: {failure.message} The job is to be tried again with more memory.")
+
+    def attempt(self, unit: _Unit, task: str, *args: Any) -> tuple[Any, Failure | None]:
+        if (self.folder / STOP).exists():
+            raise InterruptedError(workers.INTERRUPTED)
         try:
-            return None if unit.error else workers.call(task, *args, timeout=self.run.timeout)
+            return workers.call(task, *args, timeout=self.run.timeout), None
         except workers.TaskFailed as error:
-            unit.error = f"{unit.item.dataset.file_name} failed at the {self.stage} stage. {error}"
+            self.take_note(unit, error.failure)
+            return None, error.failure
+
+    def call(self, unit: _Unit, task: str, *args: Any) -> Any:
+        """The task's result, or None if the dataset has failed."""
+        if unit.failure:
+            return None
+        result, failure = self.attempt(unit, task, *args)
+        if failure:
+            context = f"{unit.item.dataset.file_name} failed at the {self.stage} stage."
+            unit.failure = replace(failure.after(context), transient=True)
+        return result
 
     def each(self, action: Callable[..., None], arguments: Iterable[tuple[Any, ...]]) -> None:
         pool = ThreadPoolExecutor(self.threads)
@@ -65,9 +94,9 @@ class _Job:
         self.tick()
 
     def advance(self, unit: _Unit, part: int) -> None:
-        self.call(
-            unit, "advance", self.stage, self.source / f"{unit.index}-{part}", self.target / f"{unit.index}-{part}"
-        )
+        name = f"{unit.index}-{part}"
+        for failure in self.call(unit, "advance", self.stage, self.source / name, self.target / name) or ():
+            self.take_note(unit, failure)
         if part == unit.parts - 1:
             self.tick()
 
@@ -78,48 +107,51 @@ class _Job:
         self.call(unit, "render_page", self.source / f"{unit.index}-{part}", part + 1, self.staging(unit))
 
     def publish(self, unit: _Unit) -> None:
+        """Afterwards the unit has a failure only if that could not be published, for summarize to report."""
         sources = [self.source / f"{unit.index}-{part}" for part in range(unit.parts)]
         self.call(unit, "publish", self.run, unit.item, sources, self.staging(unit))
-        if error := unit.error:
-            unit.error = ""
-            self.call(unit, "publish_failure", self.run, unit.item, error, self.staging(unit))
-            unit.error = error if unit.error else ""  # what remains is for summarize to report
+        if unit.failure:
+            _, obstacle = self.attempt(unit, "publish_failure", self.run, unit.item, unit.failure, self.staging(unit))
+            if obstacle:
+                self.attempt(unit, "give_up", self.run, unit.item, unit.failure)
+            else:
+                unit.failure = None
         self.tick()
 
-    def execute(self) -> list[_Unit]:
+    def render(self, parts: list[tuple[_Unit, int]]) -> None:
+        for unit in self.units if self.run.retries else ():
+            shutil.rmtree(self.staging(unit))  # an earlier attempt's
+        paged = [(unit, part) for unit, part in parts if unit.parts > 1 and unit.item.dataset.settings.formats]
+        self.each(self.render_page, paged)
+        self.each(self.publish, [(unit,) for unit in self.units])
+
+    def execute(self) -> None:
         self.target.mkdir(parents=True, exist_ok=True)
-        whole, parts = (
-            [(unit,) for unit in self.units],
-            [(unit, part) for unit in self.units for part in range(unit.parts)],
-        )
+        parts = [(unit, part) for unit in self.units for part in range(unit.parts)]
         if self.stage == "load":
-            self.each(self.load, whole)
+            self.each(self.load, [(unit,) for unit in self.units])
         elif self.stage == "render":
-            self.each(
-                self.render_page,
-                [(u, part) for u, part in parts if u.parts > 1 and u.item.dataset.settings.formats],
-            )
-            self.each(self.publish, whole)
+            self.render(parts)
         else:
             self.each(self.advance, parts)
-        (self.target / _STATE).write_text(json.dumps([(unit.parts, unit.error) for unit in self.units]))
-        return self.units
+        save(self.target / _STATE, [(unit.parts, unit.failure) for unit in self.units])
+        self.write_log("".join(f"{unit.item.dataset.name}: done\n" for unit in self.units if not unit.failure))
 
 
-def run_stage(target: Path, threads: int, log: Path | None = None) -> None:
-    units = _Job(target, threads).execute()
-    if log:
-        log.write_text("".join(f"{unit.item.dataset.name}: {unit.error or 'done'}\n" for unit in units), "utf-8")
+def run_stage(target: Path, threads: int, attempt: int = 1, log: Path | None = None) -> None:
+    _Job(target, threads, attempt, log).execute()
 
 
 def run_summary(folder: Path, gallery: Path | None = None) -> None:
     run, unpublished = run_at(folder), dict[str, str]()
     for batch in range(len(run.batches)):
-        states = json.loads((folder / str(batch) / "render" / _STATE).read_bytes())
-        if any(error for _, error in states):
+        failures = [failure for _, failure in restore(folder / str(batch) / "render" / _STATE)]
+        if any(failures):
             items = restore(folder / f"batch-{batch}.pickle")
-            unpublished |= {item.dataset.name: error for item, (_, error) in zip(items, states) if error}
+            unpublished |= {item.dataset.name: failure.message for item, failure in zip(items, failures) if failure}
     try:
         workers.call("summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600))
     except workers.TaskFailed as error:
-        raise FitbookError(f"The summary could not be written. {error}") from None
+        # No report can hold this failure, so its traceback is always shown.
+        failure = error.failure
+        raise FitbookError(f"{failure.traceback}The summary could not be written. {failure.with_hint}") from None

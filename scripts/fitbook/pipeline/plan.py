@@ -10,11 +10,22 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
-from fitbook.config.datasets import find_datasets, short_hash
+from fitbook.config.datasets import short_hash, survey
+from fitbook.config.globs import Unlisted
 from fitbook.config.schema import Config
 from fitbook.config.templates import check_templates
 from fitbook.pipeline.fingerprint import Item, hash_of, items_for
-from fitbook.pipeline.output import SUMMARY_FILES, Output
+from fitbook.publish.install import recover
+from fitbook.publish.output import SUMMARY, Output
+from fitbook.publish.published import (
+    SUMMARY_FILES,
+    check_summary_is_ours,
+    is_whole,
+    last_checked,
+    orphans,
+    published,
+    published_summary,
+)
 
 WORK = Path(".snakemake/fitbook")
 _BATCH_BYTES = 200 * 10**6
@@ -47,6 +58,10 @@ class Run:
     batches: list[BatchSize]  # of the datasets to be redone
     fingerprint: str
     started: str
+    owner: str  # the config's path from the output; empty for `fitbook fit`
+    unlisted: list[Unlisted]
+    strict: bool
+    retries: int  # how often Snakemake tries a failed job again
 
 
 def save(path: Path, value: object) -> None:
@@ -67,7 +82,10 @@ def run_at(folder: Path) -> Run:
 def _unpacked_mb(item: Item) -> float:
     path = item.dataset.path
     packed = path.suffix.lower() not in (".csv", ".tsv", ".txt")
-    return path.stat().st_size / 1e6 * (10 if packed else 1) if path.is_file() else 0
+    try:
+        return path.stat().st_size / 1e6 * (10 if packed else 1)
+    except OSError:
+        return 0
 
 
 def _batches(stale: list[Item], batch_size: int) -> list[list[Item]]:
@@ -78,33 +96,42 @@ def _batches(stale: list[Item], batch_size: int) -> list[list[Item]]:
     return [batch for batch in batches if batch]
 
 
+def run_folders(work: Path, output: Output) -> list[Path]:
+    """The work folders of the runs into this output. There is one at most, once a run has begun."""
+    return list(work.glob(f"{_prefix(output)}-*"))
+
+
+def _prefix(output: Output) -> str:
+    return f"run-{short_hash(str(output.root.resolve()))}"
+
+
 @dataclass
 class Plan:
     """Takes the output's lock, unless the run is dry."""
 
     config: Config
+    source: Path | None  # the config's file; None for `fitbook fit`
     work: Path = WORK
-    command: str = "run"
     force: bool = False
     dry: bool = False
+    strict: bool = False
+    retries: int = 0
     lock: IO[bytes] | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self.output = Output(Path(self.config.output))
-        datasets = find_datasets(self.config)
+        self.command = "run" if self.source else "fit"
+        found = survey(self.config).checked()
         check_templates(self.config.templates)
-        self.output.check_ownership(SUMMARY_FILES if self.config.formats else SUMMARY_FILES[1:])
-        if not self.dry:
-            self.lock = self.output.lock()
-            self.output.recover()
-        self.items = list(items_for(datasets))
-        self.stale = [item for item in self.items if self.force or not self._is_published(item)]
+        owner = self._take_output()
+        self.items = list(items_for(found.datasets))
+        checked = last_checked(self.output)
+        self.stale = [item for item in self.items if self.force or not self._is_published(item, checked)]
         self.batches = _batches(self.stale, self.config.batch_size)
         sizes = [list(map(_unpacked_mb, batch)) for batch in self.batches]
-        self._prefix = f"run-{short_hash(str(self.output.root.resolve()))}"
         self.run = Run(
-            token=f"{self._prefix}-{secrets.token_hex(4)}",
+            token=f"{_prefix(self.output)}-{secrets.token_hex(4)}",
             output=self.output,
             timeout=self.config.timeout,
             command=self.command,
@@ -112,34 +139,57 @@ class Plan:
             batches=[BatchSize(len(batch), sum(batch), max(batch)) for batch in sizes],
             fingerprint=hash_of([self.command, *(item.fingerprint() for item in self.items)]),
             started=started,
+            owner=owner,
+            unlisted=found.unlisted,
+            strict=self.strict,
+            retries=self.retries,
         )
 
-    def _is_published(self, item: Item) -> bool:
-        manifest = self.output.manifest(item.dataset.name)
+    def _take_output(self) -> str:
+        """Returns its owner."""
+        if self.source:
+            self.output.check_owner(self.source)
+        if not self.dry and self.output.private.is_dir():
+            # A summary that was cut short is ours only once it is finished.
+            self.lock = self.output.lock()
+            recover(self.output)
+        check_summary_is_ours(self.output, SUMMARY_FILES if self.config.formats else SUMMARY_FILES[1:])
+        if self.dry:
+            return ""
+        if not self.lock:
+            self.lock = self.output.lock()
+        return self.output.claim(self.source) if self.source else ""
+
+    def _is_published(self, item: Item, checked: float) -> bool:
+        manifest = published(self.output, item.dataset.name)
         if not manifest or manifest.fingerprint != item.fingerprint() or self.command not in ("fit", manifest.command):
             return False
-        return manifest.is_whole(self.output.folder(item.dataset.name))
+        return is_whole(self.output, item.dataset.name, manifest, checked)
 
     @property
     def folder(self) -> Path:
         return self.work / self.run.token
 
+    def _summary_written(self) -> float:
+        record = self.output.record(SUMMARY)
+        return min(last_checked(self.output), record.stat().st_ctime) if record.exists() else 0
+
     def nothing_to_do(self) -> bool:
-        summary, names = self.output.summary(), {item.dataset.name for item in self.items}
-        summarised = summary.fingerprint == self.run.fingerprint and summary.is_whole(self.output.root)
+        summary, names = published_summary(self.output), {item.dataset.name for item in self.items}
+        summarised = summary.fingerprint == self.run.fingerprint and summary.is_whole(
+            self.output.root, self._summary_written()
+        )
         return (
             summarised
             and not self.stale
+            and not self.run.unlisted
             and not self.output.interrupted()
-            and (self.command == "fit" or not self.output.removed(names))
+            and (self.command == "fit" or not orphans(self.output, names))
         )
-
-    def earlier_folders(self) -> list[Path]:
-        return list(self.work.glob(f"{self._prefix}-*"))
 
     def begin(self) -> None:
         self.output.begin(self.run.token)
-        for folder in self.earlier_folders():
+        for folder in run_folders(self.work, self.output):
             shutil.rmtree(folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         for number, batch in enumerate(self.batches):

@@ -1,54 +1,88 @@
 """What the Snakefile's rules call. `workflow` is Snakemake's object of that name."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from fitbook.config.schema import Config
 from fitbook.config.validate import read_config, validate
 from fitbook.errors import ConfigError
 from fitbook.pipeline import jobs, workers
 from fitbook.pipeline.outcome import Outcome
-from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at
+from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at, run_folders
+from fitbook.pipeline.stopping import stop_on_signal
+from fitbook.publish.output import Output
 from fitbook.resources import DEFAULT_CONFIG
 
-LAUNCHED = "fitbook_run"  # the config key through which `fitbook run` names the run that it has planned
+# The config keys through which `fitbook run` speaks to the Snakefile.
+LAUNCHED = "fitbook_run"  # the run that it has planned
+CONFIG_PATH = "fitbook_config"  # percent-encoded, since Snakemake reads the value as YAML and passes it through shells
+STRICT = "fitbook_strict"
 
 
 class Rules:
     work = str(WORK)
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self.workflow, self.given, self.launched = workflow, config, config.get(LAUNCHED)
+        self.workflow = workflow
+        self.given = config
+        self.launched = config.get(LAUNCHED)
         self.is_module = len(workflow.modifier_stack) > 1
         self.prefix = Path(workflow.modifier.path_modifier.prefix or "")
         self.plan: Plan | None = None
         self.token: str | None = self.launched
 
-    def _config(self) -> Config:
-        """Files are read again here: Snakemake's own loader turns `no` into false and drops repeated keys."""
+    def _config(self) -> tuple[Config, Path]:
+        """With its file. That is read again here: Snakemake's own loader turns `no` into false and drops repeats."""
         keys = dict(self.given if self.is_module else self.workflow.config_settings.config or {})
+        keys.pop(STRICT, None)
+        if CONFIG_PATH in keys:
+            keys["configfile"] = os.fsdecode(unquote_to_bytes(keys.pop(CONFIG_PATH)))
         files = [] if self.is_module else self.workflow.config_settings.configfiles
         if len(files) > 1:
             raise ConfigError("fitbook takes one config file.")
         if "datasets" in keys and not files:
+            source = Path(str(self.workflow.main_snakefile))
             config = validate(keys, source="config")
         else:
-            config = read_config(Path(keys.pop("configfile", files[0] if files else DEFAULT_CONFIG)), keys)
-        return config.model_copy(update={"output": str(self.prefix / config.output)})
+            source = Path(keys.pop("configfile", files[0] if files else DEFAULT_CONFIG))
+            config = read_config(source, keys)
+        return config.model_copy(update={"output": str(self.prefix / config.output)}), source
+
+    def _forced_outputs(self) -> list[str]:
+        """The work files of fitbook's rules that --forceall or --forcerun names. A parent's rules do not count."""
+        settings = self.workflow.dag_settings
+        rules = [rule for rule in self.workflow.rules if settings.forceall or rule.name in settings.forcerun]
+        return [str(output) for rule in rules for output in rule.output if f"{WORK}/{{run" in str(output)]
 
     def _start(self) -> str:
         workflow = self.workflow
+        config, source = self._config()
+        earlier = run_folders(self.prefix / WORK, Output(Path(config.output)))
+        if not workflow.is_main_process:
+            # A parent's job that Snakemake has spawned reads the Snakefile again, while the run holds the lock.
+            return earlier[0].name if earlier else "run-0"
         dry = workflow.executor_plugin is None or workflow.dryrun or workflow.touch
-        forced = bool(workflow.dag_settings and (workflow.dag_settings.forceall or workflow.dag_settings.forcerun))
-        self.plan = plan = Plan(self._config(), self.prefix / WORK, force=forced, dry=dry)
-        finished = [folder for folder in plan.earlier_folders() if (folder / "reports").is_dir()]
+        forced = self._forced_outputs() if workflow.dag_settings else []
+        self.plan = plan = Plan(
+            config,
+            source,
+            self.prefix / WORK,
+            force=any("{batch" in output for output in forced),
+            dry=dry,
+            strict=STRICT in self.given,
+            retries=0 if dry or STRICT in self.given else workflow.execution_settings.retries,
+        )
+        finished = [folder for folder in earlier if (folder / "reports").is_dir() and not forced]
         if finished and plan.nothing_to_do() and run_at(finished[0]).fingerprint == plan.run.fingerprint:
             return finished[0].name
         if not dry:
             plan.begin()
+            stop_on_signal(plan.folder)
             if workflow.execution_settings.use_threads and workflow.executor_plugin.common_settings.local_exec:
                 workers.warm_up(min(len(plan.stale), self.threads(None)))
         return plan.run.token
@@ -58,7 +92,7 @@ class Rules:
         try:
             self.token = self.token or self._start()
         except ConfigError as error:
-            print(error, file=sys.stderr)
+            print(error.with_hint, file=sys.stderr)
             raise SystemExit(2) from None
         return f"{WORK}/{self.token}/{'reports' if self.launched else 'passed'}"
 
@@ -80,6 +114,9 @@ class Rules:
     def minutes(self, wildcards: Any, attempt: int) -> int:
         return self._size(wildcards).minutes * attempt
 
+    def attempt(self, wildcards: Any, attempt: int) -> int:
+        return attempt
+
     def threads(self, wildcards: Any) -> int:
         """Locally a job takes every core and shares out its datasets. On a cluster it asks for one."""
         plugin = self.workflow.executor_plugin
@@ -96,19 +133,19 @@ class Rules:
                 print(error, file=sys.stderr)
             raise
 
-    def stage(self, target: str, threads: int, log: Any) -> None:
+    def stage(self, target: str, threads: int, attempt: int, log: Any) -> None:
         with self._telling_why():
-            jobs.run_stage(Path(target), threads, Path(str(log)))
+            jobs.run_stage(Path(target), threads, attempt, Path(str(log)))
 
     def summarize(self, gallery: str, log: Any) -> None:
         folder = Path(gallery).parent
         with self._telling_why():
             jobs.run_summary(folder, Path(gallery))
-        Path(str(log)).write_text(Outcome(run_at(folder).output.root).summary() + "\n", "utf-8")
+        Path(str(log)).write_text(Outcome(run_at(folder).output).summary() + "\n", "utf-8")
 
     def judge(self, marker: str, log: Any, error: type[Exception]) -> None:
-        outcome = Outcome(run_at(Path(marker).parent).output.root)
-        text = "\n".join([*outcome.problems(), outcome.summary()])
+        outcome = Outcome(run_at(Path(marker).parent).output)
+        text = "\n".join([*outcome.complaints(), outcome.summary()])
         Path(str(log)).write_text(text + "\n", "utf-8")
         if outcome.exit_status:
             raise error(text)

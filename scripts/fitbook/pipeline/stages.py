@@ -9,6 +9,7 @@ import numpy as np
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.stage import diagnose_group
+from fitbook.errors import Failure
 from fitbook.findings import GroupFindings
 from fitbook.fit.stage import Case, fit_group
 from fitbook.load.dataset import Group, Origin
@@ -25,9 +26,15 @@ class Part:
     origin: Origin | None  # in the first part only
     groups: list[Group] = field(default_factory=list)
     total_groups: int = 0
-    error: str = ""  # why the file could not be read
+    failure: Failure | None = None  # why the file could not be read
     cases: list[list[Case]] = field(default_factory=list)
     findings: list[GroupFindings] = field(default_factory=list)
+
+    def failures(self) -> set[Failure]:
+        """Those of its models and correlations."""
+        rows = [row for group in self.findings for row in group.statuses()]
+        found = [*(case.failure for cases in self.cases for case in cases), *(row.get("failure") for row in rows)]
+        return {failure for failure in found if failure}
 
 
 @contextmanager

@@ -1,36 +1,45 @@
 """What a worker can be asked to do. Each task reads and writes work files."""
 
+import os
 import shutil
 from pathlib import Path
 
-from fitbook.errors import DataError
+from fitbook.errors import DataError, Failure
 from fitbook.load.dataset import Loader, Origin
-from fitbook.pipeline.fingerprint import Item
-from fitbook.pipeline.manifest import Manifest
-from fitbook.pipeline.outdated import keep_last_good
+from fitbook.pipeline.fingerprint import Item, hash_of
 from fitbook.pipeline.plan import Run, restore, save
 from fitbook.pipeline.stages import STEPS, Part, into_parts, quiet_numerics
-from fitbook.render.stage import write_dataset, write_page
-from fitbook.summarize.stage import summarize
+from fitbook.pipeline.summary import summarize
+from fitbook.publish.install import publish_dataset, publishing
+from fitbook.publish.logs import write_log
+from fitbook.publish.manifest import Manifest
+from fitbook.publish.outdated import keep_last_good, mark_in_place
+from fitbook.publish.published import published
+from fitbook.render.overview import problem_lines
+from fitbook.render.stage import dataset_statuses, write_dataset, write_page
 
-__all__ = ["advance", "load", "publish", "publish_failure", "quiet_numerics", "render_page", "summarize"]
+__all__ = ["advance", "give_up", "load", "publish", "publish_failure", "quiet_numerics", "render_page", "summarize"]
 
 
 def load(item: Item, stem: Path) -> int:
+    """Returns the number of parts."""
     loader = Loader(item.dataset)
     try:
         parts = into_parts(item.dataset, loader.origin, loader.from_file())
     except DataError as error:
-        parts = [Part(item.dataset, loader.origin, error=str(error))]
+        parts = [Part(item.dataset, loader.origin, failure=Failure.of(error))]
     for number, part in enumerate(parts):
         save(Path(f"{stem}-{number}"), part)
     return len(parts)
 
 
-def advance(step: str, source: Path, target: Path) -> None:
+def advance(step: str, source: Path, target: Path) -> list[Failure]:
+    """Returns the failures that are no fault of the data."""
     part = restore(source)
+    before = part.failures()
     STEPS[step](part)
     save(target, part)
+    return [failure for failure in part.failures() - before if failure.transient]
 
 
 def render_page(source: Path, number: int, staged: Path) -> None:
@@ -38,40 +47,46 @@ def render_page(source: Path, number: int, staged: Path) -> None:
     write_page(staged, part.dataset, number, part.findings, part.total_groups)
 
 
-def _publish(run: Run, item: Item, staged: Path, manifest: Manifest) -> None:
-    name, overview = item.dataset.name, manifest.overview
+def _origin(run: Run, item: Item) -> str:
+    return hash_of([run.command, run.owner, os.path.relpath(item.dataset.path, run.output.root)])[:16]
+
+
+def _publish(run: Run, item: Item, parts: list[Part], staged: Path) -> None:
+    first, output, name = parts[0], run.output, item.dataset.name
+    assert first.origin
+    pages = [part.findings for part in parts if part.findings]
+    overview = write_dataset(staged, item.dataset, first.origin, pages, first.failure)
+    read = first.origin.digests
+    overview["sha256"] = read.get(str(item.dataset.path))
+    overview["side_files"] = {Path(path).name: digest for path, digest in list(read.items())[1:]}
+    statuses = dataset_statuses([group for page in pages for group in page], first.failure)
+    failures = [row["failure"] for row in statuses if "failure" in row]
+    fingerprint = "" if any(failure.transient for failure in failures) else item.fingerprint(read)
+    manifest = Manifest(fingerprint, {}, run.command, overview, name=name, origin=_origin(run, item))
     if not overview["has_results"]:
-        with run.output.publishing(run.token):
-            previous = run.output.manifest(name)
-        if previous:
-            overview["outdated"] = keep_last_good(run.output.folder(name), previous, staged, overview["problems"][0])
+        with publishing(output, run.token):
+            previous = published(output, name)
+        if previous and previous.command == run.command and previous.origin in (manifest.origin, ""):
+            overview["outdated"] = keep_last_good(output.folder(name), previous, staged, overview["problems"][0])
     manifest.record(staged)
-    with run.output.publishing(run.token):
-        run.output.publish(name, staged, manifest)
+    with publishing(output, run.token):
+        write_log(output, name, problem_lines(statuses, with_hints=True), failures)
+        publish_dataset(output, staged, manifest)
 
 
 def publish(run: Run, item: Item, sources: list[Path], staged: Path) -> None:
-    parts = [restore(source) for source in sources]
-    first = parts[0]
-    pages = [part.findings for part in parts if part.findings]
-    overview = write_dataset(staged, item.dataset, first.origin, pages, first.error)
-    read = first.origin.digests
-    # A file that was there at planning and then could not be opened may open next time, and memory may be free.
-    unlucky = item.digests[str(item.dataset.path)].isalnum() and not read
-    unlucky |= any("enough memory" in problem for problem in overview["problems"])
-    overview["sha256"] = read.get(str(item.dataset.path))
-    overview["side_files"] = {Path(path).name: digest for path, digest in list(read.items())[1:]}
-    _publish(
-        run,
-        item,
-        staged,
-        Manifest("" if unlucky else item.fingerprint(read), command=run.command, overview=overview),
-    )
+    _publish(run, item, [restore(source) for source in sources], staged)
 
 
-def publish_failure(run: Run, item: Item, error: str, staged: Path) -> None:
-    """For a crash, a hang or a broken template. It has no fingerprint, so the next run tries again."""
+def publish_failure(run: Run, item: Item, failure: Failure, staged: Path) -> None:
+    """For a crash, a hang or a broken template."""
     shutil.rmtree(staged)
     staged.mkdir()
-    overview = write_dataset(staged, item.dataset, Origin(), [], error)
-    _publish(run, item, staged, Manifest(command=run.command, overview=overview))
+    _publish(run, item, [Part(item.dataset, Origin(), failure=failure)], staged)
+
+
+def give_up(run: Run, item: Item, failure: Failure) -> None:
+    """Not even the failure could be published."""
+    with publishing(run.output, run.token):
+        write_log(run.output, item.dataset.name, [failure.with_hint], [failure])
+        mark_in_place(run.output, item.dataset.name, _origin(run, item), failure.message)

@@ -6,12 +6,12 @@ import os
 import signal
 import sys
 import threading
-import traceback
-from contextlib import suppress
+from contextlib import chdir, suppress
 from multiprocessing.connection import Connection
 
-from fitbook.errors import Failure, FitbookError
-from fitbook.pipeline.output import Superseded
+from fitbook.errors import Failure, is_full_disk
+from fitbook.publish.output import Superseded
+from fitbook.resources import PACKAGE
 
 
 def _exit_with_parent() -> None:
@@ -22,7 +22,8 @@ def _exit_with_parent() -> None:
 def _serve(connection: Connection) -> None:
     # The libraries' objects live for ever, so collecting while or after they load is wasted time.
     gc.disable()
-    from fitbook.pipeline import tasks
+    with chdir(PACKAGE):  # matplotlib would read a matplotlibrc in the working directory
+        from fitbook.pipeline import tasks
 
     gc.freeze()
     gc.set_threshold(100_000)
@@ -30,16 +31,14 @@ def _serve(connection: Connection) -> None:
     connection.send(True)
     while True:
         folder, task, args = connection.recv()
-        reply: tuple[object, Exception | None]
+        reply: tuple[object, Exception | Failure | None]
         try:
             os.chdir(folder)
             with tasks.quiet_numerics():
                 reply = getattr(tasks, task)(*args), None
-        except (Superseded, OSError, FitbookError) as error:
-            reply = None, error
         except Exception as error:
-            traceback.print_exc()
-            reply = None, FitbookError(Failure.of(error).message)
+            stops_the_run = isinstance(error, Superseded) or is_full_disk(error)
+            reply = None, error if stops_the_run else Failure.of(error)
         connection.send(reply)
 
 

@@ -1,8 +1,6 @@
 """Worker processes. They stay warm from job to job, and a crash or a hang costs only the task in hand."""
 
 import atexit
-import errno
-import os
 import signal
 import subprocess
 import sys
@@ -11,17 +9,26 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-from fitbook.pipeline.output import Superseded
+from fitbook.errors import Failure
+from fitbook.pipeline.environment import worker_environment
 
-# One thread each: workers already fill the cores, and threaded sums would round differently from run to run.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+INTERRUPTED = "The run was interrupted."
 _idle: list["_Worker"] = []
+_busy: set["_Worker"] = set()
 
 
 class TaskFailed(Exception):
     """The task's dataset fails, and the run goes on."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+def _crash(code: int) -> Failure:
+    if code == -signal.SIGKILL:  # the kernel's answer to a lack of memory
+        return Failure("Its worker process crashed (signal 9, perhaps for lack of memory).", out_of_memory=True)
+    return Failure(f"Its worker process crashed ({f'signal {-code}' if code < 0 else f'status {code}'}).")
 
 
 class _Worker:
@@ -29,7 +36,7 @@ class _Worker:
         self.connection, theirs = Pipe()
         command = [sys.executable, "-P", "-m", "fitbook.pipeline.worker", str(theirs.fileno())]
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], env=os.environ | _ONE_THREAD
+            command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], env=worker_environment()
         )
         theirs.close()
         self.ready = False
@@ -39,25 +46,22 @@ class _Worker:
         self.process.communicate()
         self.connection.close()
 
-    def call(self, task: str, args: tuple[Any, ...], timeout: float) -> tuple[Any, BaseException | None]:
+    def call(self, task: str, args: tuple[Any, ...], timeout: float) -> tuple[Any, Exception | Failure | None]:
         try:
             # Its imports do not count against the task's time.
             self.ready = self.ready or (self.connection.poll(max(timeout, 120)) and self.connection.recv())
             self.connection.send((Path.cwd(), task, args))
             if self.connection.poll(timeout):
                 return self.connection.recv()
-            problem = f"It took more than {timeout:g} seconds and was stopped. Raise timeout if it needs longer."
-        except (EOFError, ConnectionError):
-            if (code := self.process.wait()) == -signal.SIGINT:
-                raise InterruptedError("The run was interrupted.") from None
-            cause = (
-                f"signal {-code}" + (", perhaps for lack of memory" if code == -signal.SIGKILL else "")
-                if code < 0
-                else f"status {code}"
+            failure = Failure(
+                f"It took more than {timeout:g} seconds and was stopped. Raise timeout if it needs longer."
             )
-            problem = f"Its worker process crashed ({cause})."
+        except (EOFError, ConnectionError):
+            if (code := self.process.wait()) in (-signal.SIGINT, -signal.SIGTERM, -signal.SIGHUP):
+                raise InterruptedError(INTERRUPTED) from None
+            failure = _crash(code)
         self.stop()
-        raise TaskFailed(problem)
+        raise TaskFailed(failure)
 
 
 def warm_up(count: int) -> None:
@@ -72,13 +76,21 @@ def call(task: str, *args: Any, timeout: float) -> Any:
             worker.stop()
     except IndexError:
         worker = _Worker()
-    result, error = worker.call(task, args, timeout)
+    _busy.add(worker)
+    try:
+        result, error = worker.call(task, args, timeout)
+    finally:
+        _busy.discard(worker)
     _idle.append(worker)
-    if isinstance(error, Superseded) or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)):
-        raise error
     if error:
-        raise TaskFailed(str(error))
+        raise TaskFailed(error) if isinstance(error, Failure) else error
     return result
+
+
+def interrupt() -> None:
+    """End the tasks in hand. One that is publishing finishes that first."""
+    for worker in list(_busy):
+        worker.process.terminate()
 
 
 @atexit.register

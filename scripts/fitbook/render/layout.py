@@ -81,7 +81,7 @@ class Layout:
         try:
             return self._pages.get_template(template).render(context)
         except jinja2.TemplateError as error:
-            raise FitbookError(f"The template {template}, or one that it uses, is broken: {error}") from None
+            raise FitbookError(f"The template {template}, or one that it uses, is broken.", str(error)) from None
 
     def pdf(self, **context: Any) -> bytes:
         try:
@@ -93,6 +93,6 @@ class Layout:
             compiler, _ = _compiler(self.folders[0].resolve(), fonts)
             pdf = compiler.compile(source.encode(), format="pdf", pdf_tags=False)
         except (jinja2.TemplateError, typst.TypstError) as error:
-            raise FitbookError(f"The PDF could not be made from the template report.typ.j2: {error}") from None
+            raise FitbookError("The PDF could not be made from the template report.typ.j2.", str(error)) from None
         assert isinstance(pdf, bytes)
         return pdf

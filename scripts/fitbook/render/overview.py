@@ -32,20 +32,20 @@ def leading_models(group: GroupFindings) -> list[ModelFindings]:
 
 
 def status_rows(groups: list[GroupFindings]) -> list[Row]:
-    rows = [{"group": group.name, "model": model.name} | model.status for group in groups for model in group.models]
-    return rows + [{"group": group.name} | row for group in groups for row in group.tables.get("status", [])]
+    return [row for group in groups for row in group.statuses()]
 
 
 def worst(rows: list[Row]) -> str:
     return min((row["status"] for row in rows), key=STATUSES.index)
 
 
-def problem_lines(rows: list[Row]) -> list[str]:
+def problem_lines(rows: list[Row], with_hints: bool = False) -> list[str]:
     """Models that fail for one reason share a line."""
     places: dict[tuple[str, str], list[str]] = {}
     for row in sorted(rows, key=lambda row: STATUSES.index(row["status"])):
         if row["status"] != "ok":
-            places.setdefault((row["status"], row["message"]), []).append(
+            message = row["failure"].with_hint if with_hints and "failure" in row else row["message"]
+            places.setdefault((row["status"], message), []).append(
                 " / ".join(filter(None, [row.get("group"), row.get("model")]))
             )
     lines = [f"{listing(names, 3)}: {message}".removeprefix(": ") for (_, message), names in places.items()]

@@ -9,11 +9,12 @@ import yaml
 
 from fitbook.config.datasets import Dataset
 from fitbook.load.dataset import Origin
+from fitbook.load.needs import request_for
 from fitbook.render.document import Block, Listing, Paragraph
 from fitbook.render.tabulate import tabulate, whole, words
 from fitbook.tables import COLUMNS, Row
 from fitbook.versions import versions
-from fitbook.words import listing, sentence
+from fitbook.words import fold, listing, sentence
 
 
 def data_blocks(origin: Origin, ledger: list[Row], dropped: list[Row]) -> list[Block | None]:
@@ -80,9 +81,20 @@ def _as_yaml(settings: str) -> str:
     ).strip()
 
 
+def _keep_what_is_used(settings: dict[str, Any], dataset: Dataset, levels: dict[str, set[str]]) -> None:
+    """Settings that many datasets share can name columns that this one does not use, and levels that it filters out."""
+    request = request_for(dataset.spec)
+    used = {fold(name) for name in (*request.wanted, *request.optional)}
+    if labels := settings.pop("labels", None):
+        settings["labels"] = {name: label for name, label in labels.items() if fold(name) in used}
+    for name, listed in settings.get("factors", {}).items() if dataset.spec.filter else ():
+        listed[:] = [level for level in listed if fold(level) in levels.get(name, ())]
+
+
 def provenance_blocks(dataset: Dataset, origin: Origin) -> list[Block | None]:
     spec = dataset.spec.model_dump(mode="json", exclude_defaults=True, exclude={"path", "name"})
     spec["outliers"] = dataset.spec.outliers.model_dump()
+    _keep_what_is_used(spec, dataset, {})
     for name, model in dataset.spec.models.items():
         spec["models"][name] = {"family": model.family} | spec["models"][name]
     settings = _without_folders(dataset.settings.model_dump(exclude_none=True) | spec)

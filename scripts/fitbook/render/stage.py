@@ -8,15 +8,16 @@ import matplotlib
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.ledger import account_ungrouped
-from fitbook.findings import GroupFindings
+from fitbook.errors import Failure
+from fitbook.findings import GroupFindings, failed_status
 from fitbook.load.dataset import Origin
 from fitbook.render.csv_tables import all_rows, table_text, write_observations
 from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
 from fitbook.render.layout import Layout
-from fitbook.render.overview import overview
+from fitbook.render.overview import overview, status_rows
 from fitbook.render.report import Report, page_name
-from fitbook.tables import COMBINED, Tables
+from fitbook.tables import COMBINED, Row, Tables
 
 layout_for = lru_cache(maxsize=4)(Layout)
 
@@ -42,18 +43,24 @@ def write_page(folder: Path, dataset: Dataset, number: int, groups: list[GroupFi
         _write_document(folder, page_name(number), Report(dataset).page(number, groups, total_groups), dataset, [])
 
 
-def dataset_tables(dataset: Dataset, origin: Origin, groups: list[GroupFindings], error: str = "") -> Tables:
-    if error:
-        return all_rows([], {"status": [{"status": "failed", "message": error}]})
+def dataset_statuses(groups: list[GroupFindings], failure: Failure | None) -> list[Row]:
+    return [failed_status(failure)] if failure else status_rows(groups)
+
+
+def dataset_tables(
+    dataset: Dataset, origin: Origin, groups: list[GroupFindings], failure: Failure | None = None
+) -> Tables:
+    if failure:
+        return all_rows([], {"status": [failed_status(failure)]})
     return all_rows(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)
 
 
 def write_dataset(
-    folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], error: str = ""
+    folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], failure: Failure | None = None
 ) -> dict[str, Any]:
     """Returns the dataset's entry for the index."""
     groups = [group for page in pages for group in page]
-    tables = dataset_tables(dataset, origin, groups, error)
+    tables = dataset_tables(dataset, origin, groups, failure)
     (folder / "tables").mkdir()
     for table in COMBINED:
         (folder / "tables" / f"{table}.csv").write_bytes(table_text(table, dataset.name, tables[table]))

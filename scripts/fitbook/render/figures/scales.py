@@ -59,10 +59,11 @@ class Scale:
         return values, [numbers.fixed(value, decimals) for value in shown]
 
     def _moments(self, most: int) -> Ticks:
-        from matplotlib.dates import AutoDateLocator
+        from matplotlib.dates import AutoDateLocator, date2num
 
         locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
         days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))
+        days -= date2num(numbers.moment(0, "date"))  # a matplotlibrc can move matplotlib's epoch
         values = days if self.kind == "date" else np.round(days * 86400, 3)
         values = values[(values >= self.low) & (values <= self.high)]
         moments = [numbers.moment(value, self.kind) for value in values]

@@ -1,1 +1,0 @@
-"""The index and the tables of all datasets together."""
