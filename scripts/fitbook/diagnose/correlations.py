@@ -10,6 +10,7 @@ from fitbook.arrays import Floats
 from fitbook.config.schema import Correlations
 from fitbook.diagnose.published import r_squared_p_value
 from fitbook.load.frame import Frame
+from fitbook.numerics.correlation import kendall_z
 from fitbook.tables import Row
 
 RESAMPLES = 2_000
@@ -51,7 +52,7 @@ def _correlation(method: str, x: Floats, y: Floats, level: float) -> Row:
     if method == "kendall":
         exact = n < 50 and len(np.unique(x)) == len(np.unique(y)) == n
         estimate, p_value = map(float, stats.kendalltau(x, y, method="exact" if exact else "asymptotic"))
-        statistic = np.sign(estimate) * -special.ndtri(stats.kendalltau(x, y, method="asymptotic").pvalue / 2)
+        statistic = kendall_z(x, y, estimate)
     else:
         estimate = np.corrcoef(*((x, y) if method == "pearson" else map(stats.rankdata, (x, y))))[0, 1]
         statistic, p_value = estimate * np.sqrt((n - 2) / (1 - estimate**2)), r_squared_p_value(estimate**2, n)
