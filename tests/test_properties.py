@@ -12,7 +12,7 @@ from scipy import stats
 
 from awkward import awkward_case
 from fitbook import analyze
-from fitbook.config.families import FAMILIES
+from fitbook.config.families import FAMILIES, SIGMOIDS
 from fitbook.diagnose.multiplicity import adjusted_p, critical_value, range_tail
 from fitbook.errors import FitError
 from helpers import estimates, model_row, rows, visible_text
@@ -86,6 +86,34 @@ def test_studentized_range_against_scipy(means, df):
     )
 
 
+SHARES = {
+    "LL": lambda power, f: (1 + power) ** -f,
+    "W1": lambda power, f: np.exp(-power),
+    "W2": lambda power, f: 1 - np.exp(-power),
+}
+MEANS = {
+    "linear": lambda x, a, b: a + b * x,
+    "robust": lambda x, a, b: a + b * x,
+    "polynomial": lambda x, a, b, c: a + b * x + c * x**2,
+    "binomial": lambda x, a, b: 1 / (1 + np.exp(-a - b * np.log(x))),
+    "poisson": lambda x, a, b: np.exp(a + b * np.log(x)),
+    "nonlinear": lambda x, h, m: x**h / (m + x**h),
+    "michaelis_menten": lambda x, top, half: top * x / (half + x),
+    "exponential": lambda x, c, a, k: c + a * np.exp(k * x),
+    "logistic": lambda x, top, middle, scale: top / (1 + np.exp((middle - x) / scale)),
+    "gompertz": lambda x, top, middle, scale: top * np.exp(-np.exp((middle - x) / scale)),
+    "power": lambda x, a, b: a * x**b,
+}
+
+
+def documented_mean(family, x, coefficients):
+    """By the formulas of docs/methods.md."""
+    if family not in SIGMOIDS:
+        return MEANS[family](x, *coefficients)
+    b, c, d, e, f = map(({"c": 0, "d": 1, "f": 1} | coefficients.to_dict()).get, "bcdef")
+    return c + (d - c) * SHARES[family[:2]]((x / e) ** b, f)
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_every_family_keeps_the_contract(family):
     x = np.repeat([0.5, 1, 2, 3, 5, 8, 13, 21], 3)
@@ -104,9 +132,10 @@ def test_every_family_keeps_the_contract(family):
     )
     assert (measures.n, measures.n_missing, measures.df_residual) == (24, 1, 24 - len(terms))
     assert seen.leverage.sum() == approx(len(terms))
-    assert (seen.fitted + seen.residual).tolist() == approx(
-        {"binomial": table.k / 20, "poisson": table.k}.get(family, table.y)[:24].tolist()
-    )
+    mean = documented_mean(family, x, terms.set_index("term").estimate)
+    observed = {"binomial": table.k / 20, "poisson": table.k}.get(family, table.y)[:24].to_numpy()
+    assert seen.fitted.to_numpy() == approx(mean)
+    assert seen.residual.to_numpy() == approx(observed - mean, abs=1e-9)
     assert predicted.estimate.iloc[0] == approx(seen.fitted.iloc[9]) and predicted.flag.tolist() == [
         "",
         "extrapolated",
@@ -129,6 +158,15 @@ def test_awkward_data_give_a_report_or_our_own_error(seed):
         assert "Unexpected" not in str(error)
         return
     assert not re.search(r"Unexpected|\b(nan|inf|None)\b", visible_text(result.html()))
-    ledger = result.ledger.dropna(subset="used")
     parts = ["filtered", "excluded", "missing", "unknowns", "zero_weight", "removed", "used"]
-    assert (ledger[parts].sum(axis=1) == ledger.read).all()
+    headlines = result.models[result.models.primary.eq(True)].set_index(["group", "model"]).fit
+    seen = result.observations.groupby(["group", "model", "fit"]).row.nunique()
+    for _, entry in result.ledger.dropna(subset="used").iterrows():
+        if options["by"]:
+            own = table.g.isna() if pd.isna(entry.group) else table.g == entry.group
+            assert entry.read == own.sum()
+        else:
+            assert entry.read == len(table)
+        key = (entry.group, entry.model)
+        assert entry.used == (seen[(*key, headlines[key])] if key in headlines.index else 0)
+        assert entry[parts].sum() == entry.read

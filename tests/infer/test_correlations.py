@@ -24,3 +24,13 @@ def correlation(x, y, method, **options):
 )
 def test_kendalls_z_allows_for_ties_and_outlasts_its_p_value(x, y, z):
     assert correlation(x, y, "kendall").statistic == approx(z, rel=1e-10)
+
+
+@pytest.mark.parametrize("method", ["spearman", "kendall"])
+@pytest.mark.parametrize(("n", "level", "z"), [(400, 0.95, 1.959964), (400, 0.8, 1.281552), (9000, 0.95, 1.959964)])
+def test_bootstrap_intervals_of_independent_columns_have_the_width_of_theory(method, n, level, z):
+    """9,000 rows are more than are resampled, so that interval is scaled from a subsample's."""
+    found = correlation(*np.random.default_rng(1).normal(size=(2, n)), method, level=level)
+    variance = {"spearman": 1 / (n - 1), "kendall": 2 * (2 * n + 5) / (9 * n * (n - 1))}[method]
+    margins = [found.estimate - found.conf_low, found.conf_high - found.estimate]
+    assert margins == approx([z * variance**0.5] * 2, rel=0.12)

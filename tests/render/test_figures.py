@@ -1,0 +1,128 @@
+"""What a reader sees: the marks of a report's SVG figures, read back through their axes' labels."""
+
+import base64
+import html
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+
+from fitbook import analyze
+from helpers import estimates
+
+BLUE, ORANGE, GREY, GRID = "#0072b2", "#e69f00", "#66717b", "#e6e9ec"
+
+
+class Drawing:
+    """The figure whose alternative text has these words, in the units of its axes."""
+
+    def __init__(self, result, words, log_x=False):
+        images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)" alt="([^"]*)"', result.html())
+        self.svg = ElementTree.fromstring(base64.b64decode(next(s for s, alt in images if words in html.unescape(alt))))
+        self.log_x = log_x
+        across, x = self._ticks("middle")
+        y = self._ticks("end")[1]
+        up = [stroke[0, 1] for stroke in self._strokes(f"stroke: {GRID}")]
+        self.to_x = np.poly1d(np.polyfit(across, np.log(x) if log_x else x, 1))
+        self.to_y = np.poly1d(np.polyfit(up, y, 1))
+        # Coordinates are rounded to a tenth of a point, in the marks and in the axes.
+        self.precision = 0.3 * abs(self.to_y[1])
+
+    def _ticks(self, anchor):
+        style = f"text-anchor: {anchor}; fill: {GREY}"
+        texts = [text for text in self.svg.findall(".//{*}text") if style in text.get("style")]
+        return np.array([(float(t.get("x")), float(t.text.replace("−", "-").replace(",", ""))) for t in texts]).T
+
+    def _strokes(self, style):
+        return [
+            np.array(re.findall(r"-?[\d.]+", stroke), float).reshape(-1, 2)
+            for path in self.svg.findall(".//{*}path")
+            if style in path.get("style")
+            for stroke in path.get("d").split("M")[1:]
+        ]
+
+    def _in_units(self, points):
+        x = self.to_x(points[:, 0])
+        return np.exp(x) if self.log_x else x, self.to_y(points[:, 1])
+
+    def curves(self, style):
+        """Those with this style, apart from the legend's two-point samples."""
+        return [self._in_units(stroke) for stroke in self._strokes(style) if len(stroke) > 4]
+
+    def dots(self):
+        """From left to right."""
+        points = np.array([stroke[0] for stroke in self._strokes("stroke-linecap: round")])
+        return self._in_units(points[np.argsort(points[:, 0])])
+
+
+X = np.arange(1.0, 25)
+NOISE = np.random.default_rng(0).normal(size=len(X))
+
+
+def test_a_line_its_points_and_its_bands_are_where_least_squares_puts_them():
+    y = 3 + 2 * X + 4 * NOISE
+    drawing = Drawing(analyze(pd.DataFrame({"x": X, "y": y}), "y ~ x", outliers="none"), "with the fit")
+    line = np.poly1d(np.polyfit(X, y, 1))
+    unit = stats.t.ppf(0.975, 22) * np.sqrt(np.sum((y - line(X)) ** 2) / 22)
+
+    def leverage(x):
+        return 1 / 24 + (x - X.mean()) ** 2 / (24 * X.var())
+
+    ((x, drawn),) = drawing.curves(f"stroke: {BLUE}; stroke-width: 1.5")
+    assert x[[0, -1]] == approx([1, 24], abs=0.02)
+    assert drawn == approx(line(x), abs=drawing.precision)
+    assert drawing.dots()[1] == approx(y, abs=drawing.precision)
+    ((x, outline),) = drawing.curves(f"fill: {BLUE}")
+    sides = np.repeat([-1, 1], len(x) // 2)
+    assert outline == approx(line(x) + sides * unit * np.sqrt(leverage(x)), abs=drawing.precision)
+    for side, (x, edge) in zip((-1, 1), drawing.curves("stroke-dasharray: 1.2"), strict=True):
+        assert edge == approx(line(x) + side * unit * np.sqrt(1 + leverage(x)), abs=drawing.precision)
+
+
+def test_each_level_has_its_own_line():
+    table = pd.DataFrame({"x": X, "g": np.resize(["a", "b"], 24), "y": X * np.resize([1, -0.5], 24) + NOISE})
+    drawing = Drawing(analyze(table, "y ~ x * g", outliers="none"), "with the fit")
+    for colour, (_, own) in zip((BLUE, ORANGE), table.groupby("g"), strict=True):
+        ((x, drawn),) = drawing.curves(f"stroke: {colour}; stroke-width: 1.5")
+        assert drawn == approx(np.polyval(np.polyfit(own.x, own.y, 1), x), abs=drawing.precision)
+
+
+def test_a_dose_response_curve_follows_its_parameters_along_a_log_axis():
+    doses = np.geomspace(0.1, 100, 24)
+    table = pd.DataFrame({"x": doses, "y": 10 + 80 / (1 + (doses / 2) ** 1.5) + NOISE})
+    result = analyze(table, "y ~ x", family="LL.4", outliers="none")
+    b, c, d, e = estimates(result)
+    drawing = Drawing(result, "with the fit", log_x=True)
+    ((x, drawn),) = drawing.curves(f"stroke: {BLUE}; stroke-width: 1.5")
+    assert drawn == approx(c + (d - c) / (1 + (x / e) ** b), abs=drawing.precision)
+
+
+def test_the_smoother_follows_a_bend_in_the_residuals():
+    y = X + (X - 12.5) ** 2 / 10
+    drawing = Drawing(analyze(pd.DataFrame({"x": X, "y": y}), "y ~ x", outliers="none"), "Residuals against fitted")
+    fitted = np.polyval(np.polyfit(X, y, 1), X)
+    ((x, trend),) = drawing.curves(f"stroke: {BLUE}")
+    assert drawing.dots()[1] == approx(y - fitted, abs=drawing.precision)
+    assert np.corrcoef(trend, np.interp(x, fitted, y - fitted))[0, 1] > 0.98
+    assert trend.min() < -2 and min(trend[0], trend[-1]) > 5
+
+
+@pytest.mark.parametrize("family", ["poisson", "binomial"])
+def test_quantile_residuals_fall_evenly_within_each_counts_step_of_the_distribution(family):
+    x = np.linspace(0, 1, 60)
+    random = np.random.default_rng(2)
+    counts = random.poisson(np.exp(0.5 + x)) if family == "poisson" else random.binomial(6, 0.2 + 0.6 * x)
+    formula = "k ~ x" if family == "poisson" else "cbind(k, 6 - k) ~ x"
+    result = analyze(pd.DataFrame({"x": x, "k": counts}), formula, family=family, outliers="none")
+    mean = result.observations.fitted.to_numpy()
+    distribution = stats.poisson(mean) if family == "poisson" else stats.binom(6, mean)
+    below, upto = distribution.cdf(counts - 1), distribution.cdf(counts)
+    drawing = Drawing(result, "Residuals against fitted")
+    residuals = drawing.dots()[1]
+    assert (residuals > stats.norm.ppf(below) - drawing.precision).all()
+    assert (residuals < stats.norm.ppf(upto) + drawing.precision).all()
+    assert stats.kstest((stats.norm.cdf(residuals) - below) / (upto - below), "uniform").pvalue > 0.01
