@@ -13,8 +13,8 @@ from scipy import stats
 from awkward import awkward_case
 from fitbook import analyze
 from fitbook.config.families import FAMILIES, SIGMOIDS
-from fitbook.diagnose.multiplicity import adjusted_p, critical_value, range_tail
 from fitbook.errors import FitError
+from fitbook.numerics.multiplicity import adjusted_p, critical_value, range_tail
 from helpers import estimates, model_row, rows, visible_text
 
 SEEDS = st.integers(0, 10**6)

@@ -10,8 +10,8 @@ from fitbook.diagnose.verdicts import judged, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import names
 from fitbook.fit.design import Design
-from fitbook.fit.least_squares import triangle
 from fitbook.fit.result import Fit
+from fitbook.numerics.least_squares import triangle
 from fitbook.tables import Row
 from fitbook.words import name_rows, sentence
 

@@ -12,12 +12,12 @@ from scipy import special
 from fitbook import limits
 from fitbook.arrays import Floats, Integers
 from fitbook.diagnose.measures import estimate_rows
-from fitbook.diagnose.multiplicity import adjusted_p, critical_value, dunnett_tail, range_tail
 from fitbook.diagnose.predict import predict, typical_rows
 from fitbook.errors import FitError
 from fitbook.expressions.formula import term_label
 from fitbook.fit.design import Design, level_codes
 from fitbook.fit.result import Fit, inverse_link, link_slope
+from fitbook.numerics.multiplicity import adjusted_p, critical_value, dunnett_tail, range_tail
 from fitbook.tables import Row, Tables
 
 

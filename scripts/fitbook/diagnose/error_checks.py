@@ -9,8 +9,8 @@ from fitbook.diagnose.hypotheses import f_test
 from fitbook.diagnose.predict import factor_levels, numeric_predictors
 from fitbook.diagnose.verdicts import ALPHA, skipped, tested
 from fitbook.fit.design import Design
-from fitbook.fit.least_squares import independent_columns, triangle
 from fitbook.fit.result import Fit
+from fitbook.numerics.least_squares import independent_columns, triangle
 from fitbook.tables import Row
 
 

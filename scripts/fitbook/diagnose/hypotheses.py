@@ -12,8 +12,8 @@ from fitbook.expressions.formula import term_label
 from fitbook.fit.counts import maximise
 from fitbook.fit.design import Design
 from fitbook.fit.families import FITTERS
-from fitbook.fit.least_squares import triangle
 from fitbook.fit.result import Fit, inverse_link, unit_deviance
+from fitbook.numerics.least_squares import triangle
 from fitbook.tables import Row
 
 

@@ -12,8 +12,8 @@ from fitbook.diagnose.predict import factor_levels, numeric_predictors
 from fitbook.diagnose.verdicts import ALPHA, skipped, tested
 from fitbook.expressions.formula import term_label
 from fitbook.fit.design import Design, level_codes
-from fitbook.fit.least_squares import independent_columns, triangle
 from fitbook.fit.result import Fit
+from fitbook.numerics.least_squares import independent_columns, triangle
 from fitbook.tables import Row
 
 

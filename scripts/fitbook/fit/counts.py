@@ -9,10 +9,10 @@ from fitbook.arrays import Floats
 from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.fit.design import Design
-from fitbook.fit.least_squares import Decomposition, triangle
 from fitbook.fit.linear import terms_fit, weighted_design
 from fitbook.fit.result import Fit, Link, inverse_link, with_errors
 from fitbook.fit.sample import Sample
+from fitbook.numerics.least_squares import Decomposition, triangle
 from fitbook.words import name_rows
 
 LINKS: dict[str, Link] = {"binomial": "logit", "poisson": "log"}

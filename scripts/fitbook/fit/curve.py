@@ -8,10 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Response
 from fitbook.expressions.nodes import Node
 from fitbook.fit.design import level_codes
-from fitbook.fit.result import Response
 from fitbook.fit.sample import Sample
 from fitbook.load.frame import Frame
 

@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from fitbook import limits
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Response
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.formula import Terms, poly_degree
 from fitbook.expressions.nodes import Call, Name, Node, Number, deparse, is_call, is_logical, unwrap
-from fitbook.fit.conditioning import condition
-from fitbook.fit.result import Response
 from fitbook.fit.sample import finite_values
 from fitbook.load.frame import Frame
+from fitbook.numerics.conditioning import condition
 from fitbook.words import listing, quote
 
 Indicator = tuple[str, int, int]  # a factor, the level coded 1, and the level coded -1 (or -1 for none)

@@ -11,9 +11,9 @@ from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Chain, Node, Number, grouped, substitute, unwrap
 from fitbook.expressions.parser import parse
-from fitbook.fit.grid import solve_cells, thinned
 from fitbook.fit.sample import Sample, finite_values, refuse
 from fitbook.load.frame import Frame
+from fitbook.numerics.grid import solve_cells, thinned
 
 
 class Freeform:
@@ -101,7 +101,7 @@ class SelfStarting(Freeform):
 
     def starts(self, sample: Sample) -> list[dict[str, float]]:
         recipe = _RECIPES[self.family]
-        x, y, weights = thinned(sample, self.inputs(sample.frame))
+        x, y, weights = thinned(self.inputs(sample.frame), sample.y, sample.weights)
         if not np.ptp(x):
             raise FitError("The predictor has the same value in every row.")
         axes = {name: [self.fixed[name]] if name in self.fixed else axis for name, axis in recipe.grid(x).items()}

@@ -5,11 +5,11 @@ import numpy as np
 from fitbook.arrays import Floats
 from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
-from fitbook.fit.conditioning import exact_product, short_centre
 from fitbook.fit.design import Design
-from fitbook.fit.least_squares import Decomposition, decompose, solve
 from fitbook.fit.result import Fit, require_rows, with_errors
 from fitbook.fit.sample import Sample
+from fitbook.numerics.conditioning import exact_product, short_centre
+from fitbook.numerics.least_squares import Decomposition, decompose, solve
 
 
 def weighted_design(sample: Sample, design: Design) -> tuple[Floats, Decomposition]:

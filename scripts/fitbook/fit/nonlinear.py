@@ -11,10 +11,10 @@ from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
 from fitbook.fit.curve import Curve, Shape
 from fitbook.fit.freeform import Freeform, SelfStarting
-from fitbook.fit.optimise import Optimum, Problem
 from fitbook.fit.result import Fit, require_rows, with_errors
 from fitbook.fit.sample import Sample
 from fitbook.fit.sigmoid import Sigmoid
+from fitbook.numerics.optimise import Optimum, Problem
 from fitbook.words import listing, quote
 
 
@@ -32,7 +32,7 @@ def bounds(curve: Curve, spec: ModelSpec) -> tuple[Floats, Floats]:
 
 
 def best_of(curve: Curve, sample: Sample, starts: list[Floats]) -> Optimum:
-    problem = Problem(curve.bind(sample.frame), sample, *bounds(curve, sample.spec))
+    problem = Problem(curve.bind(sample.frame), sample.y, sample.weights, *bounds(curve, sample.spec))
     best = min((problem.minimise(start, curve.shape.rough_start) for start in starts), key=lambda optimum: optimum.rss)
     if not np.isfinite(best.rss):
         raise FitError("The curve has no finite value on some rows at its start values. Change start, fixed or bounds.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Protocol
@@ -10,15 +9,14 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Response
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
-from fitbook.fit.least_squares import triangle
 from fitbook.fit.sample import Sample
 from fitbook.load.frame import Frame
+from fitbook.numerics.least_squares import triangle
 from fitbook.words import count
 
-Response = Callable[[Floats], tuple[Floats, Floats]]
 Link = Literal["identity", "logit", "log"]
 FULL_LEVERAGE = 1 - 1e-9
 

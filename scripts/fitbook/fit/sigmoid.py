@@ -12,9 +12,9 @@ from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Node, grouped, substitute, unwrap
 from fitbook.expressions.parser import parse
-from fitbook.fit.grid import solve_cells, thinned
 from fitbook.fit.sample import Sample, finite_values, refuse
 from fitbook.load.frame import Frame
+from fitbook.numerics.grid import solve_cells, thinned
 
 # Finite, so that a zero dose gets its plateau and a gradient of exactly 0 instead of 0 times infinity.
 _LOG_OF_ZERO = -1e12
@@ -96,7 +96,7 @@ class Sigmoid:
         if len(logs) < 2:
             raise FitError("A dose-response curve needs at least two doses above zero.")
         self._check_range(sample.y)
-        x, y, weights = thinned(sample, self.inputs(sample.frame))
+        x, y, weights = thinned(self.inputs(sample.frame), sample.y, sample.weights)
         grid = self._grid(logs)
         share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[0]
         columns = {self.low: 1 - share, self.high: share}

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from fitbook.arrays import Floats
-from fitbook.fit.result import Response
-from fitbook.fit.sample import Sample
+from fitbook.arrays import Floats, Response
 
 
 class Optimum(NamedTuple):
@@ -18,10 +16,10 @@ class Optimum(NamedTuple):
 class Problem:
     """Weighted residuals and their Jacobian, scaled so that the solvers' tolerances mean the same in any units."""
 
-    def __init__(self, response: Response, sample: Sample, lower: Floats, upper: Floats) -> None:
-        self.response, self.y, self.lower, self.upper = response, sample.y, lower, upper
-        self.unit = float(np.abs(sample.y * np.sqrt(sample.weights)).max()) or 1.0
-        self.root_weights = np.sqrt(sample.weights) / self.unit
+    def __init__(self, response: Response, y: Floats, weights: Floats, lower: Floats, upper: Floats) -> None:
+        self.response, self.y, self.lower, self.upper = response, y, lower, upper
+        self.unit = float(np.abs(y * np.sqrt(weights)).max()) or 1.0
+        self.root_weights = np.sqrt(weights) / self.unit
         self._last: tuple[bytes, Floats, Floats] = (b"", self.y, self.y)
 
     def _at(self, params: Floats) -> tuple[bytes, Floats, Floats]:

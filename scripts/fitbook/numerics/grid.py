@@ -3,15 +3,14 @@
 import numpy as np
 
 from fitbook.arrays import Floats
-from fitbook.fit.sample import Sample
 
 _MOST_ROWS = 400
 
 
-def thinned(sample: Sample, x: Floats) -> tuple[Floats, Floats, Floats]:
+def thinned(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """x, y and weights of enough rows to find a start, evenly spread over x."""
-    rows = np.lexsort((sample.y, x))[:: -(-len(x) // _MOST_ROWS)]
-    return x[rows], sample.y[rows], sample.weights[rows]
+    rows = np.lexsort((y, x))[:: -(-len(x) // _MOST_ROWS)]
+    return x[rows], y[rows], weights[rows]
 
 
 def solve_cells(columns: list[Floats], y: Floats, weights: Floats) -> tuple[list[Floats], Floats]:
