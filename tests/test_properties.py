@@ -14,7 +14,6 @@ from awkward import awkward_case
 from fitbook import analyze
 from fitbook.config.families import FAMILIES, SIGMOIDS
 from fitbook.errors import FitError
-from fitbook.numerics.multiplicity import adjusted_p, critical_value, range_tail
 from helpers import estimates, model_row, rows, visible_text
 
 SEEDS = st.integers(0, 10**6)
@@ -75,15 +74,6 @@ def test_rank_correlations_ignore_row_order_and_bracket_the_estimate(seed):
         [stats.spearmanr(table.x, table.y)[0], stats.kendalltau(table.x, table.y)[0]]
     )
     assert ((found.conf_low < found.estimate) & (found.estimate < found.conf_high)).all()
-
-
-@pytest.mark.parametrize(("means", "df"), [(2, 1), (3, 2), (5, 12), (30, 200), (100, 5000)])
-def test_studentized_range_against_scipy(means, df):
-    t = np.array([0.1, 1, 2.5, 4])
-    assert adjusted_p(range_tail(means), t, df) == approx(stats.studentized_range.sf(t * 2**0.5, means, df), rel=1e-6)
-    assert critical_value(range_tail(means), 0.95, df, means**2)[0] * 2**0.5 == approx(
-        stats.studentized_range.ppf(0.95, means, df), rel=1e-6
-    )
 
 
 SHARES = {

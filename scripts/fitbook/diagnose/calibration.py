@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from fitbook.config.families import SIGMOIDS
-from fitbook.diagnose.contrasts import cell_moments
 from fitbook.diagnose.inverse import Inverse
 from fitbook.diagnose.predict import predict, typical_rows
 from fitbook.errors import FitError
@@ -15,6 +14,7 @@ from fitbook.fit.result import Fit
 from fitbook.fit.sample import finite_values, refuse
 from fitbook.load.frame import Frame
 from fitbook.load.needs import dilution_column, sample_column
+from fitbook.numerics.cells import cell_moments
 from fitbook.tables import Row
 
 RECOVERY_LIMITS = (80, 120)

@@ -6,7 +6,6 @@ from functools import reduce
 
 import numpy as np
 
-from fitbook.diagnose.hypotheses import f_test
 from fitbook.diagnose.measures import criteria, measures
 from fitbook.diagnose.verdicts import ALPHA
 from fitbook.errors import FitbookError
@@ -17,6 +16,7 @@ from fitbook.fit.design import Design
 from fitbook.fit.families import fit_sample
 from fitbook.fit.result import Fit
 from fitbook.fit.sigmoid import Sigmoid
+from fitbook.numerics.tails import f_test
 from fitbook.tables import Row
 
 

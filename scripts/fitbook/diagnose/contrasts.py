@@ -1,7 +1,6 @@
 """Adjusted means, their pairwise comparisons, and letter groups."""
 
 import math
-import string
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -17,6 +16,8 @@ from fitbook.errors import FitError
 from fitbook.expressions.formula import term_label
 from fitbook.fit.design import Design, level_codes
 from fitbook.fit.result import Fit, inverse_link, link_slope
+from fitbook.numerics.cells import cell_moments
+from fitbook.numerics.letters import letter_groups
 from fitbook.numerics.multiplicity import adjusted_p, critical_value, dunnett_tail, range_tail
 from fitbook.tables import Row, Tables
 
@@ -48,32 +49,6 @@ def factor_terms(fit: Fit) -> Iterator[Cells]:
                 )
 
 
-def cell_moments(y: Floats, cells: Integers, size: int) -> tuple[Floats, Floats, Floats]:
-    """Each cell's count, mean and variance."""
-    counts = np.bincount(cells, minlength=size)
-    means = np.bincount(cells, y, size) / counts
-    return counts, means, np.bincount(cells, (y - means[cells]) ** 2, size) / (counts - 1)
-
-
-def letter_groups(order: Integers, different: list[tuple[int, int]]) -> dict[int, str]:
-    """Levels that share a letter do not differ (Piepho 2004: insert and absorb)."""
-    groups = [frozenset(order.tolist())]
-    for pair in different:
-        whole = [group for group in groups if not group.issuperset(pair)]
-        halves = list(dict.fromkeys(group - {level} for group in groups if group.issuperset(pair) for level in pair))
-        groups = whole + [half for half in halves if not any(half <= other for other in whole)]
-        if len(groups) > 500:
-            return {}
-    position = {level: index for index, level in enumerate(order.tolist())}
-    groups.sort(key=lambda group: sorted(position[level] for level in group))
-    if len(groups) > len(string.ascii_letters):
-        return {}
-    return {
-        level: "".join(mark for mark, group in zip(string.ascii_letters, groups) if level in group)
-        for level in position
-    }
-
-
 def _unequal_variances(fit: Fit, cells: Cells, later: Integers, earlier: Integers) -> tuple[Floats, Floats]:
     if set(fit.spec.predictors) != cells.grid.keys() or fit.spec.weights or fit.spec.family != "linear":
         raise FitError("contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here.")
@@ -90,8 +65,8 @@ def _contrasts(fit: Fit, cells: Cells, gradient: Floats, pairs: Integers, level:
     spread, values = gradient @ fit.root, (gradient - gradient[0]) @ fit.params
     covariance = spread @ spread.T
     errors = np.sqrt(covariance[later, later] + covariance[earlier, earlier] - 2 * covariance[later, earlier])
-    if fit.blind.size:
-        errors[fit.is_blind(gradient[later] - gradient[earlier])] = np.nan
+    if fit.null_space.size:
+        errors[fit.is_inestimable(gradient[later] - gradient[earlier])] = np.nan
     df: Floats | float = fit.df_tests
     if fit.spec.contrasts == "games_howell":
         errors, df = _unequal_variances(fit, cells, later, earlier)

@@ -4,64 +4,47 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 from fitbook.arrays import Floats
 from fitbook.config.schema import Correlations
-from fitbook.diagnose.published import r_squared_p_value
 from fitbook.load.frame import Frame
-from fitbook.numerics.correlation import kendall_z
+from fitbook.numerics.correlation import (
+    bootstrap_interval,
+    fisher_interval,
+    kendall_z,
+    resampled_kendall,
+    resampled_spearman,
+)
+from fitbook.numerics.tails import r_squared_p_value
 from fitbook.tables import Row
 
-RESAMPLES = 2_000
-_MOST_ROWS = 1_000  # a larger sample's bootstrap runs on this many rows, and its spread is scaled to the full size
+
+def _kendall(x: Floats, y: Floats) -> tuple[float, float, float]:
+    """As R's cor.test, whose p is exact below 50 rows without ties."""
+    exact = len(x) < 50 and len(np.unique(x)) == len(np.unique(y)) == len(x)
+    estimate, p_value = map(float, stats.kendalltau(x, y, method="exact" if exact else "asymptotic"))
+    return estimate, kendall_z(x, y, estimate), p_value
 
 
-def _signs(values: Floats) -> Floats:
-    return np.sign(values[:, None] - values).astype(np.float32)
-
-
-def _resampled(method: str, x: Floats, y: Floats, counts: Floats) -> Floats:
-    """The coefficient of each resample, given how often it holds each row. All sums are of small whole numbers."""
-    if method == "kendall":
-        both, first, second = (
-            ((counts @ pairs) * counts).sum(axis=1, dtype=float)
-            for pairs in (_signs(x) * _signs(y), _signs(x) ** 2, _signs(y) ** 2)
-        )
-    else:
-        ranks_x, ranks_y = ((counts @ _signs(values)).astype(float) for values in (x, y))  # centred, and doubled
-        both, first, second = (
-            np.einsum("ij,ij,ij->i", counts, a, b)
-            for a, b in ((ranks_x, ranks_y), (ranks_x, ranks_x), (ranks_y, ranks_y))
-        )
-    return both / np.sqrt(first * second)
-
-
-def _bootstrap(method: str, x: Floats, y: Floats, estimate: float, level: float) -> Floats:
-    random, n, size = np.random.default_rng(0), len(x), min(len(x), _MOST_ROWS)
-    rows = np.lexsort((y, x))[random.permutation(n)[:size]]  # sorted first, so that row order changes nothing
-    draws = random.integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
-    counts = np.vstack([np.ones(size), np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)])
-    values = _resampled(method, x[rows], y[rows], counts.astype(np.float32))
-    limits = np.nanquantile(values[1:], [(1 - level) / 2, (1 + level) / 2])
-    return limits if size == n else np.clip(estimate + (limits - values[0]) * np.sqrt(size / n), -1, 1)
+def _pearson(x: Floats, y: Floats) -> tuple[float, float, float]:
+    estimate = np.corrcoef(x, y)[0, 1]
+    statistic = estimate * np.sqrt((len(x) - 2) / (1 - estimate**2))
+    return float(estimate), float(statistic), r_squared_p_value(estimate**2, len(x))
 
 
 def _correlation(method: str, x: Floats, y: Floats, level: float) -> Row:
-    n = len(x)
     if method == "kendall":
-        exact = n < 50 and len(np.unique(x)) == len(np.unique(y)) == n
-        estimate, p_value = map(float, stats.kendalltau(x, y, method="exact" if exact else "asymptotic"))
-        statistic = kendall_z(x, y, estimate)
+        estimate, statistic, p_value = _kendall(x, y)
+        limits = bootstrap_interval(resampled_kendall, x, y, estimate, level)
+    elif method == "spearman":
+        estimate, statistic, p_value = _pearson(stats.rankdata(x), stats.rankdata(y))
+        limits = bootstrap_interval(resampled_spearman, x, y, estimate, level)
     else:
-        estimate = np.corrcoef(*((x, y) if method == "pearson" else map(stats.rankdata, (x, y))))[0, 1]
-        statistic, p_value = estimate * np.sqrt((n - 2) / (1 - estimate**2)), r_squared_p_value(estimate**2, n)
-    if method == "pearson":
-        limits = np.tanh(np.arctanh(estimate) + np.array([-1, 1]) * special.ndtri((1 + level) / 2) / np.sqrt(n - 3))
-    else:
-        limits = _bootstrap(method, x, y, estimate, level)
-    interval = dict(zip(("conf_low", "conf_high"), limits.tolist())) if n > 3 else {}
-    return {"estimate": float(estimate), "statistic": float(statistic), "p_value": p_value, **interval}
+        estimate, statistic, p_value = _pearson(x, y)
+        limits = fisher_interval(estimate, len(x), level)
+    interval = dict(zip(("conf_low", "conf_high"), limits.tolist())) if len(x) > 3 else {}
+    return {"estimate": estimate, "statistic": statistic, "p_value": p_value, **interval}
 
 
 def correlations(frame: Frame, spec: Correlations, level: float) -> Iterator[Row]:

@@ -7,12 +7,13 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers
 from fitbook.diagnose.measures import against_flat
-from fitbook.diagnose.profile import Targets, can_profile, profile_limits, step_doses
+from fitbook.diagnose.profile import can_profile, profile_limits, step_doses
 from fitbook.diagnose.verdicts import ALPHA
 from fitbook.fit.curve import Curve
 from fitbook.fit.design import level_codes
 from fitbook.fit.result import Fit
 from fitbook.fit.sigmoid import Sigmoid
+from fitbook.numerics.profile import Targets
 from fitbook.tables import ESTIMATE_COLUMNS, Row
 
 _OPEN_ENDED = math.log(100)  # a limit further than this from a dose is reported as 0 or infinity

@@ -4,14 +4,16 @@ import numpy as np
 from scipy import special, stats
 
 from fitbook.arrays import Floats, Integers
-from fitbook.diagnose.contrasts import cell_moments
-from fitbook.diagnose.hypotheses import f_test
 from fitbook.diagnose.predict import factor_levels, numeric_predictors
 from fitbook.diagnose.verdicts import ALPHA, skipped, tested
 from fitbook.fit.design import Design
 from fitbook.fit.result import Fit
+from fitbook.numerics.cells import Moments, cell_moments, levene, welch
+from fitbook.numerics.durbin_watson import durbin_watson_p_value
 from fitbook.numerics.least_squares import independent_columns, triangle
 from fitbook.tables import Row
+
+_ROUNDING_VARIANCE = 1e-20  # of the residual variance: a cell with less holds identical values
 
 
 def quantile_residuals(fit: Fit) -> Floats:
@@ -94,26 +96,6 @@ def breusch_pagan(fit: Fit) -> Row:
     return _allowing_for_variance(fit, row)
 
 
-_STEPS = np.exp(np.linspace(-16, 16, 321))
-
-
-def _durbin_watson_p(statistic: float, basis: Floats) -> float:
-    """As lmtest::dwtest, against positive autocorrelation: exact below 100 rows, normal with exact moments above."""
-    n, rank = basis.shape
-    differences = np.diff(basis, axis=0)
-    if n < 100:
-        # The non-zero eigenvalues of the differencing form on the residual space, then Imhof's integral.
-        form = 2 * np.eye(n - 1) - np.eye(n - 1, k=1) - np.eye(n - 1, k=-1) - differences @ differences.T
-        terms = np.outer(_STEPS, np.concatenate([[0], np.linalg.eigvalsh(form)])[rank:] - statistic)
-        integrand = np.sin(np.arctan(terms).sum(axis=1) / 2) * np.exp(-np.log1p(terms**2).sum(axis=1) / 4)
-        return float(np.clip(0.5 - (integrand.sum() + integrand[0] * 9.508) * 0.1 / np.pi, 1e-10, 1))
-    inner, df = differences.T @ differences, n - rank
-    second = np.sum(np.diff(differences, axis=0) ** 2) + np.sum(differences[[0, -1]] ** 2)
-    mean = (2 * (n - 1) - inner.trace()) / df
-    variance = 2 * (2 * (3 * n - 4) - 2 * second + np.sum(inner**2) - df * mean**2) / (df * (df + 2))
-    return float(special.ndtr((statistic - mean) / np.sqrt(variance)))
-
-
 def durbin_watson(fit: Fit, basis: Floats) -> Row:
     if fit.df_residual < 3:
         return skipped("durbin_watson", "there are too few rows")
@@ -121,7 +103,7 @@ def durbin_watson(fit: Fit, basis: Floats) -> Row:
     return tested(
         "durbin_watson",
         statistic,
-        _durbin_watson_p(statistic, basis),
+        durbin_watson_p_value(statistic, basis),
         statistic < 1.8,
         "Neighbouring rows do not have similar residuals.",
         "Neighbouring rows have similar residuals, so the intervals may be too narrow.",
@@ -129,10 +111,33 @@ def durbin_watson(fit: Fit, basis: Floats) -> Row:
     )
 
 
-def _one_way_f(values: Floats, cells: Integers) -> tuple[float, int]:
-    counts, means, variances = cell_moments(values, cells, int(cells.max()) + 1)
-    within = np.nansum(variances * (counts - 1)) / (len(values) - len(counts))
-    return float(counts @ (means - values.mean()) ** 2 / (len(counts) - 1) / within), len(counts) - 1
+def _levene(fit: Fit, cells: Integers, residuals: Moments) -> Row:
+    if residuals.counts.max() < 3:
+        return skipped("levene", "no group has three rows")
+    test = levene(fit.pearson, cells)
+    row = tested(
+        "levene",
+        test.statistic,
+        test.p_value,
+        np.nanmax(residuals.variances) > 1.5 * np.nanmin(residuals.variances),
+        "The groups have similar variances.",
+        "The groups' variances differ.",
+        _variance_advice(fit),
+    )
+    return _allowing_for_variance(fit, row)
+
+
+def _welch(fit: Fit, cells: Integers, residuals: Moments) -> Row:
+    means = cell_moments(fit.sample.y - fit.sample.y[0], cells).means  # shifted, to keep the digits that differ
+    test = welch(residuals._replace(means=means))
+    outcome = "differ" if test.p_value < ALPHA else "do not differ detectably"
+    return {
+        "check": "welch",
+        "statistic": test.statistic,
+        "p_value": test.p_value,
+        "result": "info",
+        "verdict": f"Without assuming equal variances, the means {outcome}.",
+    }
 
 
 def equal_variances(fit: Fit) -> list[Row]:
@@ -140,44 +145,11 @@ def equal_variances(fit: Fit) -> list[Row]:
     if not (factors := factor_levels(fit)) or not isinstance(fit.model, Design):
         return []
     cells = np.unique([fit.frame.columns[name].codes for name in factors], axis=1, return_inverse=True)[1].ravel()
-    counts, _, variances = cell_moments(fit.pearson, cells, int(cells.max()) + 1)
-    ordered, starts = fit.pearson[np.lexsort((fit.pearson, cells))], np.cumsum(counts) - counts
-    medians = (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
-    if counts.max() < 3:
-        rows = [skipped("levene", "no group has three rows")]
-    else:
-        statistic, df = _one_way_f(np.abs(fit.pearson - medians[cells]), cells)
-        row = tested(
-            "levene",
-            statistic,
-            f_test(statistic, df, fit.n - df - 1),
-            np.nanmax(variances) > 1.5 * np.nanmin(variances),
-            "The groups have similar variances.",
-            "The groups' variances differ.",
-            _variance_advice(fit),
-        )
-        rows = [_allowing_for_variance(fit, row)]
-    if len(fit.spec.predictors) == 1 and not fit.spec.weights and (variances > 1e-20 * fit.scale**2).all():
-        precision, k = counts / variances, len(counts)
-        means = cell_moments(fit.sample.y - fit.sample.y[0], cells, k)[1]
-        spread = np.sum((1 - precision / precision.sum()) ** 2 / (counts - 1)) / (k**2 - 1)
-        statistic = (
-            precision @ (means - precision @ means / precision.sum()) ** 2 / (k - 1) / (1 + 2 * (k - 2) * spread)
-        )
-        p_value = f_test(statistic, k - 1, 1 / (3 * spread))
-        verdict = (
-            "Without assuming equal variances, "
-            f"the means {'differ' if p_value < ALPHA else 'do not differ detectably'}."
-        )
-        rows.append(
-            {
-                "check": "welch",
-                "statistic": float(statistic),
-                "p_value": p_value,
-                "result": "info",
-                "verdict": verdict,
-            }
-        )
+    residuals = cell_moments(fit.pearson, cells)
+    rows = [_levene(fit, cells, residuals)]
+    every_cell_varies = (residuals.variances > _ROUNDING_VARIANCE * fit.scale**2).all()
+    if len(fit.spec.predictors) == 1 and not fit.spec.weights and every_cell_varies:
+        rows.append(_welch(fit, cells, residuals))
     return rows
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from fitbook.arrays import Floats
 from fitbook.errors import FitError
@@ -14,6 +14,7 @@ from fitbook.fit.design import Design
 from fitbook.fit.families import FITTERS
 from fitbook.fit.result import Fit, inverse_link, unit_deviance
 from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.tails import f_test
 from fitbook.tables import Row
 
 
@@ -23,22 +24,13 @@ class Loss(NamedTuple):
     chi_squared: float  # the same in units of the error variance, under the fit's own covariance
 
 
-def f_test(statistic: float, df: float, df_residual: float) -> float:
-    if not df or np.isnan(statistic):
-        return np.nan
-    statistic = max(statistic, 0)
-    return float(
-        special.fdtrc(df, df_residual, statistic) if np.isfinite(df_residual) else special.chdtrc(df, df * statistic)
-    )
-
-
 def _constraints(fit: Fit, design: Design, terms: Collection[int]) -> Floats:
     """The testable part of "these terms' coefficients are zero", in the conditioned parameters."""
     columns, to_raw = design.columns_of(terms), design.conditioning.to_raw
     rows = np.linalg.solve(to_raw[np.ix_(columns, columns)], to_raw[columns])
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     if aliased := len(fit.params) - fit.rank:
-        directions, sizes, _ = np.linalg.svd(rows @ fit.blind[:, :aliased])
+        directions, sizes, _ = np.linalg.svd(rows @ fit.null_space[:, :aliased])
         rows = directions[:, (sizes > 1e-8).sum() :].T @ rows
     return rows
 
@@ -61,7 +53,9 @@ def loss_without(fit: Fit, design: Design, terms: Collection[int]) -> Loss:
     if fit.exact and np.isfinite(fit.df_tests):
         return Loss(len(rows), deviance, np.nan)
     if fit.spec.errors == "HC3" or fit.spec.family == "robust":
-        return Loss(len(rows), deviance, np.nan if fit.is_blind(rows).any() else _wald(rows, fit.params, fit.root))
+        return Loss(
+            len(rows), deviance, np.nan if fit.is_inestimable(rows).any() else _wald(rows, fit.params, fit.root)
+        )
     return Loss(len(rows), deviance, deviance / fit.scale**2)
 
 

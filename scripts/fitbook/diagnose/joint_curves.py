@@ -7,12 +7,12 @@ import numpy as np
 
 from fitbook.arrays import Floats
 from fitbook.diagnose.doses import Doses
-from fitbook.diagnose.hypotheses import f_test
 from fitbook.diagnose.verdicts import ALPHA, judged
 from fitbook.fit.curve import Curve
 from fitbook.fit.nonlinear import best_of, curve_fit
 from fitbook.fit.result import Fit
 from fitbook.fit.sigmoid import Sigmoid
+from fitbook.numerics.tails import f_test
 from fitbook.tables import Row, Tables
 from fitbook.words import listing
 

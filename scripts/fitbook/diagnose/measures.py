@@ -6,10 +6,12 @@ import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats
-from fitbook.diagnose.hypotheses import f_test, loss_without, tested
+from fitbook.diagnose.hypotheses import loss_without, tested
 from fitbook.fit.design import Design
 from fitbook.fit.result import Fit
 from fitbook.fit.sample import Sample
+from fitbook.numerics.quantiles import quantiles
+from fitbook.numerics.tails import f_test
 from fitbook.tables import Row
 
 
@@ -68,11 +70,6 @@ def _explained(fit: Fit) -> Row:
         "r_squared": explained / total,
         "adj_r_squared": adjusted,
     }
-
-
-def quantiles(values: Floats, shares: tuple[float, ...]) -> list[float]:
-    """As np.quantile, which costs ten times as much on the short vectors of a screen."""
-    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values)).tolist()
 
 
 def measures(fit: Fit) -> Row:

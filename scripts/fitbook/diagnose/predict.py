@@ -14,6 +14,7 @@ from fitbook.fit.design import Design
 from fitbook.fit.result import Fit, inverse_link, link_slope
 from fitbook.load.frame import Column, Frame
 from fitbook.load.groups import incomplete
+from fitbook.numerics.least_squares import is_inestimable
 from fitbook.tables import Row
 
 
@@ -57,8 +58,7 @@ def predict(fit: Fit, frame: Frame, averaged: Collection[str] = ()) -> Predictio
         gradient = fit.model.matrix(frame, averaged)
         value = gradient @ fit.params + fit.model.offset(frame)
         # With aliased terms, a point off the data's own plane has no unique prediction.
-        null = fit.blind[:, : len(fit.params) - fit.rank]
-        value[(np.abs(gradient @ null) > 1e-7 * np.linalg.norm(gradient, axis=1, keepdims=True)).any(axis=1)] = np.nan
+        value[is_inestimable(gradient, fit.null_space[:, : len(fit.params) - fit.rank])] = np.nan
     else:
         value, gradient = fit.model.bind(frame)(fit.params)
     return Prediction(value, fit.std_errors(gradient), gradient)

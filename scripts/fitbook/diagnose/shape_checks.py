@@ -7,13 +7,14 @@ from scipy import special
 
 from fitbook.arrays import Floats, Integers
 from fitbook.config.families import SIGMOIDS
-from fitbook.diagnose.hypotheses import f_test, loss_without
+from fitbook.diagnose.hypotheses import loss_without
 from fitbook.diagnose.predict import factor_levels, numeric_predictors
 from fitbook.diagnose.verdicts import ALPHA, skipped, tested
 from fitbook.expressions.formula import term_label
 from fitbook.fit.design import Design, level_codes
 from fitbook.fit.result import Fit
 from fitbook.numerics.least_squares import independent_columns, triangle
+from fitbook.numerics.tails import f_test, runs_p_value
 from fitbook.tables import Row
 
 
@@ -39,28 +40,21 @@ def settings(fit: Fit) -> Integers:
     return codes
 
 
-def _log_choose(n: int, k: Floats) -> Floats:
-    return np.where(
-        (k < 0) | (k > n), -np.inf, special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
-    )
-
-
 def runs(fit: Fit, setting: Integers) -> Row:
     if len(fit.spec.predictors) != 1 or factor_levels(fit):
         return skipped("runs", "it needs one numeric predictor")
     if setting.max() < fit.n - 1:
         return skipped("runs", "the predictor has replicates, so the lack-of-fit test applies")
     signs = fit.residuals[np.argsort(setting)] > 0
-    above, below, found = int(signs.sum()), int((~signs).sum()), 1 + int(np.count_nonzero(np.diff(signs)))
-    counts, all_orders = np.arange(2, found + 1), _log_choose(fit.n, np.array(above))
-    longer, shorter = (counts + 1) // 2 - 1, counts // 2 - 1
-    ways = (_log_choose(a - 1, longer) + _log_choose(b - 1, shorter) for a, b in ((above, below), (below, above)))
-    p_value = min(sum(np.exp(way - all_orders).sum() for way in ways), 1) if found > 1 else 2.0 ** (1 - fit.n)
+    above = int(signs.sum())
+    below = fit.n - above
+    found = 1 + int(np.count_nonzero(np.diff(signs)))
+    expected = 1 + 2 * above * below / fit.n
     return tested(
         "runs",
         found,
-        p_value,
-        found < 0.9 * (1 + 2 * above * below / fit.n) or found == 1,
+        runs_p_value(found, above, below),
+        found < 0.9 * expected or found == 1,
         "The points fall above and below the fit at random.",
         "The points stay on one side of the fit for long stretches, so its shape is probably wrong.",
         _advice(fit),

@@ -178,8 +178,8 @@ class Design:
         numbers = [number.of(evaluate(number.node)) for number in self.numbers]
         codes = {name: level_codes(frame, name, levels) for name, levels in self.levels.items() if name not in averaged}
         matrix = np.ones((len(frame), len(self.columns)), order="F")
-        for values, column, shifts in zip(matrix.T, self.columns, self.conditioning.shifts):
-            for base, power, centre, scale in shifts:
+        for values, column, scaled_powers in zip(matrix.T, self.columns, self.conditioning.columns):
+            for base, power, centre, scale in scaled_powers:
                 values *= ((numbers[base] - centre) / scale) ** power
             for name, plus, minus in column.indicators:
                 if name in averaged:

@@ -41,7 +41,7 @@ def terms_fit(sample: Sample, design: Design, solved: Decomposition, residuals: 
         model=design,
         params=np.sum(parts, axis=0),
         inverse_root=solved.inverse_root,
-        blind=solved.null / np.linalg.norm(solved.null, axis=0),
+        null_space=solved.null / np.linalg.norm(solved.null, axis=0),
         terms=terms,
         estimates=estimates,
         to_terms=to_terms,

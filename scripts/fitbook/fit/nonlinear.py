@@ -99,7 +99,7 @@ def curve_fit(curve: Curve, sample: Sample, params: Floats) -> Fit:
         model=curve,
         params=params,
         inverse_root=vectors[:, seen] / singular[seen],
-        blind=vectors[:, ~seen] / np.linalg.norm(vectors[:, ~seen], axis=0),
+        null_space=vectors[:, ~seen] / np.linalg.norm(vectors[:, ~seen], axis=0),
         terms=curve.terms,
         estimates=estimates,
         to_terms=np.diag(np.where(logged, estimates, 1)),

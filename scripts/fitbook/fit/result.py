@@ -9,12 +9,12 @@ from typing import Literal, Protocol
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Floats, Response
+from fitbook.arrays import Floats, Mask, Response
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
 from fitbook.fit.sample import Sample
 from fitbook.load.frame import Frame
-from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.least_squares import is_inestimable, triangle
 from fitbook.words import count
 
 Link = Literal["identity", "logit", "log"]
@@ -34,7 +34,7 @@ class Fit:
     model: Model
     params: Floats
     inverse_root: Floats  # times its transpose: the inverse of J'WJ
-    blind: Floats  # directions in params about which the data say nothing
+    null_space: Floats  # directions in params about which the data say nothing
     terms: list[str]
     estimates: Floats
     to_terms: Floats  # the derivative of estimates by params
@@ -105,14 +105,14 @@ class Fit:
         leverage = np.einsum("ij,ij->i", basis, basis)
         return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
 
-    def is_blind(self, gradient: Floats) -> Floats:
-        return (np.abs(gradient @ self.blind) > 1e-7 * np.linalg.norm(gradient, axis=-1, keepdims=True)).any(axis=-1)
+    def is_inestimable(self, gradient: Floats) -> Mask:
+        return is_inestimable(gradient, self.null_space)
 
     def std_errors(self, gradient: Floats) -> Floats:
         """Of the functions of params that have these gradients, one to a row."""
         spread = gradient @ self.root
         errors = np.sqrt(np.einsum("...j,...j", spread, spread))
-        return np.where(self.is_blind(gradient), np.nan, errors) if self.blind.size else errors
+        return np.where(self.is_inestimable(gradient), np.nan, errors) if self.null_space.size else errors
 
     def critical(self, level: float) -> float:
         return float(special.stdtrit(self.df_tests, (1 + level) / 2))
@@ -154,5 +154,5 @@ def with_errors(fit: Fit, scale: float | None = None, error_scale: float | None 
         fit.root = fit.inverse_root @ triangle(basis * inflated[:, None]).T
         # A row of leverage 1 has no residual from which to estimate its variance.
         unknown = fit.inverse_root @ basis[alone].T
-        fit.blind = np.hstack([fit.blind, unknown / np.linalg.norm(unknown, axis=0)])
+        fit.null_space = np.hstack([fit.null_space, unknown / np.linalg.norm(unknown, axis=0)])
     return fit

@@ -1,29 +1,41 @@
 """Start values by search: try a grid of the nonlinear parameters, solving for the linear ones at each cell."""
 
+import math
+
 import numpy as np
 
 from fitbook.arrays import Floats
 
-_MOST_ROWS = 400
+_MOST_ROWS = 400  # enough to show a curve's shape
+_RIDGE = 1e-12  # keeps a coefficient finite in a cell whose two columns are proportional
 
 
 def thinned(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """x, y and weights of enough rows to find a start, evenly spread over x."""
-    rows = np.lexsort((y, x))[:: -(-len(x) // _MOST_ROWS)]
+    """Enough rows to find a start, evenly spread over the ranks of x, whatever the rows' order."""
+    rows = np.lexsort((y, x))[:: math.ceil(len(x) / _MOST_ROWS)]
     return x[rows], y[rows], weights[rows]
 
 
+def _two_coefficients(first: Floats, second: Floats, y: Floats, weights: Floats) -> list[Floats]:
+    """By Gram-Schmidt: regress y on what the second column adds to the first, then substitute back."""
+    size = first**2 @ weights
+    overlap = (first * second) @ weights / size
+    orthogonal = second - overlap[:, None] * first
+    of_second = (orthogonal * y) @ weights / (orthogonal**2 @ weights + _RIDGE * (second**2 @ weights))
+    return [(first * y) @ weights / size - overlap * of_second, of_second]
+
+
 def solve_cells(columns: list[Floats], y: Floats, weights: Floats) -> tuple[list[Floats], Floats]:
-    """For cells by rows of up to two columns: each column's coefficient in each cell, and the cell's RSS."""
+    """Weighted least squares in every cell at once, for up to two columns, each given as cells by rows.
+
+    Returns each column's coefficient in each cell, and each cell's RSS, which is infinite where it has no value.
+    """
     coefficients = []
     if len(columns) == 1:
         coefficients = [(columns[0] * y) @ weights / (columns[0] ** 2 @ weights)]
     elif columns:
         first, second = columns
-        size = first**2 @ weights
-        overlap = (first * second) @ weights / size
-        apart = second - overlap[:, None] * first
-        slope = (apart * y) @ weights / (apart**2 @ weights + 1e-12 * (second**2 @ weights))
-        coefficients = [(first * y) @ weights / size - overlap * slope, slope]
-    rss = (y - sum(c[:, None] * column for c, column in zip(coefficients, columns))) ** 2 @ weights
+        coefficients = _two_coefficients(first, second, y, weights)
+    fitted = sum(coefficient[:, None] * column for coefficient, column in zip(coefficients, columns))
+    rss = (y - fitted) ** 2 @ weights
     return coefficients, np.where(np.isfinite(rss), rss, np.inf)

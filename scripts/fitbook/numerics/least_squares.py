@@ -2,44 +2,64 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Mask
 
-_BLOCK_ROWS = 20_000
+_BLOCK_ROWS = 20_000  # few enough to stay in the cache
+_MANTISSA_BITS = 52
+_ROUNDING_IN_DEPENDENCE = 1e-9  # a column with a smaller multiplier takes no part in a dependence
+_ESTIMABLE = 1e-7  # the largest cosine between an estimable function's gradient and the null space
+_MOST_REFINEMENTS = 8  # each gains several digits
+_REFINED = 1e-13  # of the largest coefficient: a smaller step is returned as the correction
 
 
 @dataclass(frozen=True)
 class Decomposition:
-    kept: Integers
-    inverse_root: Floats  # columns by rank; zero in the rows of aliased columns
-    null: Floats  # one dependence among the columns for each aliased one
+    kept: Integers  # the columns that are not aliased
+    inverse_root: Floats  # columns by rank, zero in the rows of aliased columns; times its transpose it inverts X'X
+    null: Floats  # one dependence among the columns for each aliased one: X @ null = 0
+
+
+class Solution(NamedTuple):
+    coefficients: Floats
+    correction: Floats  # to the coefficients, around their last digits
+    residuals: Floats
 
 
 def triangle(matrix: Floats) -> Floats:
-    """R of the QR decomposition. A tall matrix goes block by block, which stays in the cache."""
+    """R of the QR decomposition. A tall matrix goes block by block: the blocks' stacked Rs have the same R."""
     step = max(_BLOCK_ROWS, 10 * matrix.shape[1])
     blocks: list[Any] = [np.linalg.qr(matrix[start : start + step], mode="r") for start in range(0, len(matrix), step)]
     return blocks[0] if len(blocks) == 1 else triangle(np.vstack(blocks))
 
 
 def independent_columns(matrix: Floats, floors: Floats) -> tuple[Integers, Floats]:
-    """From the left, as in R: the columns that add more than their floor to those before, and a basis of them."""
-    basis, kept = np.zeros(matrix.shape[::-1]), list[int]()
+    """From the left, as in R: the columns that add more than their floor to those before, and an orthonormal basis.
+
+    By Gram-Schmidt, whose second pass removes what rounding left of the earlier columns.
+    """
+    basis = np.zeros(matrix.shape[::-1])
+    kept: list[int] = []
     for index, column in enumerate(matrix.T):
+        earlier = basis[: len(kept)]
         for _ in range(2):
-            column = column - (basis[: len(kept)] @ column) @ basis[: len(kept)]
-        if (size := np.linalg.norm(column)) > floors[index]:
+            column = column - (earlier @ column) @ earlier
+        size = np.linalg.norm(column)
+        if size > floors[index]:
             basis[len(kept)] = column / size
             kept.append(index)
     return np.array(kept, int), basis[: len(kept)].T
 
 
 def decompose(matrix: Floats, tolerance: float) -> Decomposition:
-    factor, width = triangle(matrix), matrix.shape[1]
-    floors, kept = tolerance * np.linalg.norm(factor, axis=0), np.arange(width)
+    """A column is aliased if at most `tolerance` of its length lies outside the columns before it."""
+    factor = triangle(matrix)
+    width = matrix.shape[1]
+    floors = tolerance * np.linalg.norm(factor, axis=0)
+    kept: Integers = np.arange(width)
     if len(factor) < width or (np.abs(factor.diagonal()) <= floors).any():
         kept, basis = independent_columns(factor, floors)
         factor = basis.T @ factor
@@ -48,34 +68,54 @@ def decompose(matrix: Floats, tolerance: float) -> Decomposition:
     aliased = np.flatnonzero(~inverse_root.any(axis=1))
     null = -inverse_root @ factor[:, aliased]
     null[aliased, np.arange(len(aliased))] = 1
-    null[np.abs(null) < 1e-9] = 0
+    null[np.abs(null) < _ROUNDING_IN_DEPENDENCE] = 0
     return Decomposition(kept, inverse_root, null)
 
 
+def is_inestimable(gradient: Floats, null_space: Floats) -> Mask:
+    """For each row of `gradient`: whether its function changes along any unit column of `null_space`."""
+    floor = _ESTIMABLE * np.linalg.norm(gradient, axis=-1, keepdims=True)
+    return (np.abs(gradient @ null_space) > floor).any(axis=-1)
+
+
 def _split(values: Floats, bits: int) -> tuple[Floats, Floats]:
-    """A leading part on a coarse grid, and the rest. Sums of products of leading parts have no rounding error."""
-    shift = math.ldexp(1.5, math.frexp(max(values.max(), -values.min()))[1] + 52 - bits)
+    """A leading part of about `bits` bits, on one grid for all the values, and the rest.
+
+    Adding a large number rounds away the trailing bits. Sums of products of leading parts then have no rounding error.
+    """
+    exponent = math.frexp(max(values.max(), -values.min()))[1]
+    shift = math.ldexp(1.5, exponent + _MANTISSA_BITS - bits)
     leading = values + shift
     leading -= shift
     return leading, values - leading
 
 
-def solve(matrix: Floats, y: Floats, inverse_root: Floats) -> tuple[Floats, Floats, Floats]:
-    """The coefficients, a correction below their last digit, and the residuals."""
-    bits = (52 - max(matrix.shape).bit_length()) // 2
+def _exact_difference(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """first - second as it rounds, and what the rounding lost (Knuth's two-sum)."""
+    rounded = first - second
+    subtracted = first - rounded
+    return rounded, (first - (rounded + subtracted)) + (subtracted - second)
+
+
+def solve(matrix: Floats, y: Floats, inverse_root: Floats) -> Solution:
+    """Minimise |y - X b| by iterative refinement: b += inverse(X'X) X'(y - X b).
+
+    Rounding in X'y is magnified twice by the condition number. The later steps remove it, because they hold the
+    residuals as high + low and form X'r from exact products.
+    """
+    # Room in one float for a product of two leading parts, summed over a row or a column.
+    bits = (_MANTISSA_BITS - max(matrix.shape).bit_length()) // 2
     leading, trailing = _split(matrix, bits)
-    # Rounding in X'y, magnified twice by the condition number, is what the later steps remove.
-    coefficients, step = np.zeros(matrix.shape[1]), inverse_root @ (y @ (matrix @ inverse_root))
-    for _ in range(8):
+    coefficients: Floats = np.zeros(matrix.shape[1])
+    step = inverse_root @ (y @ (matrix @ inverse_root))
+    for _ in range(_MOST_REFINEMENTS):
         coefficients = coefficients + step
         coarse, fine = _split(coefficients, bits)
-        product = leading @ coarse
-        high = y - product
-        kept_of_product = y - high
-        low = (y - (high + kept_of_product)) + (kept_of_product - product) - (leading @ fine + trailing @ coefficients)
+        high, lost = _exact_difference(y, leading @ coarse)
+        low = lost - (leading @ fine + trailing @ coefficients)
         coarse, fine = _split(high, bits)
         gradient = coarse @ leading + ((fine + low) @ leading + (high + low) @ trailing)
         step = inverse_root @ (gradient @ inverse_root)
-        if np.abs(step).max() <= 1e-13 * np.abs(coefficients).max():
+        if np.abs(step).max() <= _REFINED * np.abs(coefficients).max():
             break
-    return coefficients, step, high + (low - matrix @ step)
+    return Solution(coefficients, step, high + (low - matrix @ step))

@@ -1,6 +1,8 @@
 """Tail areas of the studentized range and of Dunnett's maximum, for many statistics at once.
 
-scipy integrates each value afresh, at 5 to 80 ms apiece, and 30 levels make 435 contrasts.
+scipy integrates each value afresh, at 5 to 80 ms apiece, and 30 levels make 435 contrasts. Here the tail for a known
+variance is tabulated once, and then averaged over the distribution of the estimated standard deviation. Each integrand
+is smooth and vanishes at both ends, so a plain sum over an even grid is as good as any other rule.
 """
 
 from collections.abc import Callable
@@ -11,58 +13,90 @@ from scipy import special
 
 from fitbook.arrays import Floats
 
-Tail = Callable[[Floats], Floats]  # of the largest of several |z|, with the variance known
-_BOUNDS = np.concatenate([np.arange(0, 8, 0.02), np.arange(8, 37.1, 0.5)])
-_Z = np.arange(-36, 36, 0.04)
-_DENSITY = np.exp(-(_Z**2) / 2) / np.sqrt(2 * np.pi) * 0.04
+Tail = Callable[[Floats], Floats]  # the chance that the largest of several |z| exceeds a bound, with the variance known
+
+_BOUNDS = np.concatenate([np.arange(0, 8, 0.02), np.arange(8, 37.1, 0.5)])  # a normal tail underflows soon after 37
+_Z_STEP = 0.04
+_Z = np.arange(-36, 36, _Z_STEP)
+_NORMAL_WEIGHTS = np.exp(-(_Z**2) / 2) / np.sqrt(2 * np.pi) * _Z_STEP
+_ABOVE_ZERO = 1e-305  # these two keep logarithms finite
+_BELOW_ONE = 1 - 1e-16
+_LEAST_CORRELATION = 1e-6  # product form needs positive correlations
+_GREATEST_LOADING = 0.999  # nearer to 1, the integrand is too sharp for the grid
+_LOADING_STEPS = 200
+_LOADING_DIGITS = 10  # loadings that agree this far are integrated once
+_SCALE_STEPS = 400
+_SECANT_STEPS = 7
+_SECANT_TOLERANCE = 1e-12  # in log p
 
 
 def _tabulated(areas: Floats) -> Tail:
+    """Interpolates the logarithm of the areas at _BOUNDS, which keeps the digits of small p-values."""
     from scipy.interpolate import CubicSpline
 
-    spline = CubicSpline(_BOUNDS, np.log(np.maximum(areas, 1e-305)))
+    spline = CubicSpline(_BOUNDS, np.log(np.maximum(areas, _ABOVE_ZERO)))
     return lambda bound: np.where(bound < _BOUNDS[-1], np.exp(spline(np.minimum(bound, _BOUNDS[-1]))), 0)
 
 
 @lru_cache(maxsize=128)
 def range_tail(means: int) -> Tail:
+    """For all pairs of k means, whose largest |z| is their range over sqrt(2).
+
+    With z the largest mean, P(range > w) = k * integral of phi(z) (Phi(z)^(k-1) - (Phi(z) - Phi(z - w))^(k-1)) dz.
+    """
     below = special.ndtr(_Z)
-    far_below = np.minimum(special.ndtr(_Z - np.sqrt(2) * _BOUNDS[:, None]) / below, 1 - 1e-16)
-    return _tabulated(means * (below ** (means - 1) * -np.expm1((means - 1) * np.log1p(-far_below))) @ _DENSITY)
+    far_below = np.minimum(special.ndtr(_Z - np.sqrt(2) * _BOUNDS[:, None]) / below, _BELOW_ONE)
+    any_far_below = -np.expm1((means - 1) * np.log1p(-far_below))
+    return _tabulated(means * (below ** (means - 1) * any_far_below) @ _NORMAL_WEIGHTS)
+
+
+def _loadings(correlation: Floats) -> Floats:
+    """The l whose products l[i] l[j] best match the off-diagonal correlations, by damped least-squares updates."""
+    off_diagonal = np.clip(correlation, _LEAST_CORRELATION, 1) * ~np.eye(len(correlation), dtype=bool)
+    loadings = np.sqrt(off_diagonal.sum(axis=1) / (len(correlation) - 1))
+    for _ in range(_LOADING_STEPS):
+        loadings = (loadings + off_diagonal @ loadings / (loadings @ loadings - loadings**2)) / 2
+    return np.minimum(loadings, _GREATEST_LOADING).round(_LOADING_DIGITS)
 
 
 def dunnett_tail(correlation: Floats) -> Tail:
-    """Exact where each correlation is a product of two loadings, as in a one-way design; else Hsu's approximation."""
-    off_diagonal = np.clip(correlation, 1e-6, 1) * ~np.eye(len(correlation), dtype=bool)
-    loadings = np.sqrt(off_diagonal.sum(axis=1) / (len(correlation) - 1))
-    for _ in range(200):
-        loadings = (loadings + off_diagonal @ loadings / (loadings @ loadings - loadings**2)) / 2
+    """Exact where each correlation is a product of two loadings, as in a one-way design; else Hsu's approximation.
+
+    Each statistic is then l z + sqrt(1 - l^2) e, so given the shared z they are independent.
+    """
     log_inside = np.zeros((len(_BOUNDS), len(_Z)))
-    for loading, repeats in zip(*np.unique(np.minimum(loadings, 0.999).round(10), return_counts=True)):
-        sides = (special.ndtr((sign * loading * _Z - _BOUNDS[:, None]) / np.sqrt(1 - loading**2)) for sign in (1, -1))
-        log_inside += repeats * np.log1p(-np.minimum(sum(sides), 1 - 1e-16))
-    return _tabulated(-np.expm1(log_inside) @ _DENSITY)
+    for loading, repeats in zip(*np.unique(_loadings(correlation), return_counts=True)):
+        own_sd = np.sqrt(1 - loading**2)
+        outside = sum(special.ndtr((sign * loading * _Z - _BOUNDS[:, None]) / own_sd) for sign in (1, -1))
+        log_inside += repeats * np.log1p(-np.minimum(outside, _BELOW_ONE))
+    return _tabulated(-np.expm1(log_inside) @ _NORMAL_WEIGHTS)
 
 
 def adjusted_p(tail: Tail, statistics: Floats, df: Floats | float) -> Floats:
-    """Average the tail over the distribution of the estimated standard deviation."""
+    """The mean of tail(|t| s), where df s^2 is chi-squared, as an integral over log s."""
     t = np.abs(statistics)[:, None]
     if np.isinf(df).all():
         return np.where(np.isnan(statistics), np.nan, np.minimum(tail(t[:, 0]), 1))
     nu = np.broadcast_to(df, len(t))[:, None]
-    low, high = -np.maximum(7 / np.sqrt(nu), 25 / nu), 9 / np.sqrt(2 * nu)
-    log_s = np.log(nu / (nu + t**2)) / 2 + low + (high - low) * np.linspace(0, 1, 401)
+    # The integrand peaks here with an SD of 1 / sqrt(2 nu), and falls like s^nu on the left. The window holds nine SDs
+    # or more on each side, and on the left also a fall of exp(-25).
+    peak = np.log(nu / (nu + t**2)) / 2
+    low = -np.maximum(7 / np.sqrt(nu), 25 / nu)
+    high = 9 / np.sqrt(2 * nu)
+    log_s = peak + low + (high - low) * np.linspace(0, 1, _SCALE_STEPS + 1)
     log_density = np.log(2) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2) + nu * (log_s - np.exp(2 * log_s) / 2)
-    return np.minimum((np.exp(log_density) * tail(t * np.exp(log_s)) * (high - low) / 400).sum(axis=1), 1)
+    return np.minimum((np.exp(log_density) * tail(t * np.exp(log_s)) * (high - low) / _SCALE_STEPS).sum(axis=1), 1)
 
 
 def critical_value(tail: Tail, level: float, df: Floats | float, comparisons: int) -> Floats:
-    """By the secant method on the log of the p-value, from the unadjusted and the Bonferroni value."""
-    distinct, back = np.unique(np.nan_to_num(np.atleast_1d(df), nan=1, posinf=np.inf), return_inverse=True)
-    before, current = (-special.stdtrit(distinct, (1 - level) / 2 / k) for k in (1, comparisons))
+    """The t whose adjusted p is 1 - level, by the secant method on logarithms, from Student's and Bonferroni's."""
+    distinct, which = np.unique(np.nan_to_num(np.atleast_1d(df), nan=1, posinf=np.inf), return_inverse=True)
+    before = -special.stdtrit(distinct, (1 - level) / 2)
+    current = -special.stdtrit(distinct, (1 - level) / 2 / comparisons)
     miss_before = np.log(adjusted_p(tail, before, distinct) / (1 - level))
-    for _ in range(7):
+    for _ in range(_SECANT_STEPS):
         miss = np.log(adjusted_p(tail, current, distinct) / (1 - level))
-        share = np.divide(miss, miss - miss_before, out=np.zeros(len(miss)), where=np.abs(miss) > 1e-12)
-        before, miss_before, current = current, miss, current * (before / current) ** share
-    return current[back]
+        share = np.divide(miss, miss - miss_before, out=np.zeros(len(miss)), where=np.abs(miss) > _SECANT_TOLERANCE)
+        before, current = current, current * (before / current) ** share
+        miss_before = miss
+    return current[which]

@@ -7,93 +7,122 @@ from scipy import optimize
 
 from fitbook.arrays import Floats, Response
 
+_UNDEFINED = 1e100  # stands for each residual where the curve has no value, so that the solver backs off
+_UNDEFINED_RSS = 1e200
+_FAST_TOLERANCE = 1e-12
+_SAFE_TOLERANCE = 1e-15
+_AT_BOUND = 1e-8  # of the largest response: a gap to a bound that moves the fit by less is closed
+_MOST_POLISHING_STEPS = 60
+_RSS_ROUNDING = 1e-9  # relative: a polishing step may raise the RSS by this much
+_EXACT_RSS = 1e-28  # or by this much, in the scaled units, where the fit is exact
+
 
 class Optimum(NamedTuple):
     rss: float
     params: Floats
 
 
+class _Evaluation(NamedTuple):
+    params: bytes
+    residuals: Floats  # weighted
+    jacobian: Floats  # not yet weighted, since a rejected step never needs it
+
+
 class Problem:
-    """Weighted residuals and their Jacobian, scaled so that the solvers' tolerances mean the same in any units."""
+    """Minimise sum(weights * (response(params) - y)^2) between bounds.
+
+    The residuals are scaled by the largest response, so that the solvers' tolerances mean the same in any units.
+    """
 
     def __init__(self, response: Response, y: Floats, weights: Floats, lower: Floats, upper: Floats) -> None:
-        self.response, self.y, self.lower, self.upper = response, y, lower, upper
+        self.response = response
+        self.y = y
+        self.lower = lower
+        self.upper = upper
         self.unit = float(np.abs(y * np.sqrt(weights)).max()) or 1.0
         self.root_weights = np.sqrt(weights) / self.unit
-        self._last: tuple[bytes, Floats, Floats] = (b"", self.y, self.y)
+        self._last: _Evaluation | None = None
 
-    def _at(self, params: Floats) -> tuple[bytes, Floats, Floats]:
-        if params.tobytes() != self._last[0]:
+    def _at(self, params: Floats) -> _Evaluation:
+        """The solvers ask for residuals and Jacobian in turn, and one evaluation gives both."""
+        if self._last is None or params.tobytes() != self._last.params:
             values, jacobian = self.response(params)
             residuals = (values - self.y) * self.root_weights
-            # A step into undefined ground must look like a very bad fit, so that the solver backs off.
-            if not residuals @ residuals < 1e200:
-                residuals = np.full(len(residuals), 1e100)
-            self._last = (params.tobytes(), residuals, jacobian)
+            if not residuals @ residuals < _UNDEFINED_RSS:
+                residuals = np.full(len(residuals), _UNDEFINED)
+            self._last = _Evaluation(params.tobytes(), residuals, jacobian)
         return self._last
 
     def residuals(self, params: Floats) -> Floats:
-        return self._at(params)[1]
+        return self._at(params).residuals
 
     def jacobian(self, params: Floats) -> Floats:
-        return self._at(params)[2] * self.root_weights[:, None]
+        return self._at(params).jacobian * self.root_weights[:, None]
 
     def optimum(self, params: Floats) -> Optimum:
+        """These parameters with their RSS in the data's units, which is infinite where the curve has no value."""
         residuals = self.residuals(params)
-        return Optimum(float(residuals @ residuals) * self.unit**2 if residuals[0] < 1e100 else np.inf, params)
+        return Optimum(float(residuals @ residuals) * self.unit**2 if residuals[0] < _UNDEFINED else np.inf, params)
 
     def allows(self, params: Floats) -> bool:
         return bool(((self.lower <= params) & (params <= self.upper)).all())
 
     def minimise(self, start: Floats, rough: bool = False) -> Optimum:
-        """`rough`: the start may be far off, and the safer, slower solver is tried as well."""
+        """`rough`: the start may be far off, so the solvers get more steps and the safer one is tried as well."""
         start = np.clip(start, self.lower, self.upper)
         if not np.isfinite(self.optimum(start).rss):
             return Optimum(np.inf, start)
-        found = optimize.leastsq(
-            self.residuals,
-            start,
-            Dfun=self.jacobian,
-            ftol=1e-12,
-            xtol=1e-12,
-            maxfev=2000 if rough else 80,
-            full_output=True,
-        )[0]
+        found = self._levenberg_marquardt(start, evaluations=2000 if rough else 80)
         candidates = [found] if self.allows(found) else []
         if rough or not candidates:
-            result = optimize.least_squares(
-                self.residuals,
-                start,
-                self.jacobian,
-                (self.lower, self.upper),
-                x_scale="jac",
-                ftol=1e-15,
-                xtol=1e-15,
-                gtol=1e-15,
-                max_nfev=3000 if rough else 300,
-            )
-            # The solver stays just inside its bounds. A gap that changes no fitted value is closed.
-            reach = np.linalg.norm(result.jac, axis=0)
-            stuck = [np.abs(result.x - bound) * reach < 1e-8 for bound in (self.lower, self.upper)]
-            candidates.append(np.select(stuck, [self.lower, self.upper], result.x))
+            candidates.append(self._trust_region(start, evaluations=3000 if rough else 300))
         best = min(map(self.optimum, candidates), key=lambda optimum: optimum.rss)
         return self._polish(best) if rough else best
 
+    def _levenberg_marquardt(self, start: Floats, evaluations: int) -> Floats:
+        """MINPACK's solver: fast, but it knows no bounds."""
+        return optimize.leastsq(
+            self.residuals,
+            start,
+            Dfun=self.jacobian,
+            ftol=_FAST_TOLERANCE,
+            xtol=_FAST_TOLERANCE,
+            maxfev=evaluations,
+            full_output=True,
+        )[0]
+
+    def _trust_region(self, start: Floats, evaluations: int) -> Floats:
+        """The reflective solver: slower and safer. It stays just inside its bounds, so the last gap is closed here."""
+        result = optimize.least_squares(
+            self.residuals,
+            start,
+            self.jacobian,
+            (self.lower, self.upper),
+            x_scale="jac",
+            ftol=_SAFE_TOLERANCE,
+            xtol=_SAFE_TOLERANCE,
+            gtol=_SAFE_TOLERANCE,
+            max_nfev=evaluations,
+        )
+        sensitivity = np.linalg.norm(result.jac, axis=0)
+        at_bound = [np.abs(result.x - bound) * sensitivity < _AT_BOUND for bound in (self.lower, self.upper)]
+        return np.select(at_bound, [self.lower, self.upper], result.x)
+
     def _polish(self, best: Optimum) -> Optimum:
         """The RSS is flat to the last digit long before the parameters are. Gauss-Newton steps go on from there."""
-        params, last = best.params, np.inf
-        for _ in range(60):
+        params = best.params
+        last_length = np.inf
+        highest_rss = best.rss * (1 + _RSS_ROUNDING) + _EXACT_RSS * self.unit**2
+        for _ in range(_MOST_POLISHING_STEPS):
             jacobian = self.jacobian(params)
             sizes = np.linalg.norm(jacobian, axis=0)
             if not (sizes.all() and np.isfinite(sizes).all()):
                 break
             step = np.linalg.lstsq(jacobian / sizes, self.residuals(params))[0] / sizes
-            length, trial = float(np.linalg.norm(jacobian @ step)), self.optimum(params - step)
-            if (
-                length >= last
-                or trial.rss > best.rss * (1 + 1e-9) + 1e-28 * self.unit**2
-                or not self.allows(trial.params)
-            ):
+            length = float(np.linalg.norm(jacobian @ step))
+            trial = self.optimum(params - step)
+            if length >= last_length or trial.rss > highest_rss or not self.allows(trial.params):
                 break
-            params, last = trial.params, length
+            params = trial.params
+            last_length = length
         return self.optimum(params)

@@ -6,9 +6,9 @@ from fitbook import __version__
 from fitbook.config.datasets import Dataset
 from fitbook.config.families import COUNTS, CURVES, SIGMOIDS
 from fitbook.config.model import ModelSpec
-from fitbook.diagnose.correlations import RESAMPLES
 from fitbook.findings import ModelFindings
 from fitbook.load.dataset import Origin
+from fitbook.numerics.correlation import RESAMPLES
 from fitbook.render import numbers
 from fitbook.render.check_tables import CHECKS
 from fitbook.render.model_tables import CONTRASTS

@@ -1,0 +1,63 @@
+"""Statistics of values in groups. `cells` numbers each value's group from 0; only cell_moments allows empty ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fitbook.arrays import Floats, Integers
+from fitbook.numerics.tails import f_test
+
+
+class Moments(NamedTuple):
+    counts: Integers
+    means: Floats
+    variances: Floats  # NaN for a single value
+
+
+class FRatio(NamedTuple):
+    statistic: float
+    df: int
+    df_residual: float
+
+    @property
+    def p_value(self) -> float:
+        return f_test(self.statistic, self.df, self.df_residual)
+
+
+def cell_moments(values: Floats, cells: Integers, size: int = 0) -> Moments:
+    """Of at least `size` cells. Variances come from a second pass, so a large mean costs no digits."""
+    counts = np.bincount(cells, minlength=size)
+    means = np.bincount(cells, values, size) / counts
+    variances = np.bincount(cells, (values - means[cells]) ** 2, size) / (counts - 1)
+    return Moments(counts, means, variances)
+
+
+def one_way_f(values: Floats, cells: Integers) -> FRatio:
+    """The mean square between the cells over that within them."""
+    counts, means, variances = cell_moments(values, cells)
+    df = len(counts) - 1
+    df_residual = len(values) - len(counts)
+    between = counts @ (means - values.mean()) ** 2 / df
+    within = np.nansum(variances * (counts - 1)) / df_residual
+    return FRatio(float(between / within), df, df_residual)
+
+
+def levene(values: Floats, cells: Integers) -> FRatio:
+    """The one-way F of the distances from the cells' medians, as in car::leveneTest."""
+    counts = np.bincount(cells)
+    ordered = values[np.lexsort((values, cells))]
+    starts = np.cumsum(counts) - counts
+    medians = (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
+    return one_way_f(np.abs(values - medians[cells]), cells)
+
+
+def welch(moments: Moments) -> FRatio:
+    """Welch's test of equal means, as in R's oneway.test: each mean is weighted by its own precision."""
+    counts, means, variances = moments
+    k = len(counts)
+    precision = counts / variances
+    grand_mean = precision @ means / precision.sum()
+    between = precision @ (means - grand_mean) ** 2 / (k - 1)
+    # How uncertain the weights are. It lowers the statistic, and sets the denominator's degrees of freedom.
+    uncertainty = np.sum((1 - precision / precision.sum()) ** 2 / (counts - 1)) / (k**2 - 1)
+    return FRatio(float(between / (1 + 2 * (k - 2) * uncertainty)), k - 1, 1 / (3 * uncertainty))
