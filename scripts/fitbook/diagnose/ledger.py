@@ -5,8 +5,13 @@ from fitbook.load.dataset import Group
 from fitbook.tables import Row, Tables
 
 
-def account(group: Group, left_out: LeftOut, flagged: list[int], removed: bool, failed: bool = False) -> Tables:
-    """read = filtered + excluded + missing + unknowns + zero_weight + removed + used."""
+def account(
+    group: Group, left_out: LeftOut, flagged: list[int], removed: bool, failed: bool = False, used: int | None = None
+) -> Tables:
+    """read = filtered + excluded + missing + unknowns + zero_weight + removed + used.
+
+    `used` is the headline fit's own count of rows. Without it, it is what remains.
+    """
     unknowns = left_out.unknowns.rows.tolist() if left_out.unknowns else []
     reasons: dict[str, list[tuple[int, str]]] = {
         "excluded": group.excluded,
@@ -17,10 +22,12 @@ def account(group: Group, left_out: LeftOut, flagged: list[int], removed: bool, 
     }
     counts: Row = {"filtered": group.filtered, **{reason: len(rows) for reason, rows in reasons.items()}}
     read = len(group.frame) + group.filtered + len(group.excluded)
+    if used is None and not failed:
+        used = read - sum(counts.values())
     ledger = counts | {
         "read": read,
         "flagged": len(flagged),
-        "used": None if failed else read - sum(counts.values()),
+        "used": used,
     }
     dropped = [
         {"row": row, "reason": reason, "detail": detail} for reason, rows in reasons.items() for row, detail in rows
