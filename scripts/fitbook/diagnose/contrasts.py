@@ -1,7 +1,7 @@
 """Adjusted means, their pairwise comparisons, and letter groups."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -27,7 +27,7 @@ class Cells(NamedTuple):
 
     term: str
     labels: list[str]
-    grid: dict[str, Integers]
+    grid: Mapping[str, Integers]
     of_row: Integers
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.diagnose.measures import against_flat
 from fitbook.diagnose.profile import can_profile, profile_limits, step_doses
 from fitbook.diagnose.verdicts import ALPHA
@@ -57,7 +57,7 @@ def evidence(fit: Fit, curve: Curve) -> list[Evidence]:
 class Doses:
     """The logarithms of several effective doses, as functions of the parameters."""
 
-    def __init__(self, curve: Curve, estimates: Floats, levels: Integers, sizes: Floats, absolute: Floats) -> None:
+    def __init__(self, curve: Curve, estimates: Floats, levels: Integers, sizes: Floats, absolute: Mask) -> None:
         """A size is a percentage of the way between the plateaus or, if `absolute`, a response."""
         self.curve, self.sizes, self.absolute = curve, sizes, absolute
         self.rows, self.any_absolute = np.arange(len(levels)), bool(absolute.any())

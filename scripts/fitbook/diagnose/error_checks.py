@@ -119,7 +119,7 @@ def _levene(fit: Fit, cells: Integers, residuals: Moments) -> Row:
         "levene",
         test.statistic,
         test.p_value,
-        np.nanmax(residuals.variances) > 1.5 * np.nanmin(residuals.variances),
+        bool(np.nanmax(residuals.variances) > 1.5 * np.nanmin(residuals.variances)),
         "The groups have similar variances.",
         "The groups' variances differ.",
         _variance_advice(fit),

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitbook.arrays import Floats
 from fitbook.config.datasets import Dataset
@@ -120,7 +122,7 @@ def _add_fit(found: ModelFindings, key: str, case: Case, group: Group, level: fl
     fit = case.fits[key]
     scores = influence(fit)
     standardized = scores.standardized if fit.link == "identity" else quantile_residuals(fit)
-    columns = (fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *scores)
+    columns: tuple[NDArray[Any], ...] = (fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *scores)
     found.observations[key] = dict(zip(COLUMNS["observations"][4:], columns))
     for tables in (*_fit_tables(fit, case, group, level), {"checks": run_checks(fit, standardized, scores.cooks)}):
         for table, rows in tables.items():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Name
 from fitbook.expressions.parser import parse
@@ -37,7 +37,7 @@ def numeric_predictors(fit: Fit) -> list[str]:
     return [name for name in fit.spec.predictors if name not in factor_levels(fit)]
 
 
-def typical_rows(fit: Fit, varied: Mapping[str, Floats]) -> Frame:
+def typical_rows(fit: Fit, varied: Mapping[str, Floats | Integers]) -> Frame:
     """Rows with the given values, or level positions, and every other predictor at its mean."""
     size = max(map(len, varied.values()), default=1)
     columns = {}
@@ -46,10 +46,11 @@ def typical_rows(fit: Fit, varied: Mapping[str, Floats]) -> Frame:
         if name not in varied:
             columns[name] = Column(source.kind, np.full(size, source.values.mean()))
         elif levels is None:
-            columns[name] = Column(source.kind, varied[name])
+            columns[name] = Column(source.kind, np.asarray(varied[name], float))
         else:
             first = np.unique(np.asarray(source.codes), return_index=True)[1]
-            columns[name] = Column(source.kind, source.values[first][varied[name]], varied[name], levels)
+            codes = np.asarray(varied[name], int)
+            columns[name] = Column(source.kind, source.values[first][codes], codes, levels)
     return Frame(columns, np.arange(1, size + 1))
 
 
@@ -89,7 +90,7 @@ def bands(fit: Fit, frame: Frame, level: float, averaged: Collection[str] = ()) 
     return found
 
 
-def _outside(fit: Fit, points: Frame) -> Floats:
+def _outside(fit: Fit, points: Frame) -> Mask:
     outside = np.zeros(len(points), bool)
     numeric = numeric_predictors(fit)
     for name in numeric:

@@ -1,5 +1,7 @@
 """The series of a model's main figures: its data with the fit, and its groups."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
@@ -59,7 +61,7 @@ def _on_log_axis(fit: Fit, x: Floats) -> bool:
     )
 
 
-def _adjusted(fit: Fit, varied: dict[str, Floats], rows: Integers) -> Floats:
+def _adjusted(fit: Fit, varied: Mapping[str, Floats | Integers], rows: Integers) -> Floats:
     """Partial residuals: the fit with the other predictors at their means, plus each row's residual."""
     effect = predict(fit, typical_rows(fit, varied), factor_levels(fit).keys() - varied.keys()).value
     if fit.link == "log":
@@ -114,6 +116,10 @@ def spreads(fit: Fit, rows: Integers, flagged: Mask) -> list[Spread]:
             else fit.sample.y[rows]
         )
         found.append(
-            Spread(cells.term, dots(position, y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows))), partial)
+            Spread(
+                cells.term,
+                dots(position.astype(float), y, fit.frame.rows[rows], flagged[rows], np.zeros(len(rows))),
+                partial,
+            )
         )
     return found

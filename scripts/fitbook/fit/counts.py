@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Mask
 from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.fit.design import Design
@@ -33,7 +33,7 @@ def maximise(sample: Sample, matrix: Floats, offset: Any) -> Floats:
         return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=40, wls_method="qr").params)
 
 
-def _separated(sample: Sample, rows: Floats) -> FitError:
+def _separated(sample: Sample, rows: Mask) -> FitError:
     outcome = "all succeed or all fail" if sample.spec.family == "binomial" else "are all zero"
     return FitError(
         f"Separation: the predictors pick out rows that {outcome} ({name_rows(sample.frame.rows[rows])}), so an "

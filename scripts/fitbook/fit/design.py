@@ -55,7 +55,9 @@ def _orthogonal(node: Node, x: Floats, degree: int) -> list[_Number]:
     if len(np.unique(x)) <= degree:
         raise FitError(f"poly({deparse(node)}, {degree}) needs more than {degree} distinct values.")
     steps: tuple[tuple[float, float], ...] = ()
-    columns, current, before = [], np.ones(len(x)), math.inf
+    columns = []
+    current: Floats = np.ones(len(x))
+    before = math.inf
     for _ in range(degree):
         size = float(np.sum(current**2))
         steps += ((float(np.sum(x * current**2)) / size, size / before),)

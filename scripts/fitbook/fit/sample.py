@@ -119,7 +119,8 @@ def draw_sample(spec: ModelSpec, frame: Frame, left_out: LeftOut) -> Sample:
     """From complete rows. Weights that depend on the fit start at 1."""
     if not len(frame):
         raise FitError(f"No row has a value in each of {listing(map(quote, spec.columns))}.")
-    weights, trials = np.ones(len(frame)), None
+    weights: Floats = np.ones(len(frame))
+    trials = None
     if spec.weights and not spec.weighs_by_fit:
         weights = finite_values(parse(spec.weights), frame)
         refuse(frame, weights < 0, parse(spec.weights), f"the weight {spec.weights} is negative")

@@ -30,7 +30,7 @@ def solve_cells(columns: list[Floats], y: Floats, weights: Floats) -> tuple[list
 
     Returns each column's coefficient in each cell, and each cell's RSS, which is infinite where it has no value.
     """
-    coefficients = []
+    coefficients: list[Floats] = []
     if len(columns) == 1:
         coefficients = [(columns[0] * y) @ weights / (columns[0] ** 2 @ weights)]
     elif columns:

@@ -19,6 +19,7 @@ def influence(fit: Fit) -> Influence:
     room = np.where((fit.leverage == 1) | (fit.exact and np.isfinite(fit.df_tests)), np.nan, 1 - fit.leverage)
     standardized = fit.whitened / (fit.scale * np.sqrt(room))
     deleted = np.sign(fit.whitened) * np.sqrt(fit.whitened**2 + fit.leverage * fit.pearson**2 / room)
+    scale_without: Floats | float
     if fit.spec.family == "robust" or not np.isfinite(fit.df_tests):
         scale_without = fit.scale
     elif fit.df_residual < 2:
