@@ -64,6 +64,8 @@ class DatasetSpec(Spec):
     last_line: Annotated[int, Field(ge=1)] | None = None
     """The last line of the file, or row of the sheet, that holds data."""
     dates: Literal["day_first", "month_first"] | None = None
+    times: Literal["hours_minutes", "minutes_seconds"] | None = None
+    """What a time of two fields, such as 1:30, means. The default is hours_minutes."""
     missing: Names = Field(default=[])
     """Further spellings of "no value"."""
     filter: Expression | None = None

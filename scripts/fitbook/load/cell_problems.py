@@ -4,22 +4,32 @@ import re
 
 from fitbook.words import fold, quote
 
-AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+NO_VALUE = ("", "NA", "NaN", "nan")
+AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}( ?%)?$"
 LONG_INTEGER = r"^[+-]?\d{16,}$"
-NUMERIC_DATE = r"(\d{1,2})[/.-](\d{1,2})[/.-](\d{4}|\d{2})"
+_NUMERIC_DATE = r"\d{1,2}[/.-]\d{1,2}[/.-]\d\d"
+_MINUTES_AND_SECONDS = r"^[+−-]?\d+:[0-5]\d[.,]\d+$"
+_NUMBER_OR_PERCENTAGE = r"^[+−-]?\d*[.,]?\d+\s?%?$"
 _UNIT = r"^[$€£]\s?[+-]?[\d.,]+$|^[+-]?[\d.,]*\d\s?(%|[^\W\d]|°)\S*$"
 
 
-def why_unreadable(text: str, column: str, kind: str, day_first: bool | None) -> str:
+def why_unreadable(text: str, column: str, kind: str, day_first: bool | None, mixed_percent: bool) -> str:
     shown = quote(text)
     if fold(text) == fold(column):
         return f"the header {shown} is repeated among the data. Delete that line, or split the file there."
     if kind == "factor":
         return f"{shown} is text, and a number is needed here. If it means no value, list it under missing."
     if kind != "number":
-        if re.match(NUMERIC_DATE, text) and day_first is None:
+        if re.match(_NUMERIC_DATE, text) and day_first is None:
             return f"{shown} could be day/month or month/day. Set dates: day_first or dates: month_first."
+        if kind == "time" and re.match(_MINUTES_AND_SECONDS, text):
+            return f"{shown} looks like minutes:seconds. If the whole column is, set times: minutes_seconds."
         return f"{shown} is not a {kind} like the rest of the column. If it means no value, list it under missing."
+    if mixed_percent and re.match(_NUMBER_OR_PERCENTAGE, text):
+        return (
+            f"{shown} is in a column that mixes percentages with bare numbers, so its scale is unclear. "
+            "Write % in every cell or in none."
+        )
     if re.match(AMBIGUOUS_NUMBER, text.replace("−", "-")):
         return f'{shown} could have a decimal mark or a thousands separator. Set decimal: "," or decimal: ".".'
     if re.match(LONG_INTEGER, text):

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from fitbook.arrays import Floats, Mask
 from fitbook.config.schema import DatasetSpec
-from fitbook.load.cell_problems import LONG_INTEGER
-from fitbook.load.dates import UNITS, read_dates, split_date
+from fitbook.load import percentages
+from fitbook.load.cell_problems import LONG_INTEGER, NO_VALUE
+from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
-from fitbook.load.numbers import matches, read_numbers
+from fitbook.load.numbers import Numbers, matches, read_numbers
 from fitbook.load.table import Table
 from fitbook.words import fold, listing, quote
 
@@ -43,7 +44,8 @@ def _with_levels(column: Column, cells: pa.Array, absent: Mask, listed: Sequence
         by_value = {_float(level): level for level in set(listed) - set(texts)}
         spelt = set(listed)
         texts = [text if text in spelt else by_value.get(value, text) for text, value in zip(texts, values)]
-    by_number = bool(np.isfinite(values[:-1]).all())
+    # Levels such as 5% and 10% sort as text, as they do in R.
+    by_number = np.isfinite(values[:-1]).all() and not any(text.endswith("%") for text in texts)
     order = sorted(zip(values if by_number else np.zeros(len(texts)), map(str.casefold, texts), texts))
     levels = {level: code for code, level in enumerate(dict.fromkeys([*listed, *(text for *_, text in order)]))}
     recode = np.array([*(levels[text] for text in texts), -1], np.int32)
@@ -61,19 +63,25 @@ def _holds_numbers(present: pa.Array, numeric: Mask) -> bool:
     return 2 * distinct > len(present) and bool(matches(present, r"^-?[\d.,]+[^\s\d]\D*$").all())
 
 
-def _as_dates(cells: pa.Array, absent: Mask, setting: str | None) -> Column | None:
-    examples = cells.filter(pa.array(~absent))[:50].to_pylist()
+def _as_dates(cells: pa.Array, absent: Mask, counted: Mask, spec: DatasetSpec) -> tuple[Column, list[str]] | None:
+    examples = cells.filter(pa.array(counted))[:50].to_pylist()
     if 2 * sum(split_date(text) is not None for text in examples) < max(len(examples), 1):
         return None
+    day_first = spec.dates == "day_first" if spec.dates else None
+    minutes_first = spec.times == "minutes_seconds" if spec.times else None
     encoded = cells.dictionary_encode()
-    kind, values, day_first = read_dates(encoded.dictionary.to_pylist(), setting)
-    return Column(kind, np.where(absent, np.nan, values[encoded.indices.to_numpy()]), day_first=day_first)
+    dates = read_dates(encoded.dictionary.to_pylist(), day_first, minutes_first)
+    values = np.where(absent, np.nan, dates.values[encoded.indices.to_numpy()])
+    column = Column(dates.kind, values, day_first=dates.day_first, minutes_first=dates.minutes_first or minutes_first)
+    return column, [dates.convention]
 
 
-def _absent(cells: pa.Array, values: Floats, spec: DatasetSpec, listed: Sequence[str]) -> Mask:
-    absent = np.isin(values, [_float(text) for text in spec.missing])
-    if (unread := np.isnan(values)).any():
-        tokens = pa.array({"", "NA", "NaN", "nan", *spec.missing} - set(listed), pa.large_string())
+def _absent(cells: pa.Array, numbers: Numbers, spec: DatasetSpec, listed: Sequence[str]) -> Mask:
+    absent = np.isin(numbers.values, [_float(text) for text in spec.missing]) & ~numbers.percent
+    if spec.missing and numbers.percent.any():
+        absent |= percentages.listed_as_missing(numbers, [text for text in spec.missing if text not in listed])
+    if (unread := np.isnan(numbers.values)).any():
+        tokens = pa.array({*NO_VALUE, *spec.missing} - set(listed), pa.large_string())
         absent[unread] = pc.is_in(cells.filter(pa.array(unread)), tokens).to_numpy(zero_copy_only=False)
     return absent
 
@@ -86,29 +94,48 @@ def _too_long(cells: pa.Array, values: Floats) -> Mask:
     return np.zeros(len(values), bool)
 
 
+def _as_numbers(cells: pa.Array, numbers: Numbers, counted: Mask, table: Table) -> tuple[Column, list[str]]:
+    values = numbers.values
+    values[_too_long(cells, values)] = np.nan
+    if not (numbers.percent & counted).any():
+        return Column("number", values), numbers.conventions
+    unclear = percentages.on_another_scale(numbers, counted, stores_numbers=table.delimiter is None)
+    values[unclear] = np.nan
+    conventions = list(numbers.conventions)
+    if (numbers.percent & np.isfinite(values)).any():
+        conventions.append(percentages.CONVENTION)
+    return Column("number", values, mixed_percent=bool(unclear.any())), conventions
+
+
+def _by_content(
+    cells: pa.Array, numbers: Numbers, absent: Mask, table: Table, spec: DatasetSpec
+) -> tuple[Column, list[str]]:
+    counted = ~absent  # the cells that have a say in the column's kind
+    if not numbers.numeric[counted].all():
+        if dates := _as_dates(cells, absent, counted, spec):
+            return dates
+        if not _holds_numbers(cells.filter(pa.array(counted)), numbers.numeric[counted]):
+            return Column("factor", np.where(numbers.percent, np.nan, numbers.values)), []
+    return _as_numbers(cells, numbers, counted, table)
+
+
 def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple[Column, list[str]]:
-    cells, listed = table.cells[name], spec.factors.get(name)
-    values, numeric, conventions = read_numbers(cells, table.delimiter, spec.decimal, table.sample)
-    absent = _absent(cells, values, spec, listed or ())
-    values[absent] = np.nan
-    column = Column("number", values)
-    if not (numeric | absent).all():
-        if dates := _as_dates(cells, absent, spec.dates):
-            column, conventions = dates, []
-        elif not _holds_numbers(cells.filter(pa.array(~absent)), numeric[~absent]):
-            column, conventions = Column("factor", values), []
-    if column.kind == "number":
-        values[_too_long(cells, values)] = np.nan
+    """The column, and the conventions under which it was read."""
+    cells = table.cells[name]
+    listed = spec.factors.get(name)
+    numbers = read_numbers(cells, table.delimiter, spec.decimal, table.sample)
+    absent = _absent(cells, numbers, spec, listed or ())
+    numbers.values[absent] = np.nan
+    column, conventions = _by_content(cells, numbers, absent, table, spec)
     if listed is not None:
+        if column.kind != "number" or numbers.percent.any():
+            conventions = []  # levels stay as they were typed
         column = replace(column, kind="factor")
     if labelled or column.kind == "factor" or (np.isnan(column.values) & ~absent).any():
         column = _with_levels(column, cells, absent, listed)
     if 0 < len(column.levels) <= 6 and all(fold(level) in _TRUTH for level in column.levels):
         truth = np.array([*(_TRUTH[fold(level)] for level in column.levels), np.nan])
         column = replace(column, values=truth[column.codes])
-    if column.kind in UNITS:
-        order = {None: "", True: ", day first", False: ", month first"}[column.day_first]
-        conventions = [f"as {UNITS[column.kind]}{order}"]
     return column, conventions
 
 

@@ -65,9 +65,14 @@ class Loader:
         frame = type_columns(table, self.spec, labelled_columns(self.spec))
         self.origin.notes, self.origin.rows = table.notes, len(frame)
         groups = list(self._groups(frame))
+        side_spec = self.spec
+        if any(column.minutes_first for column in frame.columns.values()):
+            # The point 1:30 must mean what it would among the data.
+            side_spec = self.spec.model_copy(update={"times": "minutes_seconds"})
         for name, model in self.spec.fitted_models.items():
             try:
-                points, readings = (read(model, self.spec, self.open) for read in (prediction_points, unknown_readings))
+                points = prediction_points(model, side_spec, self.open)
+                readings = unknown_readings(model, side_spec, self.open)
                 _check_groups(points, groups, "predict", self.spec)
                 _check_groups(readings, groups, "unknowns", self.spec)
             except FitbookError as error:

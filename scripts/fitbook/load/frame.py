@@ -11,6 +11,7 @@ import numpy as np
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import why_unreadable
+from fitbook.load.dates import read_date
 from fitbook.words import fold, listing, quote, suggest
 
 Kind = Literal["number", "factor", "date", "datetime", "time"]
@@ -27,10 +28,16 @@ class Column:
     levels: tuple[str, ...] = ()
     listed: int | None = None  # how many of the levels `factors` lists
     day_first: bool | None = None
+    minutes_first: bool | None = None  # whether the time 1:30 is 90 seconds
+    mixed_percent: bool = False  # some cells were not read, because only some have a percent sign
 
     def take(self, index: Integers) -> Column:
         codes = None if self.codes is None else self.codes[index]
-        return Column(self.kind, self.values[index], codes, self.levels, self.listed, self.day_first)
+        values = self.values[index]
+        # Spelt out because replace() is slow, and every group and refit comes here.
+        return Column(
+            self.kind, values, codes, self.levels, self.listed, self.day_first, self.minutes_first, self.mixed_percent
+        )
 
     def compact(self) -> Column:
         """The same column without the levels that no row uses."""
@@ -89,7 +96,7 @@ class Frame:
             return column.values
         cells = np.flatnonzero(unreadable)
         texts = [column.levels[column.codes[cell]] for cell in cells[: _CELLS_NAMED + 1]]
-        problem = why_unreadable(texts[0], name, column.kind, column.day_first)
+        problem = why_unreadable(texts[0], name, column.kind, column.day_first, column.mixed_percent)
         if len(cells) > 1:
             others = [f"{quote(text)} on {self.place(cell)}" for text, cell in zip(texts[1:], cells[1:])]
             problem += f" {len(cells):,} cells in all cannot be read, among them {listing(others)}."
@@ -128,10 +135,15 @@ class Frame:
         """The column and a quoted value on one scale, so that they can be compared."""
         column = self.columns[name]
         if column.kind in ("date", "datetime", "time"):
-            from fitbook.load.dates import read_date
-
-            return self.numbers(name), read_date(text, column.kind)
+            return self.numbers(name), read_date(text, column.kind, column.minutes_first)
         assert column.codes is not None
+        if column.kind == "number" and text.endswith("%"):
+            from fitbook.load.numbers import read_typed  # Arrow is slow to import, and most users of frames need none
+
+            (fraction,) = read_typed([text]).values
+            if np.isfinite(fraction):
+                # Words sort after numbers, as they do in text.
+                return np.where(np.isnan(column.values) & (column.codes >= 0), np.inf, column.values), fraction
         for code, level in enumerate(column.levels):
             if level != text and fold(level) == fold(text) and column.listed is None:
                 problem = f"{quote(level)} differs only in case from the filter's {quote(text)}. Spell them alike."

@@ -84,7 +84,7 @@ def _collect(table: Table, body: Iterator[Line], positions: dict[str, int], head
 def _summarises(table: Table, first: int) -> bool:
     """Whether one of the rows from `first` on holds the sum or the mean of a column above."""
     for cells in table.cells.values():
-        values = read_numbers(cells, table.delimiter, None, table.sample)[0]
+        values = read_numbers(cells, table.delimiter, None, table.sample).values
         above = values[:first][np.isfinite(values[:first])]
         with np.errstate(all="ignore"):
             if (
