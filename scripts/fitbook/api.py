@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import Settings
 from fitbook.config.validate import validate
-from fitbook.errors import ConfigError, FitError
+from fitbook.errors import ConfigError, FitbookError, FitError
 from fitbook.findings import GroupFindings
-from fitbook.load.columnar import columnar_table
 from fitbook.load.dataset import Loader, Origin
+from fitbook.load.in_memory import as_arrow, read_in_memory
 from fitbook.load.needs import request_for
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
 from fitbook.render.csv_tables import observations
@@ -84,21 +83,12 @@ class Analysis:
         return "\n".join([f"<Analysis> {brief['result']}", *brief["problems"]])
 
 
-def _arrow(column: pd.Series) -> pa.Array:
-    mixed = column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype)
-    return pa.chunked_array(
-        [pa.array(column.astype(object).map(_as_level, na_action="ignore") if mixed else column, from_pandas=True)]
-    )
-
-
-def _as_level(value: object) -> str:
-    return str(value).upper() if isinstance(value, bool) else str(value)
-
-
 def _as_typed(value: Any) -> Any:
     """Python values as the config's text."""
     if isinstance(value, pd.DataFrame):
         return _as_typed(value.to_dict("records"))
+    if (table := as_arrow(value)) is not None:
+        return _as_typed(table.to_pandas())
     if isinstance(value, dict):
         return {str(key): _as_typed(part) for key, part in value.items()}
     if isinstance(value, str | bool) or value is None:
@@ -106,14 +96,22 @@ def _as_typed(value: Any) -> Any:
     return [_as_typed(part) for part in value] if pd.api.types.is_list_like(value) else str(value)
 
 
-def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> Analysis:
+def analyze(frame: Any, formula: str | None = None, **options: Any) -> Analysis:
     """Fit, screen and check a model.
 
+    `frame` is a pandas or polars DataFrame, a polars LazyFrame or an Arrow table.
     `options` are the config's model keys and dataset keys, and level, paper and templates.
     Raises a FitbookError if the options are wrong or nothing could be fitted. If only some groups or models fail,
     they are rows of `status`.
     """
-    frame, options = pd.DataFrame(frame), _as_typed(options)
+    try:
+        return _analyze(frame, formula, _as_typed(options))
+    except FitbookError as error:
+        # This is the user's own terminal, where nothing need be held back.
+        raise type(error)(error.with_hint) from None
+
+
+def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analysis:
     settings = {key: options.pop(key) for key in Settings.model_fields if key in options}
     if formula is not None:
         if "models" in options:
@@ -123,20 +121,8 @@ def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> 
         }
     config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
     spec = config.datasets[0]
-    table = columnar_table(
-        spec.path, list(map(str, frame.columns)), len(frame), lambda i: _arrow(frame.iloc[:, i]), request_for(spec)
-    )
-    categories = {
-        str(name): list(map(_as_level, column.cat.categories))
-        for name, column in frame.items()
-        if isinstance(column.dtype, pd.CategoricalDtype) and name in table.cells
-    }
-    dataset = Dataset(
-        spec.name or "",
-        Path(spec.path),
-        spec.model_copy(update={"factors": categories | spec.factors}),
-        config.settings,
-    )
+    table = read_in_memory(frame, spec.path, request_for(spec))
+    dataset = Dataset(spec.name or "", Path(spec.path), spec, config.settings)
     with quiet_numerics():
         loader = Loader(dataset)
         part = Part(dataset, loader.origin, loader.from_table(table))
@@ -144,5 +130,5 @@ def analyze(frame: pd.DataFrame, formula: str | None = None, **options: Any) -> 
             step(part)
     analysis = Analysis(dataset, loader.origin, part.findings)
     if all(row["status"] == "failed" for row in analysis._rows["status"]):
-        raise FitError(analysis._rows["status"][0]["message"])
+        raise FitError(analysis._rows["status"][0]["failure"].with_hint)
     return analysis

@@ -1,10 +1,15 @@
 """Write files as other programs do, and read them back."""
 
 import io
+from pathlib import Path
 
-from fitbook.config.schema import DatasetSpec
+from fitbook.config.datasets import Dataset
+from fitbook.config.schema import DatasetSpec, Settings
+from fitbook.config.validate import validate
 from fitbook.load.columns import type_columns
+from fitbook.load.dataset import Loader
 from fitbook.load.files import read_table
+from fitbook.load.needs import request_for
 from fitbook.load.source import Source
 from fitbook.load.table import Request
 
@@ -13,6 +18,15 @@ def read(data, *wanted, **keys):
     spec = DatasetSpec.model_validate({"path": "f", "models": {"m": "y ~ x"}, **keys})
     source = Source("f.csv", data.encode() if isinstance(data, str) else data, "")
     return type_columns(read_table(source, spec, Request(wanted)), spec, ())
+
+
+def loaded(data, formula="y ~ x", **keys):
+    """The rows that the load stage hands to a model."""
+    (dataset,) = validate({"datasets": [{"path": "f", "models": {"m": formula}, **keys}]}).datasets
+    source = Source("f.csv", data.encode() if isinstance(data, str) else data, "")
+    loader = Loader(Dataset("f", Path("f"), dataset, Settings()))
+    (group,) = loader.from_table(read_table(source, dataset, request_for(dataset)))
+    return group.frame
 
 
 def saved(write):

@@ -51,7 +51,7 @@ def test_cells_that_leave_no_doubt(content, keys, expected):
         ("x,y\n1,1\n1e999,2\n", "line 3 "),
         ("x,y,x\n1,2,3\n", "repeated, in columns 1 and 3"),
         ("x,y\n1,1\nx,y\n2,2\n", "line 3 .*repeated among the data"),
-        ("xx,y\n1,1\n", 'no column "x". Did you mean "xx"'),
+        ("xx,y\n1,1\n", 'no column "x"'),
         ("x,y,\n1,5,2,\n", "line 2: it has 4 cells"),
         ("x,y\n1,5,2\n", "line 2: it has 3 cells"),
         ('x,y,note\n1,1,"open\n2,2,b\n3,3,c\n', "line 2: a quote is opened"),

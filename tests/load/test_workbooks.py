@@ -18,7 +18,7 @@ def test_sheets():
     assert read(data, "x", "y", sheet="plate 2").numbers("x").tolist() == [2]
     with pytest.raises(DataError, match="Set sheet"):
         read(data, "x", "y")
-    with pytest.raises(DataError, match='Did you mean "Plate'):
+    with pytest.raises(DataError, match='no sheet "Plate 3"'):
         read(data, "x", "y", sheet="Plate 3")
 
 

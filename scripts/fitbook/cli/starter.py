@@ -24,7 +24,8 @@ def _columns_of(source: Path) -> dict[str, object]:
 
     spec = DatasetSpec.model_validate({"path": str(source), "models": {"first": "y ~ 1"}})
     table = read_table(read_source(source), spec, Request())
-    frame = type_columns(table, spec, ())
+    # Subtotals and a second table are for the run to name, when there is a config in which to leave them out.
+    frame = type_columns(table, spec, ()).take(~table.doubted())
     words = {
         name: sorted({column.levels[code] for code in column.codes[np.isnan(column.values) & (column.codes >= 0)]})
         for name, column in frame.columns.items()

@@ -5,6 +5,7 @@ import re
 from fitbook.words import fold, quote
 
 NO_VALUE = ("", "NA", "NaN", "nan")
+NEVER_CALCULATED = "=(never calculated)"  # stands in a workbook's cell for a formula that has no result
 AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}( ?%)?$"
 LONG_INTEGER = r"^[+-]?\d{16,}$"
 _NUMERIC_DATE = r"\d{1,2}[/.-]\d{1,2}[/.-]\d\d"

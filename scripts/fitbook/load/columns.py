@@ -110,7 +110,7 @@ def _as_numbers(cells: pa.Array, numbers: Numbers, counted: Mask, table: Table) 
 def _by_content(
     cells: pa.Array, numbers: Numbers, absent: Mask, table: Table, spec: DatasetSpec
 ) -> tuple[Column, list[str]]:
-    counted = ~absent  # the cells that have a say in the column's kind
+    counted = ~absent & ~table.doubted()  # the cells that have a say in the column's kind
     if not numbers.numeric[counted].all():
         if dates := _as_dates(cells, absent, counted, spec):
             return dates
@@ -123,6 +123,8 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
     """The column, and the conventions under which it was read."""
     cells = table.cells[name]
     listed = spec.factors.get(name)
+    if listed is None and name in table.levels:
+        listed = [level for level in table.levels[name] if level and level not in spec.missing]
     numbers = read_numbers(cells, table.delimiter, spec.decimal, table.sample)
     absent = _absent(cells, numbers, spec, listed or ())
     numbers.values[absent] = np.nan

@@ -6,21 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from fitbook.arrays import Integers, Mask
+from fitbook.arrays import Integers
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
-from fitbook.expressions.evaluate import Evaluator
-from fitbook.expressions.nodes import is_logical, names
-from fitbook.expressions.parser import parse
 from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
 from fitbook.load.frame import Frame
 from fitbook.load.groups import incomplete, split
 from fitbook.load.needs import labelled_columns, request_for
+from fitbook.load.selection import kept_rows
 from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
-from fitbook.load.table import Table
+from fitbook.load.table import Doubt, Table
 from fitbook.words import count, listing, quote
 
 
@@ -64,7 +62,7 @@ class Loader:
     def from_table(self, table: Table) -> list[Group]:
         frame = type_columns(table, self.spec, labelled_columns(self.spec))
         self.origin.notes, self.origin.rows = table.notes, len(frame)
-        groups = list(self._groups(frame))
+        groups = list(self._groups(frame, table.doubts))
         side_spec = self.spec
         if any(column.minutes_first for column in frame.columns.values()):
             # The point 1:30 must mean what it would among the data.
@@ -84,14 +82,14 @@ class Loader:
                 group.readings |= {name: readings.of_group(group.name)} if readings else {}
         return groups
 
-    def _groups(self, frame: Frame) -> Iterator[Group]:
+    def _groups(self, frame: Frame, doubts: list[Doubt]) -> Iterator[Group]:
         reasons = {exclusion.row: exclusion.reason for exclusion in self.spec.exclude}
         if max(reasons, default=0) > len(frame):
             raise DataError(
                 f"{frame.source} has {count(len(frame), 'data row')}, but exclude names row {max(reasons)}."
             )
         excluded = np.isin(frame.rows, list(reasons))
-        kept = _passing(frame, self.spec, ~excluded)
+        kept = kept_rows(frame, self.spec, excluded, doubts)
         for name in self.spec.by:
             frame.having({name: frame.columns[name]}).take(kept).factor(name)
 
@@ -114,27 +112,10 @@ class Loader:
         return (group(name, rows) for name, rows in fitted.items())
 
 
-def _passing(frame: Frame, spec: DatasetSpec, candidates: Mask) -> Mask:
-    kept = candidates.copy()
-    if spec.filter:
-        tree = parse(spec.filter)
-        rows = frame.having({name: frame.columns[name] for name in names(tree)}).take(candidates)
-        with np.errstate(all="ignore"):
-            result = np.broadcast_to(Evaluator(rows)(tree), len(rows))
-        if not is_logical(tree) and not np.isin(result[~np.isnan(result)], (0, 1)).all():
-            raise DataError(f"The filter {quote(spec.filter)} is not true or false. Compare it, as in x > 0.")
-        kept[candidates] = result == 1
-    if not kept.any():
-        factors = [name for name in names(parse(spec.filter or "1")) if frame.columns[name].levels]
-        hints = "".join(f" {quote(name)} holds {listing(map(quote, frame.columns[name].levels))}." for name in factors)
-        raise DataError(f"{frame.source}: no row is left after the filter and the exclusions.", hints)
-    return kept
-
-
 def _check_groups(points: Points | None, groups: list[Group], key: str, spec: DatasetSpec) -> None:
     if not points or not (strays := (points.groups or {}).keys() - {group.name for group in groups}):
         return
     source, named = f"{key}: {points.frame.source}", listing(map(quote, sorted(strays)))
-    if spec.filter:  # it may be what hides these groups
+    if spec.filter or spec.exclude:  # that may be what hides these groups
         raise DataError(f"{source} has rows for {count(len(strays), 'group')} with no data.", f"See {named}.")
     raise DataError(f"{source} has rows for {named}, a group with no data.")

@@ -10,9 +10,10 @@ from fitbook import limits
 from fitbook.config.schema import DELIMITERS, DatasetSpec
 from fitbook.encoding import ENCODINGS, encoding_of
 from fitbook.errors import DataError
+from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, Line, filled, find_header
 from fitbook.load.source import Source
-from fitbook.load.table import Request, Table, cut_table
+from fitbook.load.table import Request, Table
 from fitbook.words import quote
 
 csv.field_size_limit(limits.CONFIG_BYTES)
@@ -85,4 +86,4 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
     if delimiter != ",":
         name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), quote(delimiter))
         table.notes.append(f"Cells are separated by a {name}.")
-    return cut_table(table, head, header, rest, request, spec.last_line)
+    return cut_table(table, head, header, rest, request, spec)

@@ -12,10 +12,17 @@ from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import why_unreadable
 from fitbook.load.dates import read_date
-from fitbook.words import fold, listing, quote, suggest
+from fitbook.words import fold, listing, quote, sentence, suggest
 
 Kind = Literal["number", "factor", "date", "datetime", "time"]
 _CELLS_NAMED = 5
+
+
+class CellError(DataError):
+    """One cell is at fault. `place` names it without quoting it."""
+
+    place = ""
+    explanation = ""
 
 
 @dataclass(frozen=True)
@@ -80,8 +87,12 @@ class Frame:
         row = f"data row {self.rows[index]}"
         return row if self.lines is None else f"{self.line_word} {self.lines[index]} ({row})"
 
-    def error(self, index: int, name: str, problem: str) -> DataError:
-        return DataError(f"{self.source}, {self.place(index)}, column {quote(name)}: {problem}".lstrip(", "))
+    def error(self, index: int, name: str, problem: str, hint: str = "") -> DataError:
+        place = f"{self.source}, {self.place(index)}, column {quote(name)}".lstrip(", ")
+        error = CellError(f"{place}: {problem}", hint)
+        error.place = place
+        error.explanation = sentence(f"{problem} {hint}")
+        return error
 
     def is_factor(self, name: str) -> bool:
         return self.columns[name].kind == "factor"
@@ -109,6 +120,7 @@ class Frame:
         seen: dict[str, str] = {}
         for code, level in enumerate(column.levels):
             problem = ""
+            hint = ""
             if column.listed is None:
                 first = seen.setdefault(fold(level).rstrip("."), level)
                 if fold(level) == fold(name) and (column.codes == code).sum() == 1 and len(level) > 1:
@@ -120,9 +132,10 @@ class Frame:
                     )
             elif code >= column.listed:
                 listed = self.columns[name].levels[: self.columns[name].listed]
-                problem = f"the level {quote(level)} is not listed under factors.{suggest(level, listed)}"
+                problem = f"the level {quote(level)} is not listed under factors."
+                hint = suggest(level, listed)
             if problem:
-                raise self.error(int(np.argmax(column.codes == code)), name, problem)
+                raise self.error(int(np.argmax(column.codes == code)), name, problem, hint)
         return column.codes, column.levels
 
     def labels(self, name: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from fitbook.errors import DataError
+from fitbook.errors import MissingColumnError
 from fitbook.words import fold, listing, quote, suggest
 
 Line = tuple[int, list[str]]
@@ -62,23 +62,20 @@ def find_header(head: Sequence[Line], wanted: Collection[str], line: int | None)
 
 def match_columns(
     header: Sequence[str], wanted: Collection[str], optional: Collection[str], where: str
-) -> dict[str, int]:
-    """The position of each wanted name. The exact spelling wins over another case or spacing."""
+) -> dict[str, list[int]]:
+    """The positions of each wanted name. The exact spelling wins over another case or spacing."""
     names = [cell.strip() for cell in header]
     loosely = [re.sub(r"[\s_]+", " ", fold(name)) for name in names]
-    positions, problems = {}, []
+    positions = {}
     for name in dict.fromkeys([*wanted, *optional]):
         key = re.sub(r"[\s_]+", " ", fold(name))
         found = [i for i, cell in enumerate(names) if cell == name] or [i for i, k in enumerate(loosely) if k == key]
-        if len(found) == 1:
-            positions[name] = found[0]
-        elif found:
-            problems.append(
-                f"the header {quote(name)} is repeated, in columns {listing(i + 1 for i in found)}. Rename one."
-            )
-        elif name in wanted:
-            problems.append(f"there is no column {quote(name)}.{suggest(name, filled(names))}")
-    if problems:
-        columns = f" The columns are {listing(map(quote, filled(names)), 20)}."
-        raise DataError("\n".join(f"{where}: {problem}" for problem in problems) + columns)
+        if found:
+            positions[name] = found
+    if absent := [name for name in wanted if name not in positions]:
+        suggestions = "".join(dict.fromkeys(suggest(name, filled(names)) for name in absent))
+        raise MissingColumnError(
+            "\n".join(f"{where}: there is no column {quote(name)}." for name in absent),
+            f"{suggestions} The columns are {listing(map(quote, filled(names)), 20)}.",
+        )
     return positions

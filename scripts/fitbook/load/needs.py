@@ -25,7 +25,10 @@ def request_for(spec: DatasetSpec) -> Request:
     wanted += spec.correlations.columns if spec.correlations else []
     wanted += [name for unknowns in _in_same_file(spec) for name in (unknowns.sample, unknowns.dilution) if name]
     optional = [name for u in _in_same_file(spec) for name in (sample_column(u), dilution_column(u))]
-    return Request(list(dict.fromkeys(wanted)), optional)
+    responses = [name for model in spec.models.values() for name in names(model.response)]
+    responses += spec.correlations.columns if spec.correlations else []
+    predictors = [name for model in spec.models.values() for name in model.predictors]
+    return Request(list(dict.fromkeys(wanted)), optional, set(responses) & set(wanted), set(predictors) & set(wanted))
 
 
 def _read_as_text(tree: Node) -> list[str]:

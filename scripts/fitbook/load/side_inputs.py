@@ -17,7 +17,7 @@ from fitbook.load.frame import Column, Frame, factor_column
 from fitbook.load.groups import incomplete, split
 from fitbook.load.needs import dilution_column, labelled_columns, sample_column
 from fitbook.load.source import Source
-from fitbook.load.table import Request, Table
+from fitbook.load.table import Request, Table, one_copy
 from fitbook.words import fold, quote, suggest
 
 Opener = Callable[[Path], Source]
@@ -34,8 +34,12 @@ class Points:
         return self.frame if self.groups is None else self.frame.take(self.groups.get(group, np.zeros(0, int)))
 
 
-def _typed(table: Table, spec: DatasetSpec, labelled: Sequence[str]) -> Points:
+def _typed(table: Table, spec: DatasetSpec, required: Sequence[str], labelled: Sequence[str]) -> Points:
     frame = type_columns(table, spec, {*labelled_columns(spec), *labelled})
+    for doubt in table.doubts:
+        # The keys that leave rows out are for the dataset's own file.
+        if not incomplete(frame, required)[doubt.positions].all():
+            raise DataError(f"{doubt.problem} Delete what is not data.")
     present = [name for name in spec.by if name in frame.columns]
     if not present:
         return Points(frame)
@@ -61,12 +65,13 @@ def prediction_points(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Po
         for key in {key for point in model.predict for key in point if fold(key) not in map(fold, known)}:
             raise DataError(f"predict: {quote(key)} is not a predictor of this model.{suggest(key, known)}")
         header = list(dict.fromkeys(key for point in model.predict for key in point))
+        columns = [pa.array([point.get(key, "") for point in model.predict], pa.large_string()) for key in header]
         cells = {
-            name: pa.array([point.get(header[position], "") for point in model.predict], pa.large_string())
-            for name, position in request.positions(header, "predict").items()
+            name: one_copy(name, {position: columns[position] for position in positions}, "predict")
+            for name, positions in request.positions(header, "predict").items()
         }
         table = Table("predict", cells, len(model.predict))
-    return _typed(table, spec, list(table.cells))
+    return _typed(table, spec, model.predictors, list(table.cells))
 
 
 def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Points | None:
@@ -78,8 +83,10 @@ def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Poi
     if unknowns.path:
         wanted = [response, *filter(None, [unknowns.sample, unknowns.dilution])]
         optional = [sample_column(unknowns), dilution_column(unknowns), predictor, *model.weight_columns, *spec.by]
-        table = read_table(opener(Path(unknowns.path)), _side_spec(spec, unknowns.sheet), Request(wanted, optional))
-        return _typed(table, spec, [predictor])
+        table = read_table(
+            opener(Path(unknowns.path)), _side_spec(spec, unknowns.sheet), Request(wanted, optional, [response])
+        )
+        return _typed(table, spec, [response], [predictor])
     readings = [
         (number, item, value) for number, item in enumerate(unknowns.values or [], 1) for value in item.response
     ]

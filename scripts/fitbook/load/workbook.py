@@ -12,9 +12,10 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from fitbook import limits
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
+from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, Line, filled, find_header
 from fitbook.load.source import DAMAGED, Source
-from fitbook.load.table import Request, Table, cut_table
+from fitbook.load.table import Request, Table
 from fitbook.words import fold, listing, quote, suggest
 
 _Range = tuple[tuple[int, int], tuple[int, int]]
@@ -86,8 +87,8 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | None, source: Source) -> 
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return [names[int(wanted) - 1]]
     raise DataError(
-        f"{source.name} has no sheet {quote(wanted)}.{suggest(wanted, names)} Its sheets are "
-        f"{listing(map(quote, names))}."
+        f"{source.name} has no sheet {quote(wanted)}.",
+        f"{suggest(wanted, names)} Its sheets are {listing(map(quote, names))}.",
     )
 
 
@@ -104,10 +105,13 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
     name = max(found, key=lambda name: found[name][0])
     complete = [other for other, (score, _) in found.items() if score[0] >= len(request.wanted) > 0]
     if len(complete) > 1:
-        raise DataError(f"{source.name}: the sheets {listing(map(quote, complete))} all have these columns. Set sheet.")
+        raise DataError(
+            f"{source.name}: {len(complete)} sheets have these columns. Set sheet.",
+            f"They are {listing(map(quote, complete))}.",
+        )
     lines, merged = sheets[name]
     table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row", sheet=name)
     table.notes.append(f"The data are on sheet {quote(name)}.")
     if merged:
         table.notes.append("Merged cells count once for each row that they span.")
-    return cut_table(table, lines[:HEAD_LINES], found[name][1], iter(lines[HEAD_LINES:]), request, spec.last_line)
+    return cut_table(table, lines[:HEAD_LINES], found[name][1], iter(lines[HEAD_LINES:]), request, spec)
