@@ -17,6 +17,7 @@ def _columns_of(source: Path) -> dict[str, object]:
     import numpy as np
 
     from fitbook.config.schema import DatasetSpec
+    from fitbook.load.cell_problems import NEVER_CALCULATED
     from fitbook.load.columns import type_columns
     from fitbook.load.files import read_table
     from fitbook.load.source import read_source
@@ -33,7 +34,9 @@ def _columns_of(source: Path) -> dict[str, object]:
     }
     # Words can be declared missing; a cell with digits in it is for the user to settle.
     unclear = [
-        name for name, texts in words.items() if len(texts) > 5 or any(c.isdigit() for text in texts for c in text)
+        name
+        for name, texts in words.items()
+        if len(texts) > 5 or NEVER_CALCULATED in texts or any(c.isdigit() for text in texts for c in text)
     ]
     varying = [
         name for name, column in frame.columns.items() if len(np.unique(column.values[np.isfinite(column.values)])) > 1

@@ -6,6 +6,10 @@ from fitbook.words import fold, quote
 
 NO_VALUE = ("", "NA", "NaN", "nan")
 NEVER_CALCULATED = "=(never calculated)"  # stands in a workbook's cell for a formula that has no result
+RECALCULATE = (
+    "it holds a formula that was never calculated, so the file has no value for it. Open the workbook in Excel or "
+    "LibreOffice, recalculate it (Ctrl+Alt+F9 or Ctrl+Shift+F9) and save it."
+)
 AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}( ?%)?$"
 LONG_INTEGER = r"^[+-]?\d{16,}$"
 _NUMERIC_DATE = r"\d{1,2}[/.-]\d{1,2}[/.-]\d\d"

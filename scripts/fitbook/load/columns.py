@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from fitbook.arrays import Floats, Mask
 from fitbook.config.schema import DatasetSpec
 from fitbook.load import percentages
-from fitbook.load.cell_problems import LONG_INTEGER, NO_VALUE
+from fitbook.load.cell_problems import LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
 from fitbook.load.numbers import Numbers, matches, read_numbers
@@ -111,6 +111,8 @@ def _by_content(
     cells: pa.Array, numbers: Numbers, absent: Mask, table: Table, spec: DatasetSpec
 ) -> tuple[Column, list[str]]:
     counted = ~absent & ~table.doubted()  # the cells that have a say in the column's kind
+    if table.sheet is not None:
+        counted &= pc.not_equal(cells, NEVER_CALCULATED).to_numpy(zero_copy_only=False)
     if not numbers.numeric[counted].all():
         if dates := _as_dates(cells, absent, counted, spec):
             return dates

@@ -10,7 +10,7 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
-from fitbook.load.cell_problems import why_unreadable
+from fitbook.load.cell_problems import NEVER_CALCULATED, RECALCULATE, why_unreadable
 from fitbook.load.dates import read_date
 from fitbook.words import fold, listing, quote, sentence, suggest
 
@@ -105,6 +105,7 @@ class Frame:
         column = self.columns[name]
         if column.codes is None or not (unreadable := np.isnan(column.values) & (column.codes >= 0)).any():
             return column.values
+        self._require_calculated(name)
         cells = np.flatnonzero(unreadable)
         texts = [column.levels[column.codes[cell]] for cell in cells[: _CELLS_NAMED + 1]]
         problem = why_unreadable(texts[0], name, column.kind, column.day_first, column.mixed_percent)
@@ -113,8 +114,17 @@ class Frame:
             problem += f" {len(cells):,} cells in all cannot be read, among them {listing(others)}."
         raise self.error(cells[0], name, problem)
 
+    def _require_calculated(self, name: str) -> None:
+        column = self.columns[name]
+        if NEVER_CALCULATED in column.levels:
+            cells = np.flatnonzero(column.codes == column.levels.index(NEVER_CALCULATED))
+            if len(cells):
+                # Not a CellError, since it quotes nothing that a filter may have to hide.
+                raise DataError(str(self.error(cells[0], name, RECALCULATE)))
+
     def factor(self, name: str) -> tuple[Integers, tuple[str, ...]]:
         """Each row's level, among the levels that these rows use."""
+        self._require_calculated(name)
         column = self.columns[name].compact()
         assert column.codes is not None
         seen: dict[str, str] = {}
@@ -146,6 +156,7 @@ class Frame:
 
     def against_text(self, name: str, text: str) -> tuple[Floats, float]:
         """The column and a quoted value on one scale, so that they can be compared."""
+        self._require_calculated(name)
         column = self.columns[name]
         if column.kind in ("date", "datetime", "time"):
             return self.numbers(name), read_date(text, column.kind, column.minutes_first)
@@ -172,6 +183,7 @@ class Frame:
         return self._ranks(left, order), self._ranks(right, order)
 
     def _ranks(self, name: str, order: Mapping[str, int]) -> Floats:
+        self._require_calculated(name)
         column = self.columns[name]
         return np.array([*(order[level] for level in column.levels), np.nan])[column.codes]
 

@@ -1,80 +1,50 @@
 """xlsx, xls and ods."""
 
-import datetime
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fitbook import limits
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
+from fitbook.load.cell_problems import NEVER_CALCULATED
 from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, Line, filled, find_header
+from fitbook.load.sheets import ods, xlsx
+from fitbook.load.sheets.cells import cell_text, may_be_elapsed, restore_durations, restore_elapsed
+from fitbook.load.sheets.package import Package, Position, Range
+from fitbook.load.sheets.xls import Xls
 from fitbook.load.source import DAMAGED, Source
 from fitbook.load.table import Request, Table
 from fitbook.words import fold, listing, quote, suggest
 
-_Range = tuple[tuple[int, int], tuple[int, int]]
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_MANIFEST = "META-INF/manifest.xml"
+_ROWS_SEARCHED = 2 * HEAD_LINES  # of each sheet, from its first cell, when choosing among sheets
 
 
-def _text(value: Any) -> str:
-    match value:
-        case str():
-            return value
-        case bool():
-            return str(value).upper()
-        case float():
-            return repr(value).removesuffix(".0")
-        case CellError():
-            return value.value
-        case datetime.timedelta():
-            minutes, seconds = divmod(value.total_seconds(), 60)
-            return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-    return str(value)
+def _package(source: Source) -> Package:
+    locked = DataError(f"{source.name} is protected by a password. Save a copy without one.")
+    if not source.data.startswith(b"PK"):
+        package = Xls(source.data)
+        if package.has_password():
+            raise locked
+        return package
+    archive = zipfile.ZipFile(io.BytesIO(source.data))
+    members = archive.namelist()
+    if _ODS_MANIFEST in members and b":encryption-data" in archive.read(_ODS_MANIFEST):
+        raise locked
+    if ods.CONTENT in members:
+        return ods.Ods(source.data, archive)
+    return xlsx.Xlsx(source.data, archive) if xlsx.WORKBOOK in members else Package(source.data)
 
 
-def _ods_content(data: bytes) -> bytes:
-    archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
-    return archive.read("content.xml") if archive and "content.xml" in archive.namelist() else b""
-
-
-def _ods_merges(content: bytes, sheet: str) -> Iterator[_Range]:
-    """calamine reports merged ranges for Excel's formats only."""
-    if b"-spanned" not in content:
-        return
-    for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
-        top = 0
-        for row in table.iter(f"{_ODS}table-row") if table.get(f"{_ODS}name") == sheet else ():
-            left = 0
-            for cell in row:
-                down, across = (int(cell.get(f"{_ODS}number-{side}-spanned", 1)) for side in ("rows", "columns"))
-                if down * across > 1:
-                    yield (top, left), (top + down - 1, left + across - 1)
-                left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-            top += int(row.get(f"{_ODS}number-rows-repeated", 1))
-
-
-def _sheet_lines(book: CalamineWorkbook, name: str, source: Source) -> tuple[list[Line], bool]:
-    """The sheet's rows that hold anything, and whether any cells were merged."""
-    content = _ods_content(source.data)
-    sheet = book.get_sheet_by_name(name, load_merged_cells=not content)
-    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.SHEET_CELLS:
-        raise DataError(
-            f"{source.name}, sheet {quote(name)} spans over {limits.SHEET_CELLS:,} cells, which is the limit."
-        )
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    merges = list(_ods_merges(content, name)) if content else sheet.merged_cell_ranges or []
-    for (top, left), (bottom, right) in merges:
-        if top < len(rows) and left < len(rows[top]):
-            # Empty rows past the last cell are not reported, and a merge must not invent them.
-            for row in rows[top : bottom + 1]:
-                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
-    return [(number, row) for number, row in enumerate(rows, 1) if filled(row)], bool(merges)
+def _open(data: bytes) -> CalamineWorkbook:
+    return CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
 def _sheet_names(book: CalamineWorkbook, wanted: str | None, source: Source) -> list[str]:
@@ -92,26 +62,104 @@ def _sheet_names(book: CalamineWorkbook, wanted: str | None, source: Source) -> 
     )
 
 
-def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-        sheets = {name: _sheet_lines(book, name, source) for name in _sheet_names(book, spec.sheet, source)}
-    except (CalamineError, ElementTree.ParseError, *DAMAGED) as error:
-        raise DataError(f"{source.name} is not a workbook that can be read: {error}.") from None
-    wanted = [*request.wanted, *request.optional]
-    found = {name: find_header(lines[:HEAD_LINES], wanted, spec.header) for name, (lines, _) in sheets.items() if lines}
-    if not found:
+def _values(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
+    return sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
+
+
+def _lines(values: list[list[Any]], merges: Collection[Range]) -> list[Line]:
+    """The rows that hold anything."""
+    rows = [list(map(cell_text, row)) for row in values]
+    for (top, left), (bottom, right) in merges:
+        if top < len(rows) and left < len(rows[top]):
+            # Empty rows past the last cell are not reported, and a merge must not invent them.
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
+    return [(number, row) for number, row in enumerate(rows, 1) if filled(row)]
+
+
+def _choose_sheet(book: CalamineWorkbook, package: Package, source: Source, spec: DatasetSpec, request: Request) -> str:
+    names = _sheet_names(book, spec.sheet, source)
+    if len(names) == 1:
+        return names[0]
+    scores = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=package.reports_merges)
+        top, _ = sheet.start or (0, 0)
+        if head := _lines(_values(sheet, top + _ROWS_SEARCHED), package.merges(sheet))[:HEAD_LINES]:
+            scores[name], _ = find_header(head, [*request.wanted, *request.optional], spec.header)
+    if not scores:
         raise DataError(f"{source.name} is empty.")
-    name = max(found, key=lambda name: found[name][0])
-    complete = [other for other, (score, _) in found.items() if score[0] >= len(request.wanted) > 0]
+    complete = [name for name, (columns_found, *_) in scores.items() if columns_found >= len(request.wanted) > 0]
     if len(complete) > 1:
         raise DataError(
             f"{source.name}: {len(complete)} sheets have these columns. Set sheet.",
             f"They are {listing(map(quote, complete))}.",
         )
-    lines, merged = sheets[name]
+    return max(scores, key=lambda name: scores[name])
+
+
+def _within_limit(span: int, where: str) -> None:
+    if span > limits.SHEET_CELLS:
+        raise DataError(
+            f"{where} spans over {limits.SHEET_CELLS:,} cells, which is the limit. "
+            "Look for a stray cell far below or beside the data."
+        )
+
+
+def _true_values(sheet: CalamineSheet, package: Package) -> list[list[Any]]:
+    """The cells, with the times that calamine cuts short or leaves as text put right."""
+    values = _values(sheet)
+    if durations := package.durations():
+        restore_durations(values, durations)
+    changed = package.with_clocks_as_durations()
+    if changed and any(map(may_be_elapsed, chain.from_iterable(values))):
+        restore_elapsed(values, _values(_open(changed).get_sheet_by_name(sheet.name, load_merged_cells=False)))
+    return values
+
+
+def _with_marks(lines: list[Line], cells: Collection[Position]) -> list[Line]:
+    """Mark formulas that have no result. A row of nothing else was empty until now."""
+    rows = dict(lines)
+    for row, column in cells:
+        texts = rows.setdefault(row + 1, [""] * (column + 1))
+        texts += [""] * (column + 1 - len(texts))
+        texts[column] = NEVER_CALCULATED
+    return sorted(rows.items())
+
+
+def _read(source: Source, spec: DatasetSpec, request: Request) -> tuple[Table, list[Line], list[Position]]:
+    """The empty table, the chosen sheet's rows, and its formulas that have no result."""
+    package = _package(source)
+    sparse = package.sparse_spans()
+    book = _open(package.clipped(sparse))
+    name = _choose_sheet(book, package, source, spec, request)
     table = Table(f"{source.name}, sheet {quote(name)}", {}, 0, line_word="row", sheet=name)
     table.notes.append(f"The data are on sheet {quote(name)}.")
-    if merged:
+    if name in sparse:
+        _within_limit(sparse.pop(name), table.source)
+        book = _open(package.clipped(sparse))
+    sheet = book.get_sheet_by_name(name, load_merged_cells=package.reports_merges)
+    bottom, right = sheet.end or (0, 0)
+    _within_limit((bottom + 1) * (right + 1), table.source)
+    if merges := package.merges(sheet):
         table.notes.append("Merged cells count once for each row that they span.")
-    return cut_table(table, lines[:HEAD_LINES], found[name][1], iter(lines[HEAD_LINES:]), request, spec)
+    return table, _lines(_true_values(sheet, package), merges), list(package.uncalculated(name))
+
+
+def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
+    try:
+        table, lines, uncalculated = _read(source, spec, request)
+    except DataError:
+        raise
+    except (CalamineError, ElementTree.ParseError, LookupError, ValueError, *DAMAGED) as error:
+        raise DataError(f"{source.name} is not a workbook that can be read.", f"{error}.") from None
+    if not lines:
+        raise DataError(f"{source.name if spec.sheet is None else table.source} is empty.")
+    _, header_index = find_header(lines[:HEAD_LINES], [*request.wanted, *request.optional], spec.header)
+    if uncalculated:
+        header_line, header = lines[header_index]
+        used = set(chain(*request.positions(header, table.place(header_line)).values()))
+        lines = _with_marks(
+            lines, [(row, column) for row, column in uncalculated if row >= header_line and column in used]
+        )
+    return cut_table(table, lines[:HEAD_LINES], header_index, iter(lines[HEAD_LINES:]), request, spec)

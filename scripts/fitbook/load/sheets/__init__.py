@@ -1,0 +1,1 @@
+"""What a workbook's file holds that calamine, which reads its cells, does not report."""
