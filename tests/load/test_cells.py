@@ -79,6 +79,10 @@ def test_levels(project):
     assert 'level "b" is not listed' in failure(on_file(path, "y ~ g", factors={"g": ["ctrl", "Ctrl"]}))
 
 
+def test_padding_makes_no_level():
+    assert read("g,y\na\x00,1\na,2\nb,3\n", "g", "y").factor("g")[1] == ("a", "b")
+
+
 def test_a_digit_can_be_one_level_among_words():
     assert read("x,y\n4,1\n4,2\n4,3\nf,4\nr,5\n", "x", "y").factor("x")[1] == ("4", "f", "r")
 

@@ -117,7 +117,10 @@ def read_parquet(source: Source, request: Request) -> Table:
         earlier_copies = schema.names[:position].count(field.name)
         if field.name in categorical:
             field = field.with_type(pa.dictionary(pa.int32(), field.type))
-        return Stored(field, file.read([field.name])[earlier_copies])
+        values = file.read([field.name])[earlier_copies]
+        if len(values) != layout.num_rows:
+            raise OSError(f"A column has {len(values)} of {layout.num_rows} rows.")
+        return Stored(field, values)
 
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.data), page_checksum_verification=True)

@@ -34,6 +34,7 @@ def _with_levels(column: Column, cells: pa.Array, absent: Mask, listed: Sequence
     encoded = pc.if_else(pa.array(absent), None, cells).dictionary_encode()
     codes = encoded.indices.fill_null(-1).to_numpy()
     texts = [unicodedata.normalize("NFC", text).replace("μ", "µ") for text in encoded.dictionary.to_pylist()]
+    texts = [text.rstrip("\x00") for text in texts]  # the padding of fixed-width exports
     values = np.full(len(texts) + 1, np.nan)
     values[codes] = column.values
     texts = [t.replace("−", "-") if np.isfinite(v) else t for t, v in zip(texts, values)]
