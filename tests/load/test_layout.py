@@ -76,6 +76,7 @@ def test_a_second_table():
         "\nStatistics\n\nname,low,high,n,unit\ne,5,9,3,mg\nf,6,9,3,mg\n",
         "\n,1,2,3\nA,5,9,1\nB,6,9,1\n",
         "\nTemperatures\n1,37.0,37.1\n2,37.2,37.1\n",
+        "\nBlanks\ne,0,0.1\nf,0,0.2\n",
         "\nfilter,nm,450\ne,5,9\nf,6,9\n",
         "Total,10,20\n\nname,low,high\ne,5,9\n",
     ],
@@ -94,6 +95,10 @@ def test_a_filter_that_drops_only_the_second_header_does_not_hide_the_table():
     assert loaded(content, filter='id %in% c("c", "d")').numbers("x").tolist() == [3, 4]
 
 
+def test_a_second_table_with_no_empty_line(project):
+    assert "last_line: 5." in failure(on_file(project.write("f.csv", FIRST + "name,low,high\ne,5,9\n"), "y ~ x"))
+
+
 def test_a_second_table_far_down():
     content = "x,y\n" + "1,2\n" * 19_999 + "\nlow,high\n3,4\n"
     with pytest.raises(DataError, match="last_line: 20000 "):
@@ -104,7 +109,7 @@ def test_a_second_table_far_down():
     "below",
     [
         "\ne,5,9\nf,6,9\n",
-        "\nDay 2,,\ne,5,9\nf,6,9\n",
+        "\nd2,,\ne,5,9\nf,6,9\n",
         "\n# new pipette\ne,5,9\nf,6,9\n",
         "\ng,NA,NA\ne,5,9\nf,6,9\n",
         "e,5,9\nf,6,9\n\nOperator,Bob\nPlates,\nLot,7\n",
@@ -112,6 +117,15 @@ def test_a_second_table_far_down():
 )
 def test_an_empty_line_may_only_part_groups(below, project):
     assert model_row(on_file(project.write("f.csv", FIRST + below), "y ~ x")).n == 6
+
+
+def test_headings_of_sections(project):
+    below = "\nEvening,\n3,6\n4,8.1\n"
+    assert model_row(on_file(project.write("f.csv", "x,y\nMorning,\n1,2\n2,4\n" + below), "y ~ x")).n == 4
+    path = project.write("f.csv", "x,y\n1,2\n2,4\n" + below)
+    with pytest.raises(DataError, match="last_line: 7 if it is all one table"):
+        on_file(path, "y ~ x")
+    assert model_row(on_file(path, "y ~ x", last_line=7)).n == 4
 
 
 def test_a_bad_cell_after_an_empty_line_is_a_bad_cell(project):

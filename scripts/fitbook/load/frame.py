@@ -109,10 +109,22 @@ class Frame:
         cells = np.flatnonzero(unreadable)
         texts = [column.levels[column.codes[cell]] for cell in cells[: _CELLS_NAMED + 1]]
         problem = why_unreadable(texts[0], name, column.kind, column.day_first, column.mixed_percent)
+        if self.lines is not None and self._could_be_header(cells[0]):
+            problem += f" If a second table starts there, set last_line: {self.lines[cells[0]] - 1}."
         if len(cells) > 1:
             others = [f"{quote(text)} on {self.place(cell)}" for text, cell in zip(texts[1:], cells[1:])]
             problem += f" {len(cells):,} cells in all cannot be read, among them {listing(others)}."
         raise self.error(cells[0], name, problem)
+
+    def _could_be_header(self, index: int) -> bool:
+        """Whether the row has different words in several columns of numbers."""
+        words = {
+            column.levels[column.codes[index]]
+            for column in self.columns.values()
+            if column.kind != "factor" and column.codes is not None
+            if column.codes[index] >= 0 and np.isnan(column.values[index])
+        }
+        return len(words) > 1
 
     def _require_calculated(self, name: str) -> None:
         column = self.columns[name]

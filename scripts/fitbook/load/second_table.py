@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
+from string import digits
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class _FirstTable:
     text_columns: set[int]
     texts: set[tuple[int, str]]  # with their columns
     no_value: set[str]
+    has_sections: bool  # its first rows have a heading too
 
     def words(self, cells: Sequence[str]) -> dict[int, str]:
         """By position, the cells that could name a column."""
@@ -70,7 +72,7 @@ def _first_table(header: list[str], rows: Sequence[Line], missing: Collection[st
     named = {position for position, name in enumerate(header) if name.strip()}
     number_columns = {position for position in named if numbers[position] > others[position]}
     text_columns = {position for position in named if others[position] and not numbers[position]}
-    return _FirstTable(header, number_columns, text_columns, texts, no_value)
+    return _FirstTable(header, number_columns, text_columns, texts, no_value, _is_title(rows[0]))
 
 
 def _is_header(cells: list[str], next_cells: list[str], first: _FirstTable) -> bool:
@@ -86,21 +88,24 @@ def _is_header(cells: list[str], next_cells: list[str], first: _FirstTable) -> b
         return True
     # A plate's columns are numbered, and its corner is empty or a symbol.
     is_numbered = len(numbers) > 2 and numbers == [str(number + 1) for number in range(len(numbers))]
-    return is_numbered and not words and not _is_number(cells[0]) and _is_well_row(next_cells)
+    return is_numbered and not words and not _is_number(cells[0]) and next_cells[0].strip() == "A"
 
 
-def _is_well_row(cells: list[str]) -> bool:
-    return cells[0].strip() == "A"
+def _is_heading(cells: list[str], first: _FirstTable) -> bool:
+    """Whether a lone text is neither a comment nor the id of a row with no readings, such as S5 below S4."""
+    stems = {(position, text.rstrip(digits)) for position, text in first.texts}
+    return any((position, word.rstrip(digits)) not in stems for position, word in first.words(cells).items())
 
 
-def _is_another_table(rows: list[Line], titled: bool, first: _FirstTable) -> bool:
+def _is_another_table(titles: list[Line], rows: list[Line], first: _FirstTable) -> bool:
     (_, top), *below = rows
     if below and _is_header(top, below[0][1], first):
         return True
-    if not titled:
+    if not titles or len(filled(first.header)) < 2:
         return False
-    # Under a title of its own, a weaker sign is enough.
-    return bool(first.misfits(top)) or all(len(cells) != len(first.header) for _, cells in rows)
+    if first.misfits(top):
+        return True
+    return not first.has_sections and any(_is_heading(cells, first) for _, cells in titles)
 
 
 def _last_line_above(body: Body, gap: int) -> int:
@@ -133,7 +138,7 @@ def second_tables(
                 f"{place}: the header is repeated among the data, so a second table starts there.",
                 f"{only_first}, or exclude: [{{row: {top + 1}, reason: header}}] to read both as one.",
             )
-        elif _is_another_table(rows, top > gap, first):
+        elif _is_another_table(window[: top - gap], rows, first):
             yield Doubt(
                 np.arange(gap, len(body.lines)),
                 f"{table.place(body.lines[gap])}: a second table starts there, below an empty {table.line_word}.",
