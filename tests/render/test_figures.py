@@ -12,6 +12,7 @@ from pytest import approx
 from scipy import stats
 
 from fitbook import analyze
+from fitbook.render.figures.scales import Scale
 from helpers import estimates
 
 BLUE, ORANGE, GREY, GRID = "#0072b2", "#e69f00", "#66717b", "#e6e9ec"
@@ -126,3 +127,9 @@ def test_quantile_residuals_fall_evenly_within_each_counts_step_of_the_distribut
     assert (residuals > stats.norm.ppf(below) - drawing.precision).all()
     assert (residuals < stats.norm.ppf(upto) + drawing.precision).all()
     assert stats.kstest((stats.norm.cdf(residuals) - below) / (upto - below), "uniform").pvalue > 0.01
+
+
+def test_negative_times_have_their_sign_on_the_axis():
+    values, texts = Scale("t", [-5400, 1800], kind="time").ticks(7)
+    labelled = dict(zip(values, texts))
+    assert (labelled[-5400], labelled[-1800], labelled[1800]) == ("−1:30", "−0:30", "0:30")

@@ -175,7 +175,7 @@ def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
         raise click.UsageError("Give either --r or --r2.")
     if n < predictors + 2:
         raise click.UsageError(f"--n must be at least {predictors + 2}, or no residual degrees of freedom are left.")
-    from fitbook.diagnose.published import r_squared_p_value
+    from fitbook.numerics.tails import r_squared_p_value
 
     click.echo(f"p = {r_squared_p_value(share, n, predictors):.6g}")
 

@@ -43,7 +43,8 @@ def _findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
     with case.guarded():
         found = found if case.failure else model_findings(case, group, dataset)
     flagged = [row["row"] for row in found.rows("outliers")]
-    found.tables |= account(group, case.left_out, flagged, found.primary == "refit", bool(case.failure))
+    used = None if case.failure else case.fits[found.primary].n
+    found.tables |= account(group, case.left_out, flagged, found.primary == "refit", bool(case.failure), used)
     found.tables["status"] = [failed_status(case.failure) if case.failure else {"status": "ok", "message": ""}]
     return found
 

@@ -19,7 +19,7 @@ from fitbook.load.selection import kept_rows
 from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
 from fitbook.load.table import Doubt, Table
-from fitbook.words import count, listing, quote
+from fitbook.words import count, fold, listing, quote
 
 
 @dataclass
@@ -40,6 +40,7 @@ class Origin:
     digests: dict[str, str] = field(default_factory=dict)  # SHA-256 by path as configured; the dataset's own is first
     notes: list[str] = field(default_factory=list)
     rows: int = 0
+    levels: dict[str, set[str]] = field(default_factory=dict)  # of the listed factors, in the rows kept; folded
     ungrouped: Group | None = None  # rows that belong to no fitted group
 
 
@@ -90,6 +91,8 @@ class Loader:
             )
         excluded = np.isin(frame.rows, list(reasons))
         kept = kept_rows(frame, self.spec, excluded, doubts)
+        for name in self.spec.factors:
+            self.origin.levels[name] = set(map(fold, frame.columns[name].take(kept).compact().levels))
         for name in self.spec.by:
             frame.having({name: frame.columns[name]}).take(kept).factor(name)
 

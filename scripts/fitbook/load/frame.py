@@ -38,7 +38,7 @@ class Column:
     minutes_first: bool | None = None  # whether the time 1:30 is 90 seconds
     mixed_percent: bool = False  # some cells were not read, because only some have a percent sign
 
-    def take(self, index: Integers) -> Column:
+    def take(self, index: Integers | Mask) -> Column:
         codes = None if self.codes is None else self.codes[index]
         values = self.values[index]
         # Spelt out because replace() is slow, and every group and refit comes here.

@@ -44,7 +44,7 @@ def _summarises(value: float, block: Floats, word: str) -> bool:
             return True
     # A pivot table calls its averages Total too.
     centre = block.mean() if word in (*SUMS, *MEANS) else np.median(block)
-    return np.ptp(block) > 0 and _agrees(value, float(centre), block)
+    return bool(np.ptp(block) > 0 and _agrees(value, float(centre), block))
 
 
 def _mostly_summaries(rows: list[int], word: str, values: Floats, is_data: Mask, gaps: Sequence[int]) -> bool:

@@ -94,7 +94,7 @@ def _keep_what_is_used(settings: dict[str, Any], dataset: Dataset, levels: dict[
 def provenance_blocks(dataset: Dataset, origin: Origin) -> list[Block | None]:
     spec = dataset.spec.model_dump(mode="json", exclude_defaults=True, exclude={"path", "name"})
     spec["outliers"] = dataset.spec.outliers.model_dump()
-    _keep_what_is_used(spec, dataset, {})
+    _keep_what_is_used(spec, dataset, origin.levels)
     for name, model in dataset.spec.models.items():
         spec["models"][name] = {"family": model.family} | spec["models"][name]
     settings = _without_folders(dataset.settings.model_dump(exclude_none=True) | spec)

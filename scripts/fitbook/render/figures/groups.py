@@ -50,7 +50,8 @@ def groups_figure(spread: Spread, means: list[Row], term: str, response: str, le
     def turned(position: Floats, value: Floats) -> tuple[Floats, Floats]:
         return (position, value) if upright else (value, position)
 
-    chart.dots(replace(spread.dots, **dict(zip("xy", turned(place, spread.dots.y)))), [GREY])
+    x, y = turned(place, spread.dots.y)
+    chart.dots(replace(spread.dots, x=x, y=y), [GREY])
     chart.line(*turned(beside[:, None], np.column_stack([low, high])), BLUE, 1.5)
     x, y = turned(beside, centre)
     chart.canvas.dots(chart.across(x), chart.up(y), BLUE, 0.65 * chart.font)

@@ -66,11 +66,12 @@ class Scale:
         days -= date2num(numbers.moment(0, "date"))  # a matplotlibrc can move matplotlib's epoch
         values = days if self.kind == "date" else np.round(days * 86400, 3)
         values = values[(values >= self.low) & (values <= self.high)]
-        moments = [numbers.moment(value, self.kind) for value in values]
+        moments = [numbers.moment(abs(value) if self.kind == "time" else value, self.kind) for value in values]
         clock = "%H:%M:%S" if any(moment.second for moment in moments) else "%H:%M"
         if self.kind == "time":
             return values, [
-                f"{value // 3600:.0f}{moment.strftime(clock)[2:]}" for value, moment in zip(values, moments)
+                f"{'−' * (value < 0).item()}{abs(value) // 3600:.0f}{moment.strftime(clock)[2:]}"
+                for value, moment in zip(values, moments)
             ]
         if len({moment.date() for moment in moments}) == 1:
             self.label += f" ({moments[0]:%Y-%m-%d})"
@@ -120,4 +121,4 @@ class Categories(Scale):
         self.low, self.high = (len(names) - 0.4, -0.6) if downward else (-0.6, len(names) - 0.4)
 
     def ticks(self, most: int) -> Ticks:
-        return np.arange(len(self.names)), self.names
+        return np.arange(len(self.names), dtype=float), self.names
