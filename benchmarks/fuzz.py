@@ -15,18 +15,18 @@ from pathlib import Path
 import pandas as pd
 
 from fitbook.config.schema import DatasetSpec
-from fitbook.config.validate import validate
 from fitbook.errors import FitbookError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.formula import check_value, expand
 from fitbook.expressions.nodes import deparse, names
 from fitbook.expressions.parser import FUNCTIONS, parse
-from fitbook.fit.design import Design
 from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
 from fitbook.load.source import Source, unpacked
 from fitbook.load.table import Request
+from fitbook.models.design import Design
 from fitbook.pipeline.stages import quiet_numerics
+from fitbook.validation.validate import validate
 
 SPEC = DatasetSpec.model_validate({"path": "f", "models": {"m": "y ~ x"}})
 TABLE = pd.DataFrame(

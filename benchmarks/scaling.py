@@ -11,9 +11,14 @@ import pandas as pd
 from common import run_config, verdict
 
 import fitbook
-from fitbook.config.families import NAMED_CURVES
+from fitbook.families import FAMILIES
+from fitbook.models.family import Analysis
 
 MOST_GROWTH = 12
+
+NAMED_CURVES = [
+    name for name, family in FAMILIES.items() if Analysis.CURVE in family.analyses and "start" not in family.options
+]
 
 
 def table(rows: int, levels: int = 4) -> pd.DataFrame:
@@ -50,6 +55,7 @@ CASES = {
     "robust, 1,000 rows": of_rows(1000, "y ~ log(x) + g", family="robust"),
     "binomial, 1,000 rows": of_rows(1000, "cbind(k, 20 - k) ~ log(x) + g", family="binomial"),
     "poisson, 1,000 rows": of_rows(1000, "k ~ log(x) + g", family="poisson"),
+    "negative_binomial, 1,000 rows": of_rows(1000, "k ~ log(x) + g", family="negative_binomial"),
     "nonlinear, 96 rows": of_rows(96, "y ~ a * x / (b + x)", family="nonlinear", start={"a": 1, "b": 1}),
     **{f"{family}, 96 rows": of_rows(96, family=family) for family in NAMED_CURVES},
     "LL.4 with ROUT and weights, 96 rows": of_rows(96, family="LL.4", outliers="rout", weights="1 / fitted"),

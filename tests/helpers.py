@@ -18,17 +18,22 @@ import pypdf
 
 from fitbook.api import Analysis
 from fitbook.config.datasets import find_datasets
-from fitbook.config.validate import read_config, validate
+from fitbook.config.model import ModelSpec
+from fitbook.families import FAMILIES
 from fitbook.load.dataset import Loader
+from fitbook.models.sample import LeftOut, draw_sample
 from fitbook.pipeline import launcher
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.validation.validate import read_config, validate
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests/data"
 PITFALLS = DATA / "pitfalls"
 BIN = Path(sys.executable).parent
+SIZES = {2: "be", 3: "bde", 4: "bcde"}
+SIGMOIDS = {f"{kind}.{size}": names for kind in ("LL", "W1", "W2") for size, names in SIZES.items()} | {"LL.5": "bcdef"}
 LINE = {"line": {"formula": "y ~ x"}}
 
 
@@ -185,3 +190,10 @@ class Project:
         before = self.stamps()
         action()
         return {name.split("/")[1] for name, stamp in self.stamps().items() if before.get(name) != stamp}
+
+
+def fit_of(frame, **keys):
+    """A family's own Fit, with no stage around it."""
+    spec = ModelSpec(**keys)
+    family = FAMILIES[spec.family]
+    return family.fit(draw_sample(family, spec, frame, LeftOut()))

@@ -10,38 +10,47 @@ import pandas as pd
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import Settings
-from fitbook.config.validate import validate
+from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
-from fitbook.findings import GroupFindings
 from fitbook.load.dataset import Loader, Origin
 from fitbook.load.in_memory import as_arrow, read_in_memory
 from fitbook.load.needs import request_for
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
-from fitbook.render.csv_tables import observations
 from fitbook.render.document import Document
 from fitbook.render.overview import overview
 from fitbook.render.report import Report
-from fitbook.render.stage import dataset_tables, figure_settings, layout_for
+from fitbook.render.stage import figure_settings, layout_for
+from fitbook.results.findings import GroupFindings
 from fitbook.tables import COLUMNS
+from fitbook.validation.validate import validate
 
 
 class Analysis:
     """Each table of docs/outputs.md is an attribute, such as `coefficients`. In a notebook it shows the report."""
 
     def __init__(self, dataset: Dataset, origin: Origin, groups: list[GroupFindings]) -> None:
-        self._dataset, self._origin, self._groups = dataset, origin, groups
-        self._rows = dataset_tables(dataset, origin, groups)
+        self._dataset = dataset
+        self._origin = origin
+        self._findings = diagnose_dataset(dataset, origin, groups)
         self._frames: dict[str, pd.DataFrame] = {}
+
+    @cached_property
+    def _rows(self) -> dict[str, list[tuple[Any, ...]]]:
+        return self._findings.tables()
+
+    def _frame(self, table: str) -> pd.DataFrame:
+        columns = COLUMNS[table][1:]
+        if table != "observations":
+            # Plain text in place of the package's own enumerations.
+            rows = [[str(cell) if isinstance(cell, str) else cell for cell in row] for row in self._rows[table]]
+            return pd.DataFrame(rows, columns=columns)
+        parts = [pd.DataFrame(dict(zip(columns, (*keys, *values)))) for keys, values in self._findings.observations()]
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         if table not in self._frames:
-            parts = (
-                [pd.DataFrame(keys | columns) for keys, columns in observations(self._groups)]
-                if table == "observations"
-                else []
-            )
-            frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(self._rows[table])
-            self._frames[table] = frame.assign(dataset=self._dataset.name).reindex(columns=COLUMNS[table])
+            self._frames[table] = self._frame(table)
+            self._frames[table].insert(0, "dataset", self._dataset.name)
         return self._frames[table]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -59,7 +68,7 @@ class Analysis:
     @cached_property
     def _document(self) -> Document:
         with figure_settings(), quiet_numerics():
-            return Report(self._dataset).main(self._origin, [self._groups], self._rows["status"], self._rows)
+            return Report(self._dataset).main(self._origin, [self._findings.groups], self._findings)
 
     def html(self) -> str:
         """The report as one self-contained page."""
@@ -79,7 +88,7 @@ class Analysis:
         )
 
     def __repr__(self) -> str:
-        brief = overview(self._dataset, self._origin.rows, self._groups, self._rows["status"])
+        brief = overview(self._dataset, self._origin.rows, self._findings)
         return "\n".join([f"<Analysis> {brief['result']}", *brief["problems"]])
 
 
@@ -129,6 +138,7 @@ def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analys
         for step in STEPS.values():
             step(part)
     analysis = Analysis(dataset, loader.origin, part.findings)
-    if all(row["status"] == "failed" for row in analysis._rows["status"]):
-        raise FitError(analysis._rows["status"][0]["failure"].with_hint)
+    failures = [status.failure for status in analysis._findings.statuses]
+    if failures[0] and all(failures):
+        raise FitError(failures[0].with_hint)
     return analysis

@@ -1,14 +1,8 @@
 """The tidy tables: their names and columns. docs/outputs.md explains them."""
 
-from typing import Any
-
-Row = dict[str, Any]
-Tables = dict[str, list[Row]]
-
 _MODEL = "dataset group model"
 _FIT = f"{_MODEL} fit"
 _ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
-ESTIMATE_COLUMNS = tuple(_ESTIMATE.split())
 MEASURES = (
     "n n_missing df_residual sigma rss deviance r_squared adj_r_squared statistic p_value log_lik aic aicc bic "
     "df_model null_deviance ss_model ss_total n_flagged residual_min residual_q1 residual_median residual_q3 "

@@ -23,7 +23,7 @@ def test_a_slow_fit_is_carried_to_convergence():
 
 
 def test_a_fit_that_runs_out_of_steps_fails(monkeypatch):
-    monkeypatch.setattr("fitbook.fit.robust._MOST_ROUNDS", 1)
+    monkeypatch.setattr("fitbook.families.robust._MOST_ROUNDS", 1)
     with pytest.raises(FitError, match="did not converge in 300 steps"):
         robust(*SLOW)
 

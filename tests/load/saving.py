@@ -5,13 +5,13 @@ from pathlib import Path
 
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec, Settings
-from fitbook.config.validate import validate
 from fitbook.load.columns import type_columns
 from fitbook.load.dataset import Loader
 from fitbook.load.files import read_table
 from fitbook.load.needs import request_for
 from fitbook.load.source import Source
 from fitbook.load.table import Request
+from fitbook.validation.validate import validate
 
 
 def read(data, *wanted, **keys):

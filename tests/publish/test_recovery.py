@@ -10,13 +10,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fitbook.config.validate import read_config
 from fitbook.pipeline import jobs
 from fitbook.pipeline.plan import Plan
 from fitbook.publish.install import publish_dataset, recover
 from fitbook.publish.manifest import Manifest
 from fitbook.publish.output import Output, Superseded
 from fitbook.publish.published import published
+from fitbook.validation.validate import read_config
 from helpers import Project, files_in, line_data, wait_for
 
 

@@ -9,18 +9,16 @@ import click
 import numpy as np
 
 from fitbook.config.datasets import Dataset, Survey, survey
-from fitbook.config.families import WITH_TERMS
 from fitbook.config.model import ModelSpec
 from fitbook.config.templates import check_templates
-from fitbook.config.validate import valid_parts
 from fitbook.errors import FitbookError, MissingColumnError
-from fitbook.expressions.formula import expand
 from fitbook.expressions.nodes import Call, names, walk
-from fitbook.fit.design import Design
-from fitbook.fit.sample import complete_rows, draw_sample
+from fitbook.families import FAMILIES
 from fitbook.load.dataset import Loader
 from fitbook.load.frame import Frame
+from fitbook.models.sample import complete_rows, draw_sample
 from fitbook.publish.output import Output
+from fitbook.validation.validate import valid_parts
 from fitbook.words import count, printable
 
 
@@ -43,11 +41,8 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
     factors |= {name for name in model.columns if rows.is_factor(name) or name == model.compare_by}
     for name in model.columns:
         yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
-    yield from _problems(lambda: draw_sample(model, rows, left_out))
-    if len(rows) and model.family in WITH_TERMS:
-        yield from _problems(lambda: Design(expand(model.formula), rows))
-    elif len(rows):
-        yield from _problems(lambda: [rows.numbers(name) for name in model.predictors if name != model.compare_by])
+    family = FAMILIES[model.family]
+    yield from _problems(lambda: family.build_model(draw_sample(family, model, rows, left_out)))
 
 
 def dataset_problems(dataset: Dataset, absent_columns: bool = True) -> Iterator[str]:

@@ -115,13 +115,14 @@ def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, st
 
     workers.warm_up(1)
     from fitbook.cli.running import fit_files
+    from fitbook.families import FAMILIES
 
     model = {
         key: value for key in ("formula", "family", "weights", "max_degree") if (value := options.pop(key)) is not None
     }
     model |= {"start": dict(pair.partition("=")[::2] for pair in pairs)} if (pairs := options.pop("start")) else {}
-    if model["family"] == "polynomial":
-        model.setdefault("max_degree", 3)
+    if family := FAMILIES.get(model["family"]):
+        model = {**family.defaults, **model}
     datasets = [{"path": file, "models": {"model": model}, **options} for file in dict.fromkeys(files)]
     with _reporting():
         sys.exit(
@@ -183,6 +184,6 @@ def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
 @main.command()
 def schema() -> None:
     """Print the JSON schema of the config, for editors."""
-    from fitbook.config.json_schema import json_schema
+    from fitbook.validation.json_schema import json_schema
 
     click.echo(json_schema())

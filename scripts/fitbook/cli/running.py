@@ -10,13 +10,13 @@ from urllib.parse import quote
 import click
 
 from fitbook.cli.progress import progress_bar
-from fitbook.config.validate import read_config, validate
 from fitbook.errors import ConfigError, FitbookError
 from fitbook.pipeline import launcher, workers
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.rules import CONFIG_PATH, STRICT
 from fitbook.pipeline.stopping import stop_on_signal
+from fitbook.validation.validate import read_config, validate
 from fitbook.words import count, printable, shorten
 
 _MOST_PRINTED = 40

@@ -43,4 +43,4 @@ OneOrMore = BeforeValidator(_as_list)
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 Names = Annotated[list[str], OneOrMore]
 Expression = Annotated[str, AfterValidator(_expression)]
-Rules = Annotated[list[Annotated[str, AfterValidator(_rule)]], OneOrMore]
+Requirements = Annotated[list[Annotated[str, AfterValidator(_rule)]], OneOrMore]

@@ -1,32 +1,15 @@
 """The keys of one model."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from fitbook.config.base import Expression, Finite, OneOrMore, Rules, Spec
-from fitbook.config.families import COUNTS, CURVES, FAMILIES, NAMED_CURVES, SIGMOIDS, WITH_TERMS
-from fitbook.expressions.formula import check_value, expand, sides
-from fitbook.expressions.nodes import Chain, Node, deparse, grouped, is_call, names, unwrap
+from fitbook.config.base import Expression, Finite, OneOrMore, Requirements, Spec
+from fitbook.expressions.formula import sides
+from fitbook.expressions.nodes import Node, deparse, grouped, names, unwrap
 from fitbook.expressions.parser import parse
-from fitbook.words import listing, quote, suggest
 
-_LEAST_SQUARES = ("linear", "polynomial", *CURVES)
-_APPLIES_TO = {
-    "max_degree": ("polynomial",),
-    "degree": ("polynomial",),
-    "start": ("nonlinear",),
-    "fixed": CURVES,
-    "bounds": CURVES,
-    "compare_by": CURVES,
-    "ed": (*SIGMOIDS, "binomial"),
-    "ed_absolute": tuple(SIGMOIDS),
-    "anova": WITH_TERMS,
-    "contrasts": WITH_TERMS,
-    "detection_limits": ("linear",),
-    "unknowns": (*_LEAST_SQUARES, "robust"),
-}
 Degree = Annotated[int, Field(ge=1, le=30)]
 
 
@@ -66,10 +49,22 @@ def _as_unknowns(value: Any) -> Any:
     return value
 
 
+class FamilyRules(Protocol):
+    """What validation hands in as pydantic's context. Each raises ValueError for what the family cannot take."""
+
+    def check_name(self, family: str) -> None: ...
+    def check_model(self, spec: "ModelSpec") -> None: ...
+    def check_outlier_rule(self, rule: str, name: str, spec: "ModelSpec") -> None: ...
+
+
+def family_rules(info: ValidationInfo) -> FamilyRules | None:
+    return info.context
+
+
 class ModelSpec(Spec):
     formula: str
     """response ~ predictors, in R's notation."""
-    family: Annotated[str, Field(json_schema_extra={"enum": list(FAMILIES)})] = "linear"
+    family: str = "linear"
     max_degree: Degree | None = None
     """Fit polynomials of degree 1 up to this, and recommend one."""
     degree: Degree | None = None
@@ -91,15 +86,13 @@ class ModelSpec(Spec):
     """Points to predict at, or a file of them."""
     unknowns: Annotated[Unknowns | None, BeforeValidator(_as_unknowns)] = None
     detection_limits: bool = False
-    require: Rules = Field(default=[])
+    require: Requirements = Field(default=[])
 
     @field_validator("family")
     @classmethod
-    def _known_family(cls, family: str) -> str:
-        if family not in FAMILIES:
-            raise ValueError(
-                f"{quote(family)} is not valid.{suggest(family, FAMILIES)} Choose from {', '.join(FAMILIES)}."
-            )
+    def _known_family(cls, family: str, info: ValidationInfo) -> str:
+        if rules := family_rules(info):
+            rules.check_name(family)
         return family
 
     @field_validator("formula")
@@ -109,54 +102,14 @@ class ModelSpec(Spec):
         return formula
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        for key, families in _APPLIES_TO.items():
-            if key in self.model_fields_set and self.family not in families:
-                raise ValueError(f"{key} does not apply to family {self.family}, only to {listing(families, 20)}.")
-        if self.errors == "quasi" and self.family not in COUNTS:
-            raise ValueError("errors: quasi applies to the families binomial and poisson.")
-        if self.errors == "HC3" and self.family == "robust":
-            raise ValueError("errors: HC3 does not apply to family robust.")
-        if self.weighs_by_fit and self.family not in _LEAST_SQUARES:
-            raise ValueError(f"weights cannot use fitted with family {self.family}.")
+    def _consistent(self, info: ValidationInfo) -> Self:
+        if rules := family_rules(info):
+            rules.check_model(self)
         if self.detection_limits and self.weights:
             raise ValueError("detection_limits needs an unweighted straight line; remove it or weights.")
-        self._check_formula()
-        self._check_parameters()
-        return self
-
-    def _check_formula(self) -> None:
-        if is_call(self.response, "cbind") and self.family != "binomial":
-            raise ValueError("cbind(successes, failures) needs family: binomial.")
-        right = check_value(self.right) if self.family in CURVES else self.right
-        if self.family in WITH_TERMS:
-            expand(self.formula)
-        if self.family == "polynomial" and (self.degree is None) == (self.max_degree is None):
-            raise ValueError("family polynomial takes either degree or max_degree.")
-        if self.family in ("polynomial", *NAMED_CURVES):
-            if len(names(right)) != 1 or isinstance(right, Chain) or is_call(right, "factor", "poly"):
-                raise ValueError(f"family {self.family} takes one predictor, as in y ~ x, not {quote(self.formula)}.")
-            if self.family in SIGMOIDS and is_call(unwrap(right), "log", "log2", "log10"):
-                raise ValueError(f"family {self.family} takes the dose itself; it applies the logarithm for you.")
         if self.unknowns and (len(self.predictors) != 1 or len(names(self.response)) != 1 or self.compare_by):
             raise ValueError("unknowns needs one response column and one predictor. Use by for separate curves.")
-
-    def _check_parameters(self) -> None:
-        if self.family == "nonlinear" and not self.start:
-            raise ValueError("family nonlinear needs start: a first guess for each parameter.")
-        known = names(self.right) if self.family == "nonlinear" else self.parameters
-        for key, given in (("start", self.start), ("fixed", self.fixed), ("bounds", self.bounds)):
-            choices = self.parameters if key == "bounds" else known
-            for name in given.keys() - set(choices):
-                raise ValueError(f"{key}: {quote(name)} is not a parameter. Choose from {', '.join(choices)}.")
-        if self.parameters and set(self.parameters) <= self.fixed.keys():
-            raise ValueError("fixed leaves no parameter to estimate.")
-        for name in self.parameters:
-            lower, upper = self.limits(name)
-            if not lower < upper:
-                raise ValueError(f"bounds: the lower bound of {name} must be below its upper bound.")
-            if self.family in SIGMOIDS and name in "ef" and min(upper, self.fixed.get(name, 1)) <= 0:
-                raise ValueError(f"The parameter {name} must be above zero.")
+        return self
 
     def limits(self, parameter: str) -> tuple[float, float]:
         lower, upper = self.bounds.get(parameter, (None, None))
@@ -171,18 +124,15 @@ class ModelSpec(Spec):
         return sides(self.formula)[1]
 
     @property
-    def parameters(self) -> tuple[str, ...]:
-        return NAMED_CURVES.get(self.family) or tuple(self.start | self.fixed)
+    def named_parameters(self) -> tuple[str, ...]:
+        """The names in the formula that are no columns. Only a formula with `start` has any."""
+        return tuple(self.start | self.fixed) if self.start else ()
 
     @property
     def predictors(self) -> list[str]:
         """The columns that a prediction needs."""
-        own = self.parameters if self.family == "nonlinear" else ()
-        return [*(name for name in names(self.right) if name not in own), *filter(None, [self.compare_by])]
-
-    @property
-    def has_known_scale(self) -> bool:
-        return self.family in COUNTS and self.errors != "quasi"
+        columns = [name for name in names(self.right) if name not in self.named_parameters]
+        return [*columns, self.compare_by] if self.compare_by else columns
 
     @property
     def weighs_by_fit(self) -> bool:

@@ -3,20 +3,14 @@
 import codecs
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from fitbook.config.base import Expression, Names, OneOrMore, Rules, Spec
-from fitbook.config.families import COUNTS
-from fitbook.config.model import ModelSpec
+from fitbook.config.base import Expression, Names, OneOrMore, Requirements, Spec
+from fitbook.config.model import ModelSpec, family_rules
+from fitbook.config.outliers import Outliers
 from fitbook.words import quote
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-
-
-class Outliers(Spec):
-    method: Literal["studentized", "chauvenet", "rout", "none"] = "studentized"
-    action: Literal["report", "exclude"] = "report"
-    """Which fit is the headline: the one to all rows (report), or the refit (exclude)."""
 
 
 class Exclusion(Spec):
@@ -73,10 +67,12 @@ class DatasetSpec(Spec):
     by: Names = Field(default=[])
     factors: dict[str, list[str]] = Field(default={})
     """Categorical columns with their levels in order; the first is the reference. [] sorts them."""
+    reference: dict[str, str] = Field(default={})
+    """The first level of a categorical column, such as the control, without listing the others."""
     labels: dict[str, str] = Field(default={})
     correlations: Correlations | None = None
     outliers: Annotated[Outliers, _shorthand("method")] = Field(default_factory=Outliers)
-    require: Rules = Field(default=[])
+    require: Requirements = Field(default=[])
     explain: bool = False
     models: dict[str, Annotated[ModelSpec, _shorthand("formula")]] = Field(default={})
 
@@ -102,7 +98,7 @@ class DatasetSpec(Spec):
         return {name: _no_repeats(levels) for name, levels in factors.items()}
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
         if not self.models and not self.correlations:
             raise ValueError("there is nothing to do: give models or correlations.")
         _no_repeats(self.by)
@@ -111,8 +107,8 @@ class DatasetSpec(Spec):
         for name, model in self.models.items():
             if not name.strip():
                 raise ValueError("a model needs a name.")
-            if self.outliers.method == "rout" and model.family in COUNTS:
-                raise ValueError(f"outliers: rout does not apply to the {model.family} model {quote(name)}.")
+            if rules := family_rules(info):
+                rules.check_outlier_rule(self.outliers.method, name, model)
         return self
 
     def _expand(self) -> list[tuple[str, ModelSpec]]:

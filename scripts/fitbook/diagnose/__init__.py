@@ -1,1 +1,1 @@
-"""Everything computed from a Fit: the tidy tables and the series to plot."""
+"""Checks, and every flag, concern and verdict."""

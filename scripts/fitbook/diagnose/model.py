@@ -1,171 +1,106 @@
-"""One model's findings: the tables of each of its fits, what the refit changed, and the series to draw."""
+"""One model's findings: each of its fits, what the refit changed, and the series to draw."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fitbook.arrays import Floats
 from fitbook.config.datasets import Dataset
-from fitbook.config.families import SIGMOIDS
-from fitbook.diagnose import calibration, panels, series
-from fitbook.diagnose.checks import run_checks
-from fitbook.diagnose.contrasts import compare_levels
-from fitbook.diagnose.doses import curve_intervals
-from fitbook.diagnose.equation import equation, equation_text
-from fitbook.diagnose.error_checks import quantile_residuals
-from fitbook.diagnose.hypotheses import anova
-from fitbook.diagnose.inverse import Inverse
-from fitbook.diagnose.joint_curves import compare_curves
-from fitbook.diagnose.measures import coefficients, measures
-from fitbook.diagnose.predict import numeric_predictors, predictions
-from fitbook.diagnose.verdicts import ALPHA
-from fitbook.errors import FitError
-from fitbook.findings import ModelFindings, Series
-from fitbook.fit.curve import Curve
-from fitbook.fit.design import Design
-from fitbook.fit.result import Fit
-from fitbook.fit.sigmoid import Sigmoid
+from fitbook.diagnose import panels, series
+from fitbook.diagnose.analyses import fit_findings
+from fitbook.diagnose.answer import answer, key_estimates
+from fitbook.diagnose.ledger import account
+from fitbook.diagnose.residuals import Residuals
 from fitbook.fit.stage import Case
 from fitbook.load.dataset import Group
-from fitbook.screen.influence import influence
-from fitbook.tables import COLUMNS, Row, Tables
+from fitbook.results.estimates import INTERCEPT
+from fitbook.results.findings import ModelFindings
+from fitbook.results.judgements import Change, ChangeKind, Outlier, Status
+from fitbook.results.measures import ALPHA
+from fitbook.results.series import Series
+from fitbook.wording.labels import Labels
 
 
-def _ratios(fit: Fit, rows: list[Row]) -> list[Row]:
-    name = "odds_ratio" if fit.link == "logit" else "rate_ratio"
-    found = []
-    for row in rows:
-        if row["term"] != "(Intercept)" and not row["flag"]:
-            ratio = {key: float(np.exp(row[key])) for key in ("estimate", "conf_low", "conf_high")}
-            error = ratio["estimate"] * row["std_error"]
-            found.append(
-                {"quantity": f"{name}:{row['term']}", **ratio, "std_error": error, "flag": "", "method": "log_wald"}
-            )
-    return found
-
-
-def _read_off(fit: Fit, case: Case, group: Group, effect: bool, level: float) -> Tables:
-    spec, tables = fit.spec, dict[str, list[Row]](quantities=[])
-    if spec.detection_limits:
-        tables["quantities"] += calibration.detection_limits(fit, effect)
-    if spec.unknowns or spec.detection_limits:
-        inverse = Inverse(fit, level)
-        if readings := group.readings.get(case.name, case.left_out.unknowns):
-            tables["unknowns"] = calibration.unknowns(inverse, readings, effect)
-        if effect:
-            tables["standards"] = calibration.standards(inverse)
-            tables["quantities"] += calibration.quantifiable_range(tables["standards"])
-    elif spec.family == "binomial" and spec.ed:
-        try:
-            tables["quantities"] += calibration.lethal_doses(Inverse(fit, level), effect)
-        except FitError:
-            if "ed" in spec.model_fields_set:  # unasked, they are given only for a monotone model of one dose
-                raise
-    return tables
-
-
-def _fit_tables(fit: Fit, case: Case, group: Group, level: float) -> Iterator[Tables]:
-    summary, terms = measures(fit), coefficients(fit, level)
-    yield {"models": [summary], "coefficients": terms}
-    if isinstance(fit.model, Curve):
-        yield {"quantities": curve_intervals(fit, terms, level)}
-        yield compare_curves(fit, terms, level) if fit.model.by else {}
-    else:
-        yield {
-            "anova": anova(fit),
-            **compare_levels(fit, level),
-            "quantities": _ratios(fit, terms) if fit.link != "identity" else [],
-        }
-    if points := group.points.get(case.name):
-        yield {"predictions": predictions(fit, points, level)}
-    effect = summary.get("p_value", math.nan) < ALPHA or (fit.exact and bool(np.ptp(fit.sample.y)))
-    yield _read_off(fit, case, group, effect, level)
-
-
-def _changes(found: ModelFindings) -> Iterator[tuple[str, str]]:
-    after = {row["term"]: row for row in found.rows("coefficients", "refit")}
-    for old in found.rows("coefficients", "all"):
-        term, new = old["term"], after.get(old["term"])
+def _changes(found: ModelFindings) -> Iterator[Change]:
+    after = {coefficient.term: coefficient for coefficient in found.fits["refit"].coefficients}
+    for old in found.fits["all"].coefficients:
+        new = after.get(old.term)
         # A plateau's sign and its distance from zero are no conclusion, and neither are an intercept's.
-        tested = term != "(Intercept)" and found.spec.family not in SIGMOIDS
-        if new is None or old["flag"] != new["flag"]:
-            yield term, "support"
-        elif tested and (old["p_value"] < ALPHA) != (new["p_value"] < ALPHA) and not math.isnan(new["p_value"]):
-            yield term, "gained" if new["p_value"] < ALPHA else "lost"
-        elif tested and old["estimate"] * new["estimate"] < 0:
-            yield term, "sign"
-        elif new["estimate"] < old["conf_low"] or new["estimate"] > old["conf_high"]:
-            yield term, "interval"
+        tested = old.term != INTERCEPT and found.family.tests_parameters
+        if new is None or old.flag != new.flag:
+            yield Change(old.term, ChangeKind.SUPPORT)
+        elif tested and (old.p_value < ALPHA) != (new.p_value < ALPHA) and not math.isnan(new.p_value):
+            yield Change(old.term, ChangeKind.GAINED if new.p_value < ALPHA else ChangeKind.LOST)
+        elif tested and old.estimate * new.estimate < 0:
+            yield Change(old.term, ChangeKind.SIGN)
+        elif new.estimate < old.conf_low or new.estimate > old.conf_high:
+            yield Change(old.term, ChangeKind.INTERVAL)
 
 
-def _series(found: ModelFindings, case: Case, standardized: Floats, dataset: Dataset) -> Series:
-    full, headline, level = case.fits["all"], case.fits[found.primary], dataset.settings.level
+def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Dataset) -> Series:
+    full = case.fits["all"]
+    level = dataset.settings.level
     flagged = np.zeros(full.n, bool)
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
     drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
-    if np.isfinite(standardized).any():
-        cooks = found.observations[found.primary]["cooks_d"]
-        drawn.panels = panels.panels(
-            headline, standardized, cooks, flagged if headline is full else flagged[~flagged], level
-        )
-        if dataset.spec.explain and headline.link == "identity":
-            drawn.lesson = panels.lesson(headline, found.measures())
+    if np.isfinite(headline.normal).any():
+        drawn.panels = panels.panels(headline, flagged if headline.fit is full else flagged[~flagged], level)
+        if dataset.spec.explain and not full.distribution.discrete:
+            drawn.explanation = panels.explanation(headline.fit, found.headline.measures)
     return drawn
 
 
-def _add_fit(found: ModelFindings, key: str, case: Case, group: Group, level: float) -> Floats:
-    """Returns the residuals that should be standard normal."""
-    fit = case.fits[key]
-    scores = influence(fit)
-    standardized = scores.standardized if fit.link == "identity" else quantile_residuals(fit)
-    columns: tuple[NDArray[Any], ...] = (fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *scores)
-    found.observations[key] = dict(zip(COLUMNS["observations"][4:], columns))
-    for tables in (*_fit_tables(fit, case, group, level), {"checks": run_checks(fit, standardized, scores.cooks)}):
-        for table, rows in tables.items():
-            found.tables.setdefault(table, []).extend(row | {"fit": key} for row in rows)
-    found.equations[key] = equation(fit)
-    flat = any(row["flag"] == "no_effect" for row in found.rows("coefficients", key))
-    found.measures(key).update(
-        primary=key == found.primary,
-        family=case.spec.family,
-        equation="" if flat else equation_text(fit, found.equations[key]),
-        n_missing=len(case.left_out.missing),
-        n_flagged=len(case.flagged.positions) if case.flagged else 0,
-        max_leverage=float(fit.leverage.max()),
-        max_cooks_d=float(np.fmax.reduce(scores.cooks)),
+def _outliers(case: Case, method: str) -> list[Outlier]:
+    if not (flagged := case.flagged):
+        return []
+    rows = case.fits["all"].frame.rows[flagged.positions].tolist()
+    scores = zip(rows, flagged.statistics.tolist(), flagged.thresholds.tolist())
+    return [Outlier(row, method, statistic, threshold) for row, statistic, threshold in scores]
+
+
+def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
+    full = case.fits["all"]
+    primary = "refit" if dataset.spec.outliers.action == "exclude" and "refit" in case.fits else "all"
+    outliers = _outliers(case, dataset.spec.outliers.method)
+    flagged = [outlier.row for outlier in outliers]
+    found = ModelFindings(
+        case.name,
+        case.spec,
+        case.family,
+        Status(group=group.name, model=case.name),
+        account(group, case.name, case.left_out, flagged, primary == "refit", case.fits[primary].n),
+        primary=primary,
+        link=full.link,
+        distribution=full.distribution,
+        term_parts=dict(full.model.term_parts),
+        kinds={name: full.frame.columns[name].kind for name in full.numeric_predictors},
+        outliers=outliers,
     )
-    return standardized
-
-
-def _describe_predictors(found: ModelFindings, fit: Fit) -> None:
-    if isinstance(fit.model, Design):
-        found.term_parts = {column.name: column.shown for column in fit.model.columns}
-    for name in numeric_predictors(fit):
-        values = fit.frame.numbers(name)
-        if isinstance(fit.model, Curve) and isinstance(fit.model.shape, Sigmoid):
-            doses = fit.model.shape.doses(fit.frame)
-            values = doses[doses > 0]
-        found.kinds[name] = fit.frame.columns[name].kind
-        found.ranges[name] = (float(values.min()), float(values.max()))
-
-
-def model_findings(case: Case, group: Group, dataset: Dataset) -> ModelFindings:
-    outliers, full = dataset.spec.outliers, case.fits["all"]
-    found = ModelFindings(case.name, case.spec, notes=[case.screening_note] if case.screening_note else [])
-    found.primary = "refit" if outliers.action == "exclude" and "refit" in case.fits else "all"
-    standardized = {key: _add_fit(found, key, case, group, dataset.settings.level) for key in case.fits}
-    if flagged := case.flagged:
-        columns = (full.frame.rows[flagged.positions], flagged.statistics, flagged.thresholds)
-        found.tables["outliers"] = [
-            {"row": row, "method": outliers.method, "statistic": statistic, "threshold": threshold}
-            for row, statistic, threshold in zip(*(column.tolist() for column in columns))
-        ]
-    found.changes = list(_changes(found)) if "refit" in case.fits else []
-    _describe_predictors(found, full)
+    points = group.points.get(case.name)
+    readings = group.readings.get(case.name, case.left_out.unknowns)
+    residuals = {key: Residuals(fit) for key, fit in case.fits.items()}
+    for key, own in residuals.items():
+        found.fits[key] = fit_findings(own, points, readings, dataset.settings.level)
+        measures = found.fits[key].measures
+        measures.primary = key == primary
+        measures.n_missing = len(case.left_out.missing)
+        measures.n_flagged = len(outliers)
+    if "refit" in case.fits:
+        found.changes = list(_changes(found))
+    found.key_estimates = key_estimates(found, labels)
+    found.answer = answer(found, case.fits[primary])
     if dataset.settings.formats:
-        found.series = _series(found, case, standardized[found.primary], dataset)
+        found.series = _series(found, case, residuals[primary], dataset)
     return found
+
+
+def model_findings(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
+    if not case.failure:
+        with case.guarded():
+            return _fitted(case, group, dataset, labels)
+    assert case.failure
+    status = Status.failed(case.failure, group.name, case.name)
+    return ModelFindings(
+        case.name, case.spec, case.family, status, account(group, case.name, case.left_out, [], False, None)
+    )

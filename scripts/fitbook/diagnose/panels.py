@@ -1,18 +1,20 @@
 """The series of the diagnostic panels, and of the figures of `explain: true`."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats, Mask
-from fitbook.diagnose.calibration import is_straight_line
+from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.series import dots, shown_rows
-from fitbook.diagnose.verdicts import ALPHA
-from fitbook.findings import Dots, Lesson, Line, Panels
-from fitbook.fit.result import Fit
+from fitbook.infer.calibration import is_straight_line
+from fitbook.models.fit import Fit
 from fitbook.numerics.density import densities
 from fitbook.numerics.quantiles import qq_band, qq_positions
 from fitbook.numerics.smoother import smooth
-from fitbook.tables import Row
+from fitbook.results.measures import ALPHA, Measures
+from fitbook.results.series import Dots, Explanation, Line, LineSums, Panels
 
 SIMULATIONS = 10
 
@@ -22,23 +24,20 @@ def _trend(x: Floats, y: Floats) -> Line | None:
     return Line(*smoothed) if smoothed else None
 
 
-def _densities(fit: Fit) -> tuple[Floats, Floats]:
-    random, rows = np.random.default_rng(0), shown_rows(fit.n, np.zeros(fit.n, bool))
-    mean, shape = fit.fitted[rows], (SIMULATIONS, len(rows))
-    if fit.link == "identity":
-        draws = mean + random.standard_normal(shape) * fit.scale / np.sqrt(fit.sample.weights[rows])
-    elif fit.sample.trials is None:
-        draws = random.poisson(mean, shape).astype(float)
-    else:
-        trials = np.maximum(np.round(fit.sample.trials[rows]).astype(int), 1)
-        draws = random.binomial(trials, mean, shape) / trials
-    return densities(np.vstack([fit.sample.y[rows], draws]))
+def _densities(fit: Fit[Any]) -> tuple[Floats, Floats]:
+    rows = shown_rows(fit.n, np.zeros(fit.n, bool))
+    sample = fit.sample if len(rows) == fit.n else fit.sample.take(rows)
+    draws = fit.distribution.draw(np.random.default_rng(0), sample, fit.fitted[rows], fit.scale, SIMULATIONS)
+    return densities(np.vstack([sample.y, draws]))
 
 
-def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: float) -> Panels:
+def panels(own: Residuals, flagged: Mask, level: float) -> Panels:
+    fit = own.fit
+    standardized = own.normal
+    cooks = own.influence.cooks
     rows = shown_rows(fit.n, flagged, standardized, cooks, fit.leverage)
     band = qq_band(int(np.isfinite(standardized).sum()), level)
-    residuals = fit.pearson if fit.link == "identity" else standardized
+    residuals = standardized if fit.distribution.discrete else fit.pearson
     spread = np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
     leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
@@ -63,19 +62,26 @@ def panels(fit: Fit, standardized: Floats, cooks: Floats, flagged: Mask, level: 
     )
 
 
-def lesson(fit: Fit, measures: Row) -> Lesson:
+def _histogram(values: Floats) -> tuple[Floats, Floats]:
+    # Shifted, since numpy cannot bin values that differ only in their last digits.
+    counts, edges = np.histogram(values - values.min(), int(np.clip(np.sqrt(len(values)), 5, 30)))
+    return edges + values.min(), counts
+
+
+def explanation(fit: Fit[Any], measures: Measures) -> Explanation:
     columns = {"y": fit.sample.y, "residuals": fit.residuals}
     if len(fit.spec.predictors) == 1 and np.isfinite(x := fit.frame.columns[fit.spec.predictors[0]].values).all():
         columns["x"] = x
-    bins = int(np.clip(np.sqrt(fit.n), 5, 30))
-    histograms = {name: np.histogram(values - values.min(), bins) for name, values in columns.items()}
-    df, critical, density, line = measures["df_model"], np.nan, None, None
-    if df and np.isfinite(measures.get("statistic", np.nan)):
-        critical = float(special.fdtri(df, fit.df_residual, 1 - ALPHA))
-        edges = np.linspace(0, np.clip(1.2 * measures["statistic"], 1.6 * critical, 3 * critical), 121)
-        density = Line((edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(df, fit.df_residual, edges)) / np.diff(edges))
-    if is_straight_line(fit) and fit.rank == 2 and fit.spec.family != "robust" and not fit.spec.weights:
-        line = {"x": float(x.mean()), "y": float(fit.sample.y.mean()), "slope": float(fit.estimates[1]), "n": fit.n}
-        line |= {"sxx": float(x.var() * fit.n), "rss": fit.deviance}
-    shifted = {name: (edges + columns[name].min(), counts) for name, (counts, edges) in histograms.items()}
-    return Lesson(shifted, density, critical, line)
+    least_squares = not (fit.distribution.resistant or fit.spec.weights)
+    found = Explanation(
+        {name: _histogram(values) for name, values in columns.items()}, None, np.nan, None, least_squares
+    )
+    if measures.df_model and np.isfinite(measures.statistic):
+        df = measures.df_model, fit.df_residual
+        found.f_critical = float(special.fdtri(*df, 1 - ALPHA))
+        edges = np.linspace(0, np.clip(1.2 * measures.statistic, 1.6 * found.f_critical, 3 * found.f_critical), 121)
+        found.f_density = Line((edges[1:] + edges[:-1]) / 2, np.diff(special.fdtr(*df, edges)) / np.diff(edges))
+    if least_squares and is_straight_line(fit) and fit.rank == 2:
+        means = float(x.mean()), float(fit.sample.y.mean())
+        found.line = LineSums(*means, float(fit.estimates[1]), fit.n, float(x.var() * fit.n), fit.deviance)
+    return found

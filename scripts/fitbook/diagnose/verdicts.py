@@ -1,23 +1,49 @@
-"""Rows of the checks table."""
+"""The ways in which a check can come out."""
 
-from fitbook.tables import Row
+import math
+from typing import NamedTuple
 
-ALPHA = 0.05
-
-
-def skipped(check: str, why: str) -> Row:
-    return {"check": check, "result": "skipped", "verdict": f"Not checked: {why}."}
-
-
-def judged(check: str, statistic: float, failed: object, good: str, bad: str, advice: str = "") -> Row:
-    outcome = {"result": "warn", "verdict": bad, "advice": advice} if failed else {"result": "pass", "verdict": good}
-    return {"check": check, "statistic": float(statistic), **outcome}
+from fitbook.models.family import CheckName
+from fitbook.results.judgements import Check, Result
+from fitbook.results.measures import ALPHA, Significance
 
 
-def tested(check: str, statistic: float, p_value: float, sizeable: bool, good: str, bad: str, advice: str) -> Row:
+class Verdicts(NamedTuple):
+    good: str
+    bad: str
+    advice: str = ""
+
+
+def skipped(check: CheckName, why: str) -> Check:
+    return Check(check, Result.SKIPPED, why)
+
+
+def judged(check: CheckName, statistic: float, failed: object, words: Verdicts) -> Check:
+    if failed:
+        return Check(check, Result.WARN, words.bad, words.advice, float(statistic), found=True)
+    return Check(check, Result.PASS, words.good, statistic=float(statistic))
+
+
+def tested(check: CheckName, test: Significance, sizeable: bool, words: Verdicts) -> Check:
     """With many rows every test rejects, so a warning also needs a departure that is `sizeable`."""
-    if p_value != p_value:
+    if math.isnan(test.p_value):
         return skipped(check, "the residuals do not vary enough")
-    if p_value < ALPHA and not sizeable:
-        good = "With this many rows a departure is detectable, but it is too small to matter."
-    return judged(check, statistic, p_value < ALPHA and sizeable, good, bad, advice) | {"p_value": float(p_value)}
+    if test.p_value < ALPHA and not sizeable:
+        words = words._replace(good="With this many rows a departure is detectable, but it is too small to matter.")
+    found = judged(check, test.statistic, test.p_value < ALPHA and sizeable, words)
+    found.p_value = float(test.p_value)
+    return found
+
+
+def noted(check: CheckName, test: Significance, words: Verdicts, term: str = "") -> Check:
+    """A test whose outcome is a result, and no concern either way."""
+    found = bool(test.p_value < ALPHA)
+    return Check(check, Result.INFO, words.bad if found else words.good, "", *test, term=term, found=found)
+
+
+def allowed_for(check: Check, allowed: bool, verdict: str) -> Check:
+    if allowed and check.result is Result.WARN:
+        check.result = Result.INFO
+        check.finding = verdict
+        check.advice = ""
+    return check

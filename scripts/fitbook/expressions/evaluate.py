@@ -1,13 +1,13 @@
 """Evaluate an expression on columns. Truth values are 1, 0 and NaN, which gives R's logic of missing values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
 
 from fitbook.arrays import Floats, Mask
-from fitbook.expressions.nodes import COMPARISONS, Call, Chain, Name, Node, Number, Text, deparse
+from fitbook.expressions.nodes import COMPARISONS, Call, Chain, Name, Node, Number, Text, names, walk
 from fitbook.expressions.parser import ELEMENTARY
 
 
@@ -54,17 +54,11 @@ _TESTS |= {">=": np.greater_equal}
 
 
 class Evaluator:
-    """`values` shadow columns. `scales` remembers what scale() saw first, so that predictions reuse it."""
+    """`values` shadow columns."""
 
-    def __init__(
-        self,
-        columns: Columns,
-        values: Mapping[str, Any] | None = None,
-        scales: dict[str, tuple[float, float]] | None = None,
-    ) -> None:
+    def __init__(self, columns: Columns, values: Mapping[str, Any] | None = None) -> None:
         self.columns = columns
         self.values = values or {}
-        self.scales = {} if scales is None else scales
 
     def __call__(self, node: Node) -> Any:
         match node:
@@ -85,10 +79,7 @@ class Evaluator:
                 return np.isnan(self(arg)) * 1.0
             case Call("scale", (arg,)):
                 value = self(arg)
-                if deparse(node) not in self.scales:
-                    self.scales[deparse(node)] = (np.mean(value), np.std(value, ddof=1))
-                mean, deviation = self.scales[deparse(node)]
-                return (value - mean) / deviation
+                return (value - np.mean(value)) / np.std(value, ddof=1)
             case Call(function, args, options):
                 return _FUNCTIONS[function](
                     *map(self, args[:2]), *(self(value) for _, value in options[: 2 - len(args)])
@@ -111,3 +102,21 @@ class Evaluator:
             case _:
                 one, other = self(left), self(right)
         return np.where(np.isnan(one) | np.isnan(other), np.nan, _TESTS[operator](one, other))
+
+
+def learnt(node: Node, columns: Columns, parameters: Collection[str] = ()) -> Node:
+    """The expression with what it takes from these rows written in, so that it treats new rows alike.
+
+    scale(x) becomes (x - mean) / sd, unless it holds one of the `parameters`.
+    """
+    if not any(isinstance(part, Call) and part.function == "scale" for part in walk(node)):
+        return node
+    assert isinstance(node, Call | Chain)
+    args = tuple(learnt(arg, columns, parameters) for arg in node.args)
+    if isinstance(node, Chain):
+        return Chain(node.operators, args)
+    if node.function != "scale" or not set(parameters).isdisjoint(names(node)):
+        return Call(node.function, args, node.options)
+    values = Evaluator(columns)(args[0])
+    mean, deviation = (Number(float(size), repr(size)) for size in (np.mean(values), np.std(values, ddof=1)))
+    return Chain(("/",), (Chain(("-",), (args[0], mean)), deviation))

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure
-from fitbook.fit.families import fit_sample
-from fitbook.fit.result import Fit
-from fitbook.fit.sample import LeftOut, complete_rows, draw_sample
+from fitbook.families import FAMILIES
 from fitbook.load.dataset import Group
+from fitbook.models.family import Family
+from fitbook.models.fit import Fit
+from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,9 @@ class Case:
 
     name: str
     spec: ModelSpec
+    family: Family
     left_out: LeftOut = field(default_factory=LeftOut)
-    fits: dict[str, Fit] = field(default_factory=dict)
+    fits: dict[str, Fit[Any]] = field(default_factory=dict)
     flagged: Flagged | None = None
     screening_note: str = ""
     failure: Failure | None = None
@@ -46,13 +49,28 @@ class Case:
         self.flagged = None
 
 
-def fit_group(group: Group, spec: DatasetSpec) -> list[Case]:
-    cases = [Case(name, model) for name, model in spec.fitted_models.items()]
-    for case in cases:
-        with case.guarded():
-            frame, case.left_out = complete_rows(case.spec, group.frame)
-            if case.name in group.problems:
-                case.fail(group.problems[case.name])
-                continue
-            case.fits["all"] = fit_sample(draw_sample(case.spec, frame, case.left_out))
+def _sample(case: Case, group: Group) -> Sample | None:
+    with case.guarded():
+        frame, case.left_out = complete_rows(case.spec, group.frame)
+        if case.name not in group.problems:
+            return draw_sample(case.family, case.spec, frame, case.left_out)
+        case.fail(group.problems[case.name])
+    return None
+
+
+def _fit_model(name: str, spec: ModelSpec, groups: list[Group]) -> list[Case]:
+    family = FAMILIES[spec.family]
+    cases = [Case(name, spec, family) for _ in groups]
+    drawn = [(case, sample) for case, group in zip(cases, groups) if (sample := _sample(case, group))]
+    for (case, _), fit in zip(drawn, family.fit_all([sample for _, sample in drawn])):
+        if isinstance(fit, Exception):
+            case.fail(Failure.of(fit))
+        else:
+            case.fits["all"] = fit
     return cases
+
+
+def fit_groups(groups: list[Group], spec: DatasetSpec) -> list[list[Case]]:
+    """For each group, its models."""
+    by_model = [_fit_model(name, model, groups) for name, model in spec.fitted_models.items()]
+    return [[cases[index] for cases in by_model] for index in range(len(groups))]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitbook.arrays import Integers
-from fitbook.load.header import Line
+from fitbook.load.header import FileLine
 from fitbook.load.summary_labels import labels_among
 
 _CHUNK_LINES = 20_000
@@ -34,13 +34,13 @@ class Body:
     lines: Integers = field(default_factory=lambda: np.zeros(0, int))
     filled_counts: Integers = field(default_factory=lambda: np.zeros(0, int))
     columns: dict[int, pa.Array] = field(default_factory=dict)  # by position
-    whole_rows: dict[int, Line] = field(default_factory=dict)
+    whole_rows: dict[int, FileLine] = field(default_factory=dict)
     gaps: list[int] = field(default_factory=list)  # rows that follow an empty line
     labels: list[Label] = field(default_factory=list)
     short_lines: list[int] = field(default_factory=list)  # they end before a needed column
     first_long_row: int | None = None  # it has more cells than the header
 
-    def between(self, start: int, stop: int) -> list[Line]:
+    def between(self, start: int, stop: int) -> list[FileLine]:
         return [self.whole_rows[row] for row in range(start, stop) if row in self.whole_rows]
 
 
@@ -51,7 +51,7 @@ def _rows_to_keep(gaps: Integers, size: int) -> set[int]:
     return rows
 
 
-def read_body(lines: Iterator[Line], header: list[str], needed: Collection[int], extra: Collection[int]) -> Body:
+def read_body(lines: Iterator[FileLine], header: list[str], needed: Collection[int], extra: Collection[int]) -> Body:
     """`needed` and `extra` are the positions of the columns to keep."""
     body = Body()
     parts: dict[int, list[pa.Array]] = {position: [] for position in (*needed, *extra)}

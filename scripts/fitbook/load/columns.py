@@ -14,6 +14,7 @@ from fitbook.load import percentages
 from fitbook.load.cell_problems import LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
+from fitbook.load.needs import dilution_columns
 from fitbook.load.numbers import Numbers, matches, read_numbers
 from fitbook.load.table import Table
 from fitbook.words import fold, listing, quote
@@ -51,6 +52,21 @@ def _with_levels(column: Column, cells: pa.Array, absent: Mask, listed: Sequence
     levels = {level: code for code, level in enumerate(dict.fromkeys([*listed, *(text for *_, text in order)]))}
     recode = np.array([*(levels[text] for text in texts), -1], np.int32)
     return replace(column, codes=recode[codes], levels=tuple(levels), listed=len(listed) or None)
+
+
+def level_named(levels: Sequence[str], typed: str) -> int | None:
+    """The level that a config means: spelt alike or, failing that, of the same number or but for case."""
+    tests = (typed.__eq__, lambda level: _float(level) == _float(typed), lambda level: fold(level) == fold(typed))
+    return next((code for test in tests for code, level in enumerate(levels) if test(level)), None)
+
+
+def _with_first_level(column: Column, typed: str) -> Column:
+    first = level_named(column.levels[: column.listed], typed)
+    if not first:
+        return column
+    order = [first, *range(first), *range(first + 1, len(column.levels))]
+    recode = np.append(np.argsort(order), -1).astype(np.int32)
+    return replace(column, codes=recode[column.codes], levels=tuple(column.levels[code] for code in order))
 
 
 def _holds_numbers(present: pa.Array, numeric: Mask) -> bool:
@@ -128,9 +144,13 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
     listed = spec.factors.get(name)
     if listed is None and name in table.levels:
         listed = [level for level in table.levels[name] if level and level not in spec.missing]
+    if listed is None and name in spec.reference:
+        listed = []
     numbers = read_numbers(cells, table.delimiter, spec.decimal, table.sample)
     absent = _absent(cells, numbers, spec, listed or ())
     numbers.values[absent] = np.nan
+    if name in dilution_columns(spec):
+        return _with_levels(Column("factor", numbers.values), cells, absent, None), []
     column, conventions = _by_content(cells, numbers, absent, table, spec)
     if listed is not None:
         if column.kind != "number" or numbers.percent.any():
@@ -138,6 +158,8 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
         column = replace(column, kind="factor")
     if labelled or column.kind == "factor" or (np.isnan(column.values) & ~absent).any():
         column = _with_levels(column, cells, absent, listed)
+    if name in spec.reference:
+        column = _with_first_level(column, spec.reference[name])
     if 0 < len(column.levels) <= 6 and all(fold(level) in _TRUTH for level in column.levels):
         truth = np.array([*(_TRUTH[fold(level)] for level in column.levels), np.nan])
         column = replace(column, values=truth[column.codes])

@@ -7,7 +7,7 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.body import NEARBY_ROWS, Body, Label, read_body
 from fitbook.load.footer import are_totals, note_rows, summary_rows
-from fitbook.load.header import Line, is_datum, is_units
+from fitbook.load.header import FileLine, is_datum, is_units
 from fitbook.load.numbers import read_numbers
 from fitbook.load.second_table import second_tables
 from fitbook.load.subtotals import find_subtotals, subtotal_doubt
@@ -18,7 +18,7 @@ from fitbook.words import listing, quote
 _Positions = dict[str, list[int]]  # of each wanted name; several if its header is repeated
 
 
-def _without_units(table: Table, below: list[Line]) -> list[Line]:
+def _without_units(table: Table, below: list[FileLine]) -> list[FileLine]:
     if len(below) < 2:
         return below
     (line, first), (_, second) = below[:2]
@@ -65,7 +65,7 @@ def _refuse_long_row(table: Table, body: Body, header: list[str], stop: int) -> 
 def _find_end(
     table: Table,
     body: Body,
-    head: list[Line],
+    head: list[FileLine],
     header: list[str],
     positions: _Positions,
     request: Request,
@@ -107,7 +107,7 @@ def _refuse_replicates(table: Table, body: Body, unnamed: _Positions, where: str
 
 
 def cut_table(
-    table: Table, head: list[Line], header_index: int, rest: Iterator[Line], request: Request, spec: DatasetSpec
+    table: Table, head: list[FileLine], header_index: int, rest: Iterator[FileLine], request: Request, spec: DatasetSpec
 ) -> Table:
     """Fill the table from a file's first lines, among which is the header, and the rest of them."""
     header_line, header = head[header_index]
@@ -117,7 +117,7 @@ def cut_table(
         table.notes.append(f"The header is {table.line_word} {header_line}; the text above it was skipped.")
     below = _without_units(table, head[header_index + 1 :])
     table.sample = [cell.strip() for _, cells in below[:100] for cell in cells[:200]]
-    lines: Iterator[Line] = chain(below, rest)
+    lines: Iterator[FileLine] = chain(below, rest)
     if last_line := spec.last_line:
         lines = takewhile(lambda entry: entry[0] <= last_line, lines)
     unnamed = {

@@ -10,7 +10,7 @@ from fitbook.arrays import Integers
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
-from fitbook.load.columns import type_columns
+from fitbook.load.columns import level_named, type_columns
 from fitbook.load.files import read_table
 from fitbook.load.frame import Frame
 from fitbook.load.groups import incomplete, split
@@ -91,8 +91,16 @@ class Loader:
             )
         excluded = np.isin(frame.rows, list(reasons))
         kept = kept_rows(frame, self.spec, excluded, doubts)
-        for name in self.spec.factors:
-            self.origin.levels[name] = set(map(fold, frame.columns[name].take(kept).compact().levels))
+        levels = {
+            name: frame.columns[name].take(kept).compact().levels for name in (*self.spec.factors, *self.spec.reference)
+        }
+        self.origin.levels = {name: set(map(fold, found)) for name, found in levels.items()}
+        for name, first in self.spec.reference.items():
+            if level_named(levels[name], first) is None:
+                raise DataError(
+                    f"{frame.source}: no row in use has the reference level of {quote(name)}.",
+                    f"It is {quote(first)}, and the levels are {listing(map(quote, levels[name]))}.",
+                )
         for name in self.spec.by:
             frame.having({name: frame.columns[name]}).take(kept).factor(name)
 

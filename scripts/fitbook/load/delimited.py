@@ -11,7 +11,7 @@ from fitbook.config.schema import DELIMITERS, DatasetSpec
 from fitbook.encoding import ENCODINGS, encoding_of
 from fitbook.errors import DataError
 from fitbook.load.cut import cut_table
-from fitbook.load.header import HEAD_LINES, Line, filled, find_header
+from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
 from fitbook.words import quote
@@ -19,7 +19,7 @@ from fitbook.words import quote
 csv.field_size_limit(limits.CONFIG_BYTES)
 
 
-def _lines(source: Source, encoding: str, delimiter: str) -> Iterator[Line]:
+def _lines(source: Source, encoding: str, delimiter: str) -> Iterator[FileLine]:
     """Each record with the line on which it starts."""
     text = io.TextIOWrapper(io.BytesIO(source.data), encoding)
     line = 1

@@ -7,14 +7,14 @@ import numpy as np
 
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import NEVER_CALCULATED
-from fitbook.load.header import Line, filled, is_datum
+from fitbook.load.header import FileLine, filled, is_datum
 from fitbook.load.numbers import read_numbers
 from fitbook.load.summary_labels import is_bare_summary
 from fitbook.load.table import Table
 from fitbook.words import fold, quote
 
 
-def note_rows(tail: Sequence[Line]) -> int:
+def note_rows(tail: Sequence[FileLine]) -> int:
     """How many of these last rows are notes, set apart from the data by an empty line or a comment sign."""
     first = len(tail)
     for index in range(len(tail) - 1, 0, -1):
@@ -28,7 +28,7 @@ def note_rows(tail: Sequence[Line]) -> int:
     return len(tail) - first
 
 
-def summary_rows(tail: Sequence[Line]) -> int:
+def summary_rows(tail: Sequence[FileLine]) -> int:
     """How many of these last rows begin with the name of a statistic."""
     first = len(tail)
     while first > 1 and is_bare_summary(filled(tail[first - 1][1])[0]):
@@ -50,7 +50,7 @@ def _summarises(table: Table, first: int) -> bool:
     return False
 
 
-def are_totals(table: Table, rows: Sequence[Line], first: int, head: Sequence[Line]) -> bool:
+def are_totals(table: Table, rows: Sequence[FileLine], first: int, head: Sequence[FileLine]) -> bool:
     """Whether `rows`, which start at the table's row `first`, are its totals and not rows of a level called Total."""
     labels = [fold(filled(cells)[0]).rstrip(":. ") for _, cells in rows]
     totals = [label for label in labels if re.search("total|sum|gesamt|mean|av|mittel", label)]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from fitbook.errors import MissingColumnError
 from fitbook.words import fold, listing, quote, suggest
 
-Line = tuple[int, list[str]]
+FileLine = tuple[int, list[str]]
 HEAD_LINES = 500
 _DATUM = re.compile(r"[+\-−]?[.,]?\d[\d\s.,'’:/+\-−TZeE]*")
 _UNIT = re.compile(
@@ -29,7 +29,7 @@ def is_units(cells: Sequence[str]) -> bool:
     return bool(named) and all(map(_UNIT.fullmatch, named))
 
 
-def _by_shape(head: Sequence[Line]) -> int:
+def _by_shape(head: Sequence[FileLine]) -> int:
     """The last line of names above the first line that looks like the data below it."""
     width = Counter(len(filled(cells)) for _, cells in head[-20:]).most_common(1)[0][0]
     wide = [index for index, (_, cells) in enumerate(head) if len(set(filled(cells))) >= min(width, 2)] or [0]
@@ -42,7 +42,7 @@ def _by_shape(head: Sequence[Line]) -> int:
     return next((index for index in reversed(named) if len(filled(head[index][1])) == widest), wide[0])
 
 
-def find_header(head: Sequence[Line], wanted: Collection[str], line: int | None) -> tuple[tuple[int, ...], int]:
+def find_header(head: Sequence[FileLine], wanted: Collection[str], line: int | None) -> tuple[tuple[int, ...], int]:
     """How convincing the header is, for choosing among delimiters and sheets, and its index in `head`."""
     keys = set(map(fold, wanted))
     best, index = (0, 0), 0

@@ -19,9 +19,15 @@ def _in_same_file(spec: DatasetSpec) -> list[Unknowns]:
     return [model.unknowns for model in spec.models.values() if model.unknowns and model.unknowns.in_same_file]
 
 
+def dilution_columns(spec: DatasetSpec) -> set[str]:
+    """Those that serve for nothing else. They are kept as text, in which 1:25 is no time of day."""
+    dilutions = {dilution_column(model.unknowns) for model in spec.models.values() if model.unknowns}
+    return dilutions - {name for model in spec.models.values() for name in model.columns}
+
+
 def request_for(spec: DatasetSpec) -> Request:
     wanted = [name for model in spec.models.values() for name in model.columns]
-    wanted += [*spec.by, *spec.factors, *names(parse(spec.filter or "1"))]
+    wanted += [*spec.by, *spec.factors, *spec.reference, *names(parse(spec.filter or "1"))]
     wanted += spec.correlations.columns if spec.correlations else []
     wanted += [name for unknowns in _in_same_file(spec) for name in (unknowns.sample, unknowns.dilution) if name]
     optional = [name for u in _in_same_file(spec) for name in (sample_column(u), dilution_column(u))]

@@ -11,7 +11,7 @@ import numpy as np
 
 from fitbook.load.body import FIRST_ROWS, NEARBY_ROWS, Body
 from fitbook.load.cell_problems import NEVER_CALCULATED, NO_VALUE
-from fitbook.load.header import Line, filled, is_datum
+from fitbook.load.header import FileLine, filled, is_datum
 from fitbook.load.summary_labels import is_bare_summary
 from fitbook.load.table import Doubt, Table
 from fitbook.words import fold
@@ -50,14 +50,14 @@ def _is_number(cell: str) -> bool:
     return is_datum(cell) or _NUMBER_WITH_SIGN.fullmatch(cell.strip()) is not None
 
 
-def _is_title(line: Line) -> bool:
+def _is_title(line: FileLine) -> bool:
     _, cells = line
     text, *others = set(filled(cells))
     # A title in merged cells is repeated in each of them.
     return not others and not _is_number(text) and not _STAND_IN.fullmatch(text.lstrip("#"))
 
 
-def _first_table(header: list[str], rows: Sequence[Line], missing: Collection[str]) -> _FirstTable:
+def _first_table(header: list[str], rows: Sequence[FileLine], missing: Collection[str]) -> _FirstTable:
     no_value = {*NO_VALUE, NEVER_CALCULATED, *missing}
     numbers: Counter[int] = Counter()
     others: Counter[int] = Counter()
@@ -97,7 +97,7 @@ def _is_heading(cells: list[str], first: _FirstTable) -> bool:
     return any((position, word.rstrip(digits)) not in stems for position, word in first.words(cells).items())
 
 
-def _is_another_table(titles: list[Line], rows: list[Line], first: _FirstTable) -> bool:
+def _is_another_table(titles: list[FileLine], rows: list[FileLine], first: _FirstTable) -> bool:
     (_, top), *below = rows
     if below and _is_header(top, below[0][1], first):
         return True

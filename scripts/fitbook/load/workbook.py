@@ -14,7 +14,7 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import NEVER_CALCULATED
 from fitbook.load.cut import cut_table
-from fitbook.load.header import HEAD_LINES, Line, filled, find_header
+from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
 from fitbook.load.sheets import ods, xlsx
 from fitbook.load.sheets.cells import cell_text, may_be_elapsed, restore_durations, restore_elapsed
 from fitbook.load.sheets.package import Package, Position, Range
@@ -66,7 +66,7 @@ def _values(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
 
 
-def _lines(values: list[list[Any]], merges: Collection[Range]) -> list[Line]:
+def _lines(values: list[list[Any]], merges: Collection[Range]) -> list[FileLine]:
     """The rows that hold anything."""
     rows = [list(map(cell_text, row)) for row in values]
     for (top, left), (bottom, right) in merges:
@@ -117,7 +117,7 @@ def _true_values(sheet: CalamineSheet, package: Package) -> list[list[Any]]:
     return values
 
 
-def _with_marks(lines: list[Line], cells: Collection[Position]) -> list[Line]:
+def _with_marks(lines: list[FileLine], cells: Collection[Position]) -> list[FileLine]:
     """Mark formulas that have no result. A row of nothing else was empty until now."""
     rows = dict(lines)
     for row, column in cells:
@@ -127,7 +127,7 @@ def _with_marks(lines: list[Line], cells: Collection[Position]) -> list[Line]:
     return sorted(rows.items())
 
 
-def _read(source: Source, spec: DatasetSpec, request: Request) -> tuple[Table, list[Line], list[Position]]:
+def _read(source: Source, spec: DatasetSpec, request: Request) -> tuple[Table, list[FileLine], list[Position]]:
     """The empty table, the chosen sheet's rows, and its formulas that have no result."""
     package = _package(source)
     sparse = package.sparse_spans()

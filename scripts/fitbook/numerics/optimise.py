@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from fitbook.arrays import Floats, Response
 
@@ -81,7 +81,7 @@ class Problem:
 
     def _levenberg_marquardt(self, start: Floats, evaluations: int) -> Floats:
         """MINPACK's solver: fast, but it knows no bounds."""
-        return optimize.leastsq(
+        return scipy.optimize.leastsq(
             self.residuals,
             start,
             Dfun=self.jacobian,
@@ -93,7 +93,7 @@ class Problem:
 
     def _trust_region(self, start: Floats, evaluations: int) -> Floats:
         """The reflective solver: slower and safer. It stays just inside its bounds, so the last gap is closed here."""
-        result = optimize.least_squares(
+        result = scipy.optimize.least_squares(
             self.residuals,
             start,
             self.jacobian,

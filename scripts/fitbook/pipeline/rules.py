@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from fitbook.config.schema import Config
-from fitbook.config.validate import read_config, validate
 from fitbook.errors import ConfigError
 from fitbook.pipeline import jobs, workers
 from fitbook.pipeline.outcome import Outcome
@@ -17,6 +16,7 @@ from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at, run_folder
 from fitbook.pipeline.stopping import stop_on_signal
 from fitbook.publish.output import Output
 from fitbook.resources import DEFAULT_CONFIG
+from fitbook.validation.validate import read_config, validate
 
 # The config keys through which `fitbook run` speaks to the Snakefile.
 LAUNCHED = "fitbook_run"  # the run that it has planned

@@ -10,9 +10,9 @@ import numpy as np
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.stage import diagnose_group
 from fitbook.errors import Failure
-from fitbook.findings import GroupFindings
-from fitbook.fit.stage import Case, fit_group
+from fitbook.fit.stage import Case, fit_groups
 from fitbook.load.dataset import Group, Origin
+from fitbook.results.findings import GroupFindings
 from fitbook.screen.stage import screen_case
 
 _FITS_PER_PART = 24
@@ -32,8 +32,8 @@ class Part:
 
     def failures(self) -> set[Failure]:
         """Those of its models and correlations."""
-        rows = [row for group in self.findings for row in group.statuses()]
-        found = [*(case.failure for cases in self.cases for case in cases), *(row.get("failure") for row in rows)]
+        found = [case.failure for cases in self.cases for case in cases]
+        found += [status.failure for group in self.findings for status in group.statuses()]
         return {failure for failure in found if failure}
 
 
@@ -53,7 +53,7 @@ def into_parts(dataset: Dataset, origin: Origin, groups: list[Group]) -> list[Pa
 
 
 def fit(part: Part) -> None:
-    part.cases = [fit_group(group, part.dataset.spec) for group in part.groups]
+    part.cases = fit_groups(part.groups, part.dataset.spec)
 
 
 def screen(part: Part) -> None:

@@ -89,7 +89,7 @@ def _join_tables(collected: Iterable[tuple[Entry, dict[str, bytes] | None]], sta
             entries.append(entry)
             if tables is None:
                 complete = False
-                row = {"status": "failed", "message": entry["problems"][0]}
+                row = ("", "", "failed", entry["problems"][0])
                 tables = {"status": table_text("status", entry["name"], [row])[len(_HEADERS["status"]) :]}
             for table, rows in tables.items():
                 joined[table].write(rows)

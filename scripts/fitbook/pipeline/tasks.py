@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import DataError, Failure
 from fitbook.load.dataset import Loader, Origin
 from fitbook.pipeline.fingerprint import Item, hash_of
@@ -16,7 +17,7 @@ from fitbook.publish.manifest import Manifest
 from fitbook.publish.outdated import keep_last_good, mark_in_place
 from fitbook.publish.published import published
 from fitbook.render.overview import problem_lines
-from fitbook.render.stage import dataset_statuses, write_dataset, write_page
+from fitbook.render.stage import write_dataset, write_page
 
 __all__ = ["advance", "give_up", "load", "publish", "publish_failure", "quiet_numerics", "render_page", "summarize"]
 
@@ -55,12 +56,13 @@ def _publish(run: Run, item: Item, parts: list[Part], staged: Path) -> None:
     first, output, name = parts[0], run.output, item.dataset.name
     assert first.origin
     pages = [part.findings for part in parts if part.findings]
-    overview = write_dataset(staged, item.dataset, first.origin, pages, first.failure)
+    findings = diagnose_dataset(item.dataset, first.origin, [group for page in pages for group in page], first.failure)
+    overview = write_dataset(staged, item.dataset, first.origin, pages, findings)
     read = first.origin.digests
     overview["sha256"] = read.get(str(item.dataset.path))
     overview["side_files"] = {Path(path).name: digest for path, digest in list(read.items())[1:]}
-    statuses = dataset_statuses([group for page in pages for group in page], first.failure)
-    failures = [row["failure"] for row in statuses if "failure" in row]
+    statuses = findings.statuses
+    failures = [status.failure for status in statuses if status.failure]
     fingerprint = "" if any(failure.transient for failure in failures) else item.fingerprint(read)
     manifest = Manifest(fingerprint, {}, run.command, overview, name=name, origin=_origin(run, item))
     if not overview["has_results"]:

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fitbook.findings import GroupFindings, ModelFindings
-from fitbook.render import numbers
-from fitbook.render.attention import attention
-from fitbook.render.calibration_tables import unknown_rows, unknowns_table
-from fitbook.render.document import Block, Figure, Figures, Paragraph, Table
+from fitbook.render.calibration_tables import unknowns_table
+from fitbook.render.document import Block, Figure, Figures, Paragraph, TableBlock
 from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure
-from fitbook.render.labels import Labels
-from fitbook.render.model_tables import ModelTables
-from fitbook.render.overview import STATUSES
-from fitbook.render.sentences import KeyEstimate, dose_unit, instead_of_number, key_estimates, unknowns_sentence
-from fitbook.render.tabulate import ESTIMATE, R_SQUARED, confidence, tabulate, whole, words
-from fitbook.tables import Row
+from fitbook.render.sentences import unknowns_sentence
+from fitbook.render.tabulate import ESTIMATE, R_SQUARED, SIZE, confidence, tabulate, whole, words
+from fitbook.results.answers import KeyEstimate
+from fitbook.results.estimates import Estimate, Flag
+from fitbook.results.findings import GroupFindings
+from fitbook.results.judgements import Concern, State
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
+from fitbook.wording.remarks import remark
 from fitbook.words import count, listing
 
 
@@ -25,113 +25,103 @@ class AcrossGroups:
     """One model in all groups."""
 
     def __init__(self, name: str, groups: list[GroupFindings], by: str, labels: Labels, level: float) -> None:
-        self.name, self.by, self.labels, self.level = name, by, labels, level
-        self.models: dict[str, ModelFindings] = {
-            g.name: model for g in groups for model in g.models if model.name == name
-        }
-        self.attention = {
-            group: [item for item in attention(model, labels) if item.tone == "warn"]
-            for group, model in self.models.items()
-        }
+        self.name = name
+        self.by = by
+        self.labels = labels
+        self.level = level
+        self.models = {group.name: model for group in groups for model in group.models if model.name == name}
+        self.fits = {group: model.headline for group, model in self.models.items() if not model.failed}
         self.estimates: dict[str, dict[str, KeyEstimate]] = {}
         for group, model in self.models.items():
-            for estimate in key_estimates(model, labels):
-                self.estimates.setdefault(estimate.label, {})[group] = estimate
+            for key in model.key_estimates:
+                self.estimates.setdefault(key.label, {})[group] = key
 
     def _range(self, label: str, found: dict[str, KeyEstimate]) -> Iterator[str]:
-        usable = {group: item.row for group, item in found.items() if not item.row["flag"]}
-        if ranked := sorted(usable, key=lambda group: usable[group]["estimate"]):
-            unit = dose_unit(self.models[ranked[0]], self.labels) if found[ranked[0]].is_dose else ""
+        usable = {group: key.value for group, key in found.items() if not key.value.flag}
+        if ranked := sorted(usable, key=lambda group: usable[group].estimate):
+            unit = self.labels.unit(usable[ranked[0]].unit_of)
             low, high = (f"{numbers.estimate(usable[group])}{unit} ({group})" for group in (ranked[0], ranked[-1]))
             yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
-        if flat := sum(item.row["flag"] == "no_effect" for item in found.values()):
+        if flat := sum(key.value.flag is Flag.NO_EFFECT for key in found.values()):
             yield f"There is no dose effect in {count(flat, 'group')}."
         if unsupported := len(found) - len(usable) - flat:
             yield f"In {count(unsupported, 'group')} the data do not support a value."
 
     def sentence(self) -> str:
-        statuses = Counter(model.status["status"] for model in self.models.values())
-        trouble = listing(f"{statuses[status]:,} {status}" for status in STATUSES[:2] if statuses[status])
+        states = Counter(model.status.status for model in self.models.values())
+        trouble = listing(f"{states[state]:,} {state}" for state in (State.FAILED, State.REJECTED) if states[state])
         size = count(len(self.models), "group") + (f", of which {trouble}" if trouble else "")
         parts = [f"Model {self.name} was fitted to each {self.by}: {size}."]
         if self.estimates:
             parts += self._range(*next(iter(self.estimates.items())))
-        unknowns = [row for model in self.models.values() for row in model.rows("unknowns")]
-        return " ".join(parts) + unknowns_sentence(unknowns)
+        return " ".join(parts) + unknowns_sentence([unknown for fit in self.fits.values() for unknown in fit.unknowns])
 
-    def warnings(self, named: bool) -> list[Paragraph]:
+    def warnings(self, named: bool) -> list[Concern]:
         """Each warning once, with the groups that have it."""
-        groups: dict[str, list[str]] = {}
-        for group, items in self.attention.items():
-            for item in items if not self.models[group].passed_over else ():
-                groups.setdefault(item.text, []).append(group)
+        groups: dict[Concern, list[str]] = {}
+        for group, model in self.models.items():
+            for concern in () if model.passed_over else model.warnings:
+                groups.setdefault(concern, []).append(group)
         prefix = f"{self.name}, " if named else ""
-        return [Paragraph(f"{prefix}{self.by} {listing(names, 4)}: {text}", "warn") for text, names in groups.items()]
+        return [concern.about(f"{prefix}{self.by} {listing(names, 4)}") for concern, names in groups.items()]
 
-    def unknowns(self) -> Table:
-        tables = {group: ModelTables(model, self.labels, self.level) for group, model in self.models.items()}
-        rows = [row | {"group": group} for group, own in tables.items() for row in unknown_rows(own)]
-        return unknowns_table(next(iter(tables.values())), rows, self.by)
+    def unknowns(self) -> TableBlock | None:
+        return unknowns_table(
+            {group: fit.unknowns for group, fit in self.fits.items()}, self.labels, self.level, self.by
+        )
 
     def _figure(self, label: str, usable: dict[str, KeyEstimate]) -> Figure:
-        names, axis = list(usable), label
-        if is_dose := usable[names[0]].is_dose:
-            names.sort(key=lambda group: usable[group].row["estimate"])
-            unit = dose_unit(self.models[names[0]], self.labels).strip()
-            axis += f" ({unit})" if unit else ""
+        names = list(usable)
+        first = usable[names[0]]
+        if first.is_dose:
+            names.sort(key=lambda group: usable[group].value.estimate)
+        unit = self.labels.unit(first.value.unit_of).strip()
         caption = f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
         if absent := len(self.models) - len(usable):
             caption += f" Left out, with no usable value: {count(absent, 'group')}."
-        rows = [usable[group].row for group in names]
-        logarithmic = is_dose and all(row["conf_low"] > 0 for row in rows)
+        rows = [usable[group].value for group in names]
+        logarithmic = first.is_dose and all(row.conf_low > 0 for row in rows)
+        axis = f"{label} ({unit})" if unit else label
         return forest_figure(f"{self.name}-{label}-by-group", names, rows, axis, caption, logarithmic)
 
     def figures(self) -> list[Figures]:
         figures = []
         for label, found in list(self.estimates.items())[:3]:
-            if usable := {group: item for group, item in found.items() if not item.row["flag"]}:
+            if usable := {group: key for group, key in found.items() if not key.value.flag}:
                 figures.append(Figures([self._figure(label, usable)]))
         return figures
 
     def small_multiples(self) -> list[Block]:
-        drawn = {group: model.series.trends for group, model in self.models.items() if model.series}
-        figures = [
-            replace(
-                fit_figure(self.models[group], trends[0], self.labels, self.level, THIRD, group),
-                name=f"{group}-{self.name}-small",
-            )
-            for group, trends in drawn.items()
-            if len(trends) == 1
-        ]
+        figures = []
+        for group, model in self.models.items():
+            if model.series and len(model.series.trends) == 1:
+                figure = fit_figure(model, model.series.trends[0], self.labels, self.level, THIRD, group)
+                figures.append(replace(figure, name=f"{group}-{self.name}-small"))
         caption = Paragraph(f"Model {self.name} in each group, on its own axes. Crosses are flagged rows.", "note")
         return [Figures(figures, 3), caption] if figures else []
 
-    def _row(self, group: str, found: dict[str, KeyEstimate]) -> Row:
-        model = self.models[group]
-        row: Row = {"group": group, "status": model.status["status"]}
-        row["warnings"] = None if model.failed else len(self.attention[group])
-        row |= {} if model.failed else {key: model.measures().get(key) for key in ("n", "r_squared")}
-        if group in found and (own := found[group].row)["flag"] in ("", "at_bound"):
-            return own | row
-        return row | ({"remark": instead_of_number(own, model, self.labels)} if group in found else {})
-
-    def table(self, links: dict[str, str]) -> Table:
+    def table(self, links: dict[str, str]) -> TableBlock:
         label, found = next(iter(self.estimates.items()), ("", {}))
-        rows = sorted((self._row(group, found) for group in self.models), key=lambda row: STATUSES.index(row["status"]))
-        columns = [words(self.by, "group"), words("Status", "status")]
-        columns += [
-            whole("n", "n"),
-            ESTIMATE._replace(header=label),
-            confidence(self.level),
-            R_SQUARED,
-            whole("Warnings", "warnings"),
+        values: dict[str, Estimate] = {group: key.value for group, key in found.items()}
+        measures = {group: fit.measures for group, fit in self.fits.items()}
+        remarks = {group: remark(value, self.labels) for group, value in values.items() if not value.printable}
+        groups = sorted(self.models, key=lambda group: self.models[group].status.severity)
+        columns = [
+            words(self.by, str),
+            words("Status", lambda group: self.models[group].status.status.value),
+            SIZE.of(measures.get),
+            ESTIMATE.titled(label).of(values.get),
+            confidence(self.level).of(values.get),
+            R_SQUARED.of(measures.get),
+            whole("Warnings", lambda group: len(self.models[group].warnings) if group in self.fits else None),
+            words("Remark", lambda group: remarks.get(group, "")),
         ]
         table = tabulate(
             f"Model {self.name} by {self.by}",
-            rows,
-            [*columns, words("Remark", "remark")],
+            groups,
+            columns,
             file="status",
-            marked=lambda row: row["status"] != "ok",
+            marked=lambda group: self.models[group].status.status is not State.OK,
         )
-        table.links = [links[row["group"]] for row in rows[: len(table.rows)]]
+        table.links = [links[group] for group in groups[: len(table.rows)]]
         return table

@@ -1,68 +1,43 @@
 """The tables of a standard curve."""
 
-from fitbook.diagnose.calibration import CV_LIMIT, RECOVERY_LIMITS
-from fitbook.render import numbers
-from fitbook.render.document import Table
-from fitbook.render.model_tables import ModelTables
-from fitbook.render.tabulate import (
-    ESTIMATE,
-    Column,
-    confidence,
-    decimals,
-    number,
-    tabulate,
-    whole,
-    words,
-)
-from fitbook.tables import Row
+from fitbook.diagnose.flags import CV_LIMIT, RECOVERY_LIMITS
+from fitbook.render.document import TableBlock
+from fitbook.render.tabulate import ESTIMATE, confidence, decimals, number, tabulate, whole, words
+from fitbook.results.estimates import Flag, Standard, Unknown
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
+from fitbook.wording.remarks import unknown_remark
+
+_REMARKS = {Flag.NONE: "", Flag.OFF_CURVE: "a replicate is off the curve", Flag.OUT_OF_TOLERANCE: "out of tolerance"}
+_REPLICATES = whole("n", lambda row: row.replicates)
 
 
-def unknown_rows(tables: ModelTables) -> list[Row]:
-    limits = {
-        row["quantity"]: row["estimate"]
-        for row in tables.model.rows("quantities")
-        if row["quantity"] in ("LLOQ", "ULOQ") and not row["flag"]
-    }
-    rows = tables.supported(tables.model.rows("unknowns"), "standard")
-    for row in rows:
-        if limits and not row["flag"] and not limits["LLOQ"] <= row["estimate"] / row["dilution"] <= limits["ULOQ"]:
-            row["remark"] = "outside the quantifiable range"
-    return rows
+def unknowns_table(by_group: dict[str, list[Unknown]], labels: Labels, level: float, by: str = "") -> TableBlock | None:
+    rows = [(group, unknown) for group, unknowns in by_group.items() for unknown in unknowns]
+    if not rows:
+        return None
+    predictor = rows[0][1].unit_of
+    assert predictor
+    columns = [words("Sample", lambda row: row.name), _REPLICATES, number("Reading", lambda row: row.response)]
+    note = "Intervals include the noise of the readings as well as the fit's uncertainty."
+    if any(unknown.dilution != 1 for _, unknown in rows):
+        columns.append(number("Dilution", lambda row: row.dilution, numbers.plain))
+        note += " Results are multiplied by the dilution."
+    remark = words("Remark", lambda row: unknown_remark(row, labels))
+    columns += [ESTIMATE.titled(labels.of(predictor, with_unit=True)), confidence(level), remark]
+    columns = [words(by, lambda row: row[0]), *(column.of(lambda row: row[1]) for column in columns)]
+    return tabulate("Unknowns", rows, columns, note, "unknowns", columns[-1].cell)
 
 
-def unknowns_table(tables: ModelTables, rows: list[Row], by: str = "") -> Table:
-    diluted = any(row["dilution"] != 1 for row in rows)
+def standards_table(standards: list[Standard]) -> TableBlock:
     columns = [
-        words(by, "group"),
-        Column("Sample", lambda row: row["sample"] or str(row["point"]), False),
-        whole("n", "replicates"),
-        number("Reading", "response"),
+        number("Nominal", lambda row: row.nominal, numbers.plain),
+        _REPLICATES,
+        number("Back-calculated", lambda row: row.estimate),
+        decimals("Recovery (%)", lambda row: row.recovery, 1),
+        decimals("CV (%)", lambda row: row.cv, 1),
+        words("Remark", lambda row: _REMARKS[row.flag]),
     ]
-    columns += [number("Dilution", "dilution", numbers.plain)] if diluted else []
-    columns += [
-        ESTIMATE._replace(header=tables.labels.full([*tables.spec.predictors, ""][0])),
-        confidence(tables.level),
-        words("Remark", "remark"),
-    ]
-    note = "Intervals include the noise of the readings as well as the fit's uncertainty." + (
-        " Results are multiplied by the dilution." if diluted else ""
-    )
-    return tabulate("Unknowns", rows, columns, note, "unknowns", lambda row: row["remark"])
-
-
-def standards_table(tables: ModelTables) -> Table:
-    remarks = {"": "", "off_curve": "a replicate is off the curve", "out_of_tolerance": "out of tolerance"}
-    columns = [
-        number("Nominal", "nominal", numbers.plain),
-        whole("n", "replicates"),
-        number("Back-calculated", "estimate"),
-    ]
-    columns += [
-        decimals("Recovery (%)", "recovery", 1),
-        decimals("CV (%)", "cv", 1),
-        Column("Remark", lambda row: remarks[row["flag"]], False),
-    ]
-    note = (
-        f"The tolerance is a recovery of {RECOVERY_LIMITS[0]} to {RECOVERY_LIMITS[1]}% and a CV of at most {CV_LIMIT}%."
-    )
-    return tabulate("Standards", tables.model.rows("standards"), columns, note, "standards", lambda row: row["flag"])
+    low, high = RECOVERY_LIMITS
+    note = f"The tolerance is a recovery of {low} to {high}% and a CV of at most {CV_LIMIT}%."
+    return tabulate("Standards", standards, columns, note, "standards", lambda row: row.flag)

@@ -1,105 +1,88 @@
 """The tables of a model's outliers and checks."""
 
-from fitbook.config.families import CURVES, SIGMOIDS
-from fitbook.render import numbers
-from fitbook.render.document import Table
+from fitbook.models.family import CheckName
+from fitbook.render.document import TableBlock
 from fitbook.render.model_tables import FITS, ModelTables
 from fitbook.render.tabulate import (
     ESTIMATE,
     P_VALUE,
-    Column,
+    TableColumn,
     confidence,
     decimals,
+    printable,
     tabulate,
     whole,
     words,
 )
-from fitbook.tables import Row
+from fitbook.results.judgements import Check, Result
+from fitbook.wording import numbers
 from fitbook.words import listing, sentence
 
 CHECKS = {
-    "runs": "Runs test",
-    "lack_of_fit": "Lack of fit",
-    "reset": "RESET",
-    "shapiro_wilk": "Shapiro-Wilk",
-    "breusch_pagan": "Breusch-Pagan",
-    "levene": "Levene",
-    "welch": "Welch",
-    "durbin_watson": "Durbin-Watson",
-    "dispersion": "Dispersion",
-    "equal_slopes": "Equal slopes",
-    "vif": "VIF",
-    "leverage": "Leverage",
-    "cooks_distance": "Cook's distance",
-    "same_curve": "One curve for all",
-    "shared_parameter": "Shared parameter",
-    "parallelism": "Parallelism",
+    CheckName.RUNS: "Runs test",
+    CheckName.LACK_OF_FIT: "Lack of fit",
+    CheckName.RESET: "RESET",
+    CheckName.SHAPIRO_WILK: "Shapiro-Wilk",
+    CheckName.BREUSCH_PAGAN: "Breusch-Pagan",
+    CheckName.LEVENE: "Levene",
+    CheckName.WELCH: "Welch",
+    CheckName.DURBIN_WATSON: "Durbin-Watson",
+    CheckName.DISPERSION: "Dispersion",
+    CheckName.EQUAL_SLOPES: "Equal slopes",
+    CheckName.VIF: "VIF",
+    CheckName.LEVERAGE: "Leverage",
+    CheckName.COOKS_DISTANCE: "Cook's distance",
+    CheckName.SAME_CURVE: "One curve for all",
+    CheckName.SHARED_PARAMETER: "Shared parameter",
+    CheckName.PARALLELISM: "Parallelism",
 }
+_RESULTS = {Result.PASS: "Passed", Result.WARN: "Concern", Result.INFO: "Note"}
 
 
-def outlier_tables(tables: ModelTables) -> list[Table]:
-    flagged = [
-        whole("Row", "row"),
-        Column("Rule", lambda row: sentence(row["method"]).replace("Rout", "ROUT"), False),
-        decimals("Statistic", "statistic", 2),
-        decimals("Cut-off", "threshold", 2),
-    ]
-    refit = {row["term"]: row for row in tables.supported(tables.model.rows("coefficients", "refit"))}
-    first = [ESTIMATE._replace(header=FITS["all"]), confidence(tables.level)]
-    first += [] if tables.spec.family in SIGMOIDS else [P_VALUE]
-
-    def of_refit(column: Column) -> Column:
-        header = FITS["refit"] if column is first[0] else column.header
-        return Column(header, lambda row: column.cell(refit.get(row["term"], {})))
-
-    columns = [tables.term, *first, *map(of_refit, first)]
-    changed = dict(tables.model.changes)
-    both = tables.supported(tables.model.rows("coefficients", "all")) if refit else []
-    return [
-        tabulate("Flagged rows", tables.model.rows("outliers"), flagged, file="outliers"),
-        tabulate(
-            "Both fits side by side",
-            both,
-            columns,
-            file="coefficients",
-            marked=lambda row: row["term"] in changed,
-        ),
-    ]
-
-
-def _check_name(tables: ModelTables, row: Row) -> str:
-    term = row.get("term") or ""
-    return CHECKS[row["check"]] + (
-        f", {term if tables.spec.family in CURVES else tables.labels.effect(term)}" if term else ""
-    )
-
-
-def check_table(tables: ModelTables) -> Table:
-    rows = tables.model.rows("checks")
-    results = {"pass": "Passed", "warn": "Concern", "info": "Note"}
-    value = Column(
-        "Statistic",
-        lambda row: (
-            numbers.fixed(row["statistic"], 0) if row["check"] == "runs" else numbers.statistic(row["statistic"])
-        ),
-    )
+def flagged_table(tables: ModelTables) -> TableBlock:
     columns = [
-        Column("Check", lambda row: _check_name(tables, row), False),
-        Column("Result", lambda row: results[row["result"]], False),
-        value,
+        whole("Row", lambda row: row.row),
+        words("Rule", lambda row: sentence(row.method).replace("Rout", "ROUT")),
+        decimals("Statistic", lambda row: row.statistic, 2),
+        decimals("Cut-off", lambda row: row.threshold, 2),
+    ]
+    return tabulate("Flagged rows", tables.model.outliers, columns, file="outliers")
+
+
+def both_fits_table(tables: ModelTables) -> TableBlock | None:
+    model = tables.model
+    if "refit" not in model.fits:
+        return None
+    refit = {coefficient.term: coefficient for coefficient in model.fits["refit"].coefficients}
+    others = [confidence(tables.level), *([P_VALUE.of(printable)] if model.family.tests_parameters else [])]
+    columns = [tables.term, ESTIMATE.titled(FITS["all"]), *others]
+    columns += [column.of(lambda row: refit.get(row.term)) for column in (ESTIMATE.titled(FITS["refit"]), *others)]
+    changed = {change.term for change in model.changes}
+    rows = model.fits["all"].coefficients
+    return tabulate(
+        "Both fits side by side", rows, columns, file="coefficients", marked=lambda row: row.term in changed
+    )
+
+
+def _statistic(check: Check) -> str:
+    return numbers.fixed(check.statistic, 0) if check.check is CheckName.RUNS else numbers.statistic(check.statistic)
+
+
+def check_table(tables: ModelTables) -> TableBlock:
+    def name(check: Check) -> str:
+        return f"{CHECKS[check.check]}, {tables.labels.effect(check.term)}" if check.term else CHECKS[check.check]
+
+    columns = [
+        words("Check", name),
+        words("Result", lambda row: _RESULTS[row.result]),
+        TableColumn("Statistic", _statistic),
         P_VALUE,
-        words("Verdict", "verdict"),
+        words("Verdict", lambda row: row.verdict),
     ]
     reasons: dict[str, list[str]] = {}
-    for row in rows:
-        if row["result"] == "skipped":
-            reasons.setdefault(row["verdict"].removeprefix("Not checked: "), []).append(CHECKS[row["check"]])
-    note = " ".join(f"{listing(checks)} not applied: {reason}" for reason, checks in reasons.items())
-    return tabulate(
-        "Checks",
-        [row for row in rows if row["result"] != "skipped"],
-        columns,
-        note,
-        "checks",
-        lambda row: row["result"] == "warn",
-    )
+    for check in tables.fit.checks:
+        if check.result is Result.SKIPPED:
+            reasons.setdefault(check.finding, []).append(CHECKS[check.check])
+    note = " ".join(f"{listing(checks)} not applied: {reason}." for reason, checks in reasons.items())
+    rows = [check for check in tables.fit.checks if check.result is not Result.SKIPPED]
+    return tabulate("Checks", rows, columns, note, "checks", lambda row: row.result is Result.WARN)

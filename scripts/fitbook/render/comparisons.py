@@ -1,157 +1,89 @@
-"""The sections that set one group's models side by side, and its correlations."""
+"""The sections that set one group's models side by side."""
 
 from dataclasses import replace
 
-from fitbook.findings import GroupFindings
-from fitbook.render import numbers
 from fitbook.render.document import Block, Figures, Paragraph
 from fitbook.render.figures.fits import overlay_figure
-from fitbook.render.figures.groups import matrix_figure
-from fitbook.render.labels import Labels, flat
 from fitbook.render.tabulate import (
     ADJUSTED_R_SQUARED,
-    ESTIMATE,
     P_VALUE,
     R_SQUARED,
-    Column,
-    confidence,
+    STATISTIC,
     decimals,
     number,
     tabulate,
     whole,
     words,
 )
-from fitbook.tables import Row
-from fitbook.words import listing, sentence
+from fitbook.results.findings import GroupFindings, Ranking
+from fitbook.results.measures import ScanStep
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels, flat
+from fitbook.words import listing
+
+_AICC = decimals("AICc", lambda row: row.aicc, 1)
+_DEGREE = whole("Degree", lambda row: row.degree)
+_SCAN_COLUMNS = [
+    _DEGREE,
+    R_SQUARED,
+    ADJUSTED_R_SQUARED,
+    STATISTIC.titled("F of top term"),
+    P_VALUE,
+    _AICC,
+    number("PRESS", lambda row: row.press),
+    words("Remark", lambda row: "recommended" if row.recommended else ""),
+]
+_SCAN_NOTE = (
+    "All rows. R² can only rise with the degree; AICc and PRESS, the leave-one-out error, are lower for a better model."
+)
 
 
-def _gathered(group: GroupFindings, table: str, key: str) -> dict[str, list[Row]]:
-    found: dict[str, list[Row]] = {}
-    for model in group.models:
-        for row in model.rows(table, "all"):
-            found.setdefault(row[key], []).append(row | {"model": model.name, "findings": model})
-    return found
+def recommended(group: GroupFindings) -> list[ScanStep]:
+    return [model.scan for model in group.models if model.scan and model.scan.recommended]
 
 
-def scan_sentences(group: GroupFindings) -> dict[str, str]:
-    chosen = {
-        scan: row for scan, rows in _gathered(group, "scans", "scan").items() for row in rows if row["recommended"]
-    }
-    return {scan: f"Degree {row['degree']} is recommended: {row['reason']}." for scan, row in chosen.items()}
+def scan_sentence(chosen: ScanStep) -> str:
+    return f"Degree {chosen.degree} is recommended: {chosen.reason}."
 
 
-def scan_blocks(group: GroupFindings, labels: Labels) -> dict[str, list[Block]]:
-    sections: dict[str, list[Block]] = {}
-    for scan, rows in _gathered(group, "scans", "scan").items():
-        columns = [
-            whole("Degree", "degree"),
-            R_SQUARED,
-            ADJUSTED_R_SQUARED,
-        ]
-        columns += [
-            number("F of top term", "statistic", numbers.statistic),
-            P_VALUE,
-            decimals("AICc", "aicc", 1),
-            number("PRESS", "press"),
-        ]
-        columns.append(Column("Remark", lambda row: "recommended" if row["recommended"] else "", False))
-        equations = [
-            whole("Degree", "degree"),
-            Column("Equation", lambda row: flat(labels.equation(row["findings"], "all")), False),
-        ]
-        models = {f"Degree {row['degree']}": row["findings"] for row in rows}
-        figure = overlay_figure(models, next(f"Degree {row['degree']}" for row in rows if row["recommended"]), labels)
-        note = (
-            "All rows. R² can only rise with the degree; AICc and PRESS, the leave-one-out error, "
-            "are lower for a better model."
-        )
-        sections[scan] = [
-            Paragraph(scan_sentences(group)[scan]),
-            Figures([replace(figure, name=f"{group.name}-{scan}-degrees")] if figure else []),
-            tabulate("Degrees", rows, columns, note),
-            tabulate("Equations", rows, equations),
-        ]
-    return sections
-
-
-def rankings(group: GroupFindings) -> dict[str, list[Row]]:
-    """By response, best first. A scan on its own has its own section."""
-    found = _gathered(group, "comparisons", "response")
-    return {
-        response: sorted(rows, key=lambda row: row.get("rank", len(rows) + 1))
-        for response, rows in found.items()
-        if len({tuple(scan["scan"] for scan in row["findings"].rows("scans", "all")) or row["model"] for row in rows})
-        > 1
-    }
-
-
-def ranking_sentence(rows: list[Row]) -> str:
-    if "rank" not in rows[0]:
-        return "There are too few rows, or too little scatter, to rank the models by AICc."
-    close = [f"“{row['model']}”" for row in rows[1:] if row.get("delta_aicc", 9) < 2]
-    text = f"Of {len(rows)} models, “{rows[0]['model']}” ranks first by AICc"
-    return text + (f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well." if close else ".")
-
-
-def comparison_blocks(group: GroupFindings, labels: Labels, with_sentence: bool) -> list[Block]:
-    blocks: list[Block] = []
-    for response, rows in rankings(group).items():
-        columns = [
-            whole("Rank", "rank"),
-            words("Model", "model"),
-            decimals("AICc", "aicc", 1),
-            decimals("ΔAICc", "delta_aicc", 1),
-        ]
-        columns += [
-            decimals("Weight", "weight", 2),
-            number("PRESS", "press", lambda v: numbers.significant(v, 4)),
-            words("Tested against", "nested"),
-        ]
-        columns += [
-            number(
-                "F" if "press" in rows[0] and numbers.known(rows[0]["press"]) else "Statistic",
-                "statistic",
-                numbers.statistic,
-            ),
-            P_VALUE,
-        ]
-        note = (
-            f"Fitted to the same {rows[0]['n']:,} rows, flagged ones included. "
-            "Each test is against the largest model nested in that one."
-        )
-        blocks += [Paragraph(ranking_sentence(rows))] if with_sentence else []
-        blocks.append(tabulate(f"Models of {labels.short(response)}", rows, columns, note, "comparisons"))
-    return blocks
-
-
-def correlation_sentence(group: GroupFindings, labels: Labels) -> str:
-    rows = [row for row in group.tables["correlations"] if "estimate" in row]
-    if not rows:
-        return "No correlation is defined: each pair needs three complete rows, and values that vary."
-    top = max((row for row in rows if row["method"] == rows[0]["method"]), key=lambda row: abs(row["estimate"]))
-    return (
-        f"The {'strongest ' if len(group.scatter) > 2 else ''}{sentence(top['method'])} correlation, "
-        f"between {labels.short(top['x'])} and "
-        f"{labels.short(top['y'])}, is {numbers.fixed(top['estimate'], 2)} ({numbers.p_clause(top['p_value'])}, "
-        f"n = {top['n']:,})."
-    )
-
-
-def correlation_figure(group: GroupFindings, labels: Labels) -> Figures:
-    figure = matrix_figure(group.scatter, [labels.full(name) for name in group.scatter], group.tables["correlations"])
-    return Figures([replace(figure, name=f"{group.name}-correlations")])
-
-
-def correlation_table(group: GroupFindings, labels: Labels, level: float) -> Block:
-    pair = Column("Columns", lambda row: f"{labels.short(row['x'])} and {labels.short(row['y'])}", False)
-    columns = [
-        pair,
-        Column("Method", lambda row: sentence(row["method"]), False),
-        whole("n", "n"),
-        ESTIMATE,
-        confidence(level),
-        P_VALUE,
-        number("Covariance", "covariance"),
+def scan_blocks(group: GroupFindings, chosen: ScanStep, labels: Labels) -> list[Block]:
+    models = [model for model in group.models if model.scan and model.scan.scan == chosen.scan]
+    figure = overlay_figure({f"Degree {m.spec.degree}": m for m in models}, f"Degree {chosen.degree}", labels)
+    equations = [_DEGREE.of(lambda model: model.scan), words("Equation", lambda m: flat(labels.equation(m, "all")))]
+    return [
+        Paragraph(scan_sentence(chosen)),
+        Figures([replace(figure, name=f"{group.name}-{chosen.scan}-degrees")] if figure else []),
+        tabulate("Degrees", [model.scan for model in models], _SCAN_COLUMNS, _SCAN_NOTE),
+        tabulate("Equations", models, equations),
     ]
-    note = "Each pair uses the rows complete in both columns. The p-values are not adjusted for the number of pairs."
-    return tabulate("Correlations", group.tables["correlations"], columns, note, "correlations")
+
+
+def ranking_sentence(ranking: Ranking) -> str:
+    name, first = ranking.models[0]
+    if not first.rank:
+        return "There are too few rows, or too little scatter, to rank the models by AICc."
+    text = f"Of {len(ranking.models)} models, “{name}” ranks first by AICc"
+    if close := [f"“{name}”" for name in ranking.close]:
+        text += f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well"
+    return f"{text}."
+
+
+def ranking_table(ranking: Ranking, labels: Labels) -> Block:
+    first = ranking.models[0][1]
+    own = [
+        whole("Rank", lambda row: row.rank),
+        _AICC,
+        decimals("ΔAICc", lambda row: row.delta_aicc, 1),
+        decimals("Weight", lambda row: row.weight, 2),
+        number("PRESS", lambda row: row.press, lambda value: numbers.significant(value, 4)),
+        words("Tested against", lambda row: row.nested),
+        STATISTIC.titled("F" if numbers.known(first.press) else "Statistic"),
+        P_VALUE,
+    ]
+    columns = [column.of(lambda row: row[1]) for column in own]
+    columns.insert(1, words("Model", lambda row: row[0]))
+    note = (
+        f"Fitted to the same {first.n:,} rows, flagged ones included. "
+        "Each test is against the largest model nested in that one."
+    )
+    return tabulate(f"Models of {labels.short(ranking.response)}", ranking.models, columns, note, "comparisons")

@@ -5,9 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal
 
-Tone = Literal["plain", "lead", "note", "warn", "bad"]
+from fitbook.results.judgements import Severity
+from fitbook.wording.labels import Math
+
+_LONGEST_NAME = 150  # bytes of a figure's file name
+
+Tone = Literal["plain", "lead", "note"] | Severity
 
 
 @dataclass
@@ -25,7 +30,7 @@ class Callout:
 
 
 @dataclass
-class Table:
+class TableBlock:
     kind: ClassVar = "table"
     caption: str
     headers: list[str]
@@ -51,14 +56,6 @@ class Figures:
     columns: int = 1
 
 
-class Math(NamedTuple):
-    """`form` is row, frac or sup with `parts`; or name, text with `text`."""
-
-    form: str
-    text: str = ""
-    parts: tuple[Math, ...] = ()
-
-
 @dataclass
 class Equation:
     kind: ClassVar = "equation"
@@ -79,7 +76,7 @@ class Explorer:
     data: dict[str, Any]
 
 
-Block = Paragraph | Callout | Table | Figures | Equation | Listing | Explorer
+Block = Paragraph | Callout | TableBlock | Figures | Equation | Listing | Explorer
 
 
 @dataclass
@@ -104,9 +101,10 @@ class Document:
         kept = [block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)]
         self.sections.append(Section(title, level, anchor or f"section-{len(self.sections) + 1}", kept))
         for figure in (figure for block in kept if isinstance(block, Figures) for figure in block.items):
-            stem = name = self.prefix + re.sub(r"\W+", "-", figure.name.lower()).strip("-").encode()[-150:].decode(
-                errors="ignore"
-            )
+            slug = re.sub(r"\W+", "-", figure.name.lower()).strip("-")
+            stem = self.prefix + slug.encode()[-_LONGEST_NAME:].decode(errors="ignore")
+            name = stem
             copies = 1
             while self.figures.setdefault(f"{name}.svg", figure.svg) != figure.svg:
-                name = f"{stem}-{(copies := copies + 1)}"
+                copies += 1
+                name = f"{stem}-{copies}"

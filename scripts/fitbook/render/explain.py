@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from fitbook.findings import Lesson, ModelFindings, Trend
-from fitbook.render import numbers
 from fitbook.render.document import Block, Explorer, Figure, Figures, Paragraph
 from fitbook.render.figures.canvas import BLUE, GREY, INK, ORANGE, VERMILION
 from fitbook.render.figures.chart import HALF, THIRD, WIDE, Chart, Key
 from fitbook.render.figures.scales import Categories, Scale
-from fitbook.render.labels import Labels
-from fitbook.tables import Row
+from fitbook.results.findings import ModelFindings
+from fitbook.results.measures import Measures
+from fitbook.results.series import Explanation, Trend
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
 
 _MOST_SQUARES = 60
 
 
-def _histograms(lesson: Lesson, titles: dict[str, tuple[str, str]]) -> list[Figure]:
+def _histograms(explanation: Explanation, titles: dict[str, tuple[str, str]]) -> list[Figure]:
     figures = []
     for name, (title, label) in titles.items():
-        if name in lesson.histograms:
-            edges, counts = lesson.histograms[name]
+        if name in explanation.histograms:
+            edges, counts = explanation.histograms[name]
             chart = Chart(THIRD, Scale(label, edges), Scale("Rows", counts * 1.05, [0], pad=0), title)
             gap = (edges[1] - edges[0]) * 0.04
             chart.boxes(edges[:-1] + gap, edges[1:] - gap, 0, counts, BLUE, 0.55)
@@ -49,8 +50,8 @@ def _squares(trend: Trend, fit: str, x_label: str, y_label: str) -> Figure:
     )
 
 
-def _sums(measures: Row) -> Figure:
-    total, model = measures["ss_total"], measures["ss_model"]
+def _sums(measures: Measures) -> Figure:
+    total, model = measures.ss_total, measures.ss_model
     chart = Chart(
         HALF,
         Scale("Sum of squares", [0, total], pad=0.01),
@@ -62,13 +63,13 @@ def _sums(measures: Row) -> Figure:
     alt = (
         f"The total sum of squares, {numbers.significant(total)}, "
         f"splits into {numbers.significant(model)} that the model "
-        f"accounts for and {numbers.significant(measures['rss'])} left in the residuals. R² is the model's share."
+        f"accounts for and {numbers.significant(measures.rss)} left in the residuals. R² is the model's share."
     )
     return Figure("sums-of-squares", chart.svg(), alt, alt)
 
 
-def _f_distribution(lesson: Lesson, measures: Row) -> Figure:
-    density, observed = lesson.f_density, measures["statistic"]
+def _f_distribution(explanation: Explanation, measures: Measures) -> Figure:
+    density, observed = explanation.f_density, measures.statistic
     assert density
     beyond = observed > density.x[-1]
     keys = [
@@ -83,24 +84,26 @@ def _f_distribution(lesson: Lesson, measures: Row) -> Figure:
         "F if there were no effect",
         keys,
     )
-    tail = density.x >= lesson.f_critical
-    chart.boxes(lesson.f_critical, density.x[-1], 0, y.high, VERMILION, 0.08)
+    tail = density.x >= explanation.f_critical
+    chart.boxes(explanation.f_critical, density.x[-1], 0, y.high, VERMILION, 0.08)
     chart.band(density.x[tail], 0 * density.y[tail], density.y[tail], VERMILION, 0.6)
     chart.line(density.x, density.y, BLUE)
     chart.upright_line(min(observed, density.x[-1]), INK)
     alt = (
-        f"Without any effect, F({measures['df_model']}, "
-        f"{measures['df_residual']}) would exceed {numbers.statistic(lesson.f_critical)} "
+        f"Without any effect, F({measures.df_model}, "
+        f"{measures.df_residual}) would exceed {numbers.statistic(explanation.f_critical)} "
         f"in 5% of experiments. Here it is {numbers.statistic(observed)}{', far off this axis' if beyond else ''} "
-        f"({numbers.p_clause(measures['p_value'])})."
+        f"({numbers.p_clause(measures.p_value)})."
     )
     return Figure("f-distribution", chart.svg(), alt, alt)
 
 
 def explain_blocks(model: ModelFindings, labels: Labels) -> list[Block]:
-    assert model.series and model.series.lesson
-    lesson, measures = model.series.lesson, model.measures()
-    x_label, y_label = labels.full([*model.spec.predictors, ""][0]), labels.response(model, with_unit=True)
+    assert model.series and model.series.explanation
+    explanation = model.series.explanation
+    measures = model.headline.measures
+    x_label = labels.full(model.spec.predictors[0]) if model.spec.predictors else ""
+    y_label = labels.response(model, with_unit=True)
     titles = {
         "x": ("The predictor", x_label),
         "y": ("The response", y_label),
@@ -110,15 +113,17 @@ def explain_blocks(model: ModelFindings, labels: Labels) -> list[Block]:
         Paragraph(
             "The fit uses the predictor to account for the spread of the response. The residuals are what it leaves."
         ),
-        Figures(_histograms(lesson, titles), 3),
+        Figures(_histograms(explanation, titles), 3),
     ]
     trends = [trend for trend in model.series.trends if not (trend.partial or trend.factor or trend.logarithmic)]
-    if trends and model.spec.family != "robust" and not model.spec.weights:
+    if trends and explanation.least_squares:
         blocks.append(Figures([_squares(trends[0], model.primary, x_label, y_label)]))
-    if trends and lesson.line:
+    if trends and explanation.line:
         dots = trends[0].dots
         points = np.column_stack([dots.x, dots.y])[~dots.flagged | (model.primary == "all")]
         points = points[:: -(-len(points) // _MOST_SQUARES)]
-        blocks.append(Explorer(lesson.line | {"points": points.tolist(), "xLabel": x_label, "yLabel": y_label}))
-    pair = [_sums(measures)] if "ss_total" in measures else []
-    return [*blocks, Figures(pair + ([_f_distribution(lesson, measures)] if lesson.f_density else []), 2)]
+        blocks.append(
+            Explorer(explanation.line._asdict() | {"points": points.tolist(), "xLabel": x_label, "yLabel": y_label})
+        )
+    pair = [_sums(measures)] if numbers.known(measures.ss_total) else []
+    return [*blocks, Figures(pair + ([_f_distribution(explanation, measures)] if explanation.f_density else []), 2)]

@@ -1,22 +1,29 @@
 """The index page: every dataset, worst first, and each model's key estimates across them."""
 
+import math
 from collections import Counter
 from typing import Any
 
 from fitbook.config.schema import Settings
-from fitbook.render import numbers
 from fitbook.render.document import Figure, Figures
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.stage import figure_settings, layout_for
-from fitbook.tables import COMBINED, Row
+from fitbook.results.estimates import Estimate
+from fitbook.tables import COMBINED
+from fitbook.wording import numbers
 from fitbook.words import count
 
 _LABELS = {"failed": "failed", "rejected": "rejected", "warnings": "with warnings", "ok": "ok"}
 _MOST_FIGURES = 12
 
 
+def _stored_estimate(row: dict[str, Any]) -> Estimate:
+    estimate, low, high = (math.nan if row[key] is None else row[key] for key in ("estimate", "conf_low", "conf_high"))
+    return Estimate(estimate=estimate, conf_low=low, conf_high=high)
+
+
 def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figure]:
-    found: dict[tuple[str, str], list[Row]] = {}
+    found: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for entry in entries:
         for row in entry["estimates"]:
             name = " / ".join(filter(None, [entry["name"], row["group"]]))
@@ -26,7 +33,7 @@ def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figur
         forest_figure(
             f"{model}-{label}",
             [row["name"] for row in rows],
-            rows,
+            [_stored_estimate(row) for row in rows],
             label,
             f"Model {model}: {label} in each dataset, with {numbers.percent(level)} intervals.",
             logarithmic=all(row["is_dose"] and (row["conf_low"] or 0) > 0 for row in rows),

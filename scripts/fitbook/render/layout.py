@@ -23,8 +23,12 @@ def _data_url(content: bytes | str, media_type: str = IMAGE_TYPES[".svg"]) -> Ma
     return Markup(f"data:{media_type};base64,{encoded}")
 
 
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Markup)
+
+
 def _page_text(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
+    return printable(value) if _is_text(value) else value
 
 
 def _typst_string(text: str, longest_word: int = 0) -> Markup:
@@ -37,7 +41,7 @@ def _typst_value(value: Any) -> Any:
     """Whatever a template prints becomes a string literal, so that no text can be read as markup or code."""
     if isinstance(value, bool):
         return Markup(str(value).lower())
-    return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if type(value) is str else value
+    return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if _is_text(value) else value
 
 
 @lru_cache(maxsize=4)

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from fitbook import __version__
 from fitbook.config.datasets import Dataset
-from fitbook.config.families import COUNTS, CURVES, SIGMOIDS
 from fitbook.config.model import ModelSpec
-from fitbook.findings import ModelFindings
 from fitbook.load.dataset import Origin
+from fitbook.models.family import Words
 from fitbook.numerics.correlation import RESAMPLES
-from fitbook.render import numbers
 from fitbook.render.check_tables import CHECKS
 from fitbook.render.model_tables import CONTRASTS
-from fitbook.render.sentences import welch_test
+from fitbook.results.accounts import Reason
+from fitbook.results.answers import GroupDifference
+from fitbook.results.findings import ModelFindings
+from fitbook.results.judgements import Result
+from fitbook.wording import numbers
 from fitbook.words import count, listing, name_rows, sentence
 
 _RULES = {
@@ -20,42 +22,18 @@ _RULES = {
     "chauvenet": "Chauvenet's criterion",
     "rout": "the ROUT method (Q = 1%; Motulsky and Brown 2006)",
 }
-_SHAPES = {"LL": "log-logistic", "W1": "type 1 Weibull", "W2": "type 2 Weibull"}
-_KINDS = {
-    "linear": "a linear model",
-    "robust": "a robust linear model",
-    "binomial": "a binomial model with logit link",
-    "poisson": "a Poisson model with log link",
-    "nonlinear": "a nonlinear model",
-    "michaelis_menten": "a Michaelis-Menten curve",
-    "exponential": "an exponential curve with a plateau",
-    "logistic": "a logistic curve",
-    "gompertz": "a Gompertz curve",
-    "power": "a power curve",
-}
+_ERRORS = {"HC3": "HC3 standard errors", "quasi": "dispersion estimated from Pearson residuals"}
 
 
-def _model(spec: ModelSpec) -> str:
-    kind = _KINDS.get(spec.family, "")
-    if spec.family in SIGMOIDS:
-        kind = f"a {spec.family[-1]}-parameter {_SHAPES[spec.family[:2]]} curve"
-    elif spec.family == "polynomial":
-        kind = (
-            f"polynomials of degree 1 to {spec.max_degree}"
-            if spec.max_degree
-            else f"a polynomial of degree {spec.degree}"
-        )
+def _model(spec: ModelSpec, words: Words) -> str:
     details = [spec.formula]
-    details += (
-        [f"weights {spec.weights}" + (", iterated with the fit" if spec.weighs_by_fit else "")] if spec.weights else []
-    )
+    if spec.weights:
+        details.append(f"weights {spec.weights}" + (", iterated with the fit" if spec.weighs_by_fit else ""))
     details += [f"{name} fixed at {numbers.plain(value)}" for name, value in spec.fixed.items()]
     details += [f"{name} kept between {' and '.join(map(numbers.plain, spec.limits(name)))}" for name in spec.bounds]
     details += [f"jointly for the levels of {spec.compare_by}"] if spec.compare_by else []
-    details += {"HC3": ["HC3 standard errors"], "quasi": ["dispersion estimated from Pearson residuals"]}.get(
-        spec.errors, []
-    )
-    return f"{kind} ({'; '.join(details)})"
+    details += [_ERRORS[spec.errors]] if spec.errors in _ERRORS else []
+    return f"{words.model(spec) if callable(words.model) else words.model} ({'; '.join(details)})"
 
 
 def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iterator[str]:
@@ -67,32 +45,26 @@ def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iter
     )
     if spec.exclude:
         yield f"We excluded {listing((f'row {item.row} ({item.reason})' for item in spec.exclude), 50)}."
-    if missing := {row["row"] for model in models for row in model.rows("dropped") if row["reason"] == "missing"}:
+    if missing := {row for model in models for row in model.ledger.rows(Reason.MISSING)}:
         yield f"Rows with a missing value were left out of the models that needed it ({count(len(missing), 'row')})."
 
 
-def _method(spec: ModelSpec) -> str:
-    if spec.family in COUNTS:
-        return "maximum likelihood"
-    return "Huber M-estimation" if spec.family == "robust" else "least squares"
-
-
 def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
-    names = {model.name for model in models} | {row["scan"] for model in models for row in model.rows("scans", "all")}
+    words = {model.scan.scan if model.scan else model.name: model.family.words for model in models}
     methods: dict[str, list[str]] = {}
     for name, spec in dataset.spec.models.items():
-        if name in names:
-            methods.setdefault(_method(spec), []).append(_model(spec))
+        if name in words:
+            methods.setdefault(words[name].method, []).append(_model(spec, words[name]))
     each = f", separately for each {' and '.join(dataset.spec.by)}" if dataset.spec.by else ""
     for method, fitted in methods.items():
         yield f"We fitted {listing(fitted, 30)} by {method}{each}."
-    if types := {"I" * model.spec.anova for model in models if len(model.rows("anova")) > 2}:
+    if types := {"I" * model.spec.anova for model in models if len(model.headline.anova) > 2}:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
-    if any(map(welch_test, models)):
+    if any(isinstance(part, GroupDifference) and part.welch for model in models for part in model.answer):
         yield "Where the groups' variances differed, we used Welch's test."
-    if contrasts := {CONTRASTS[row["method"]] for model in models for row in model.rows("contrasts")}:
+    if contrasts := {CONTRASTS[row.method] for model in models for row in model.headline.contrasts}:
         yield f"Estimated marginal means were compared by the {listing(sorted(contrasts))} method."
-    if any(model.rows("comparisons", "all") for model in models):
+    if any(model.comparison for model in models):
         yield "Models of one response were ranked by AICc on their common rows."
 
 
@@ -103,7 +75,7 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         return
     flagged: dict[str, list[int]] = {}
     for model in models:
-        flagged.setdefault(model.name, []).extend(row["row"] for row in model.rows("outliers"))
+        flagged.setdefault(model.name, []).extend(outlier.row for outlier in model.outliers)
     found = [
         name_rows(sorted(rows), 20) + (f" in model {name}" if len(flagged) > 1 else "")
         for name, rows in flagged.items()
@@ -120,25 +92,23 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
 
 
 def _checks(models: list[ModelFindings]) -> Iterator[str]:
-    applied = {row["check"] for model in models for row in model.rows("checks") if row["result"] in ("pass", "warn")}
+    checks = (check for model in models for check in model.headline.checks)
+    applied = {check.check for check in checks if check.result in (Result.PASS, Result.WARN)}
     if names := [name for check, name in CHECKS.items() if check in applied]:
         yield f"We checked the fits with these diagnostics: {listing(names, 20)}."
 
 
 def _intervals(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
-    families, correlations = {model.spec.family for model in models}, dataset.spec.correlations
+    correlations = dataset.spec.correlations
     if correlations:
         yield f"{listing(map(sentence, correlations.methods))} correlations used pairwise complete rows."
     yield f"Intervals are at the {numbers.percent(dataset.settings.level)} level."
     if correlations and correlations.methods != ["pearson"]:
         yield f"For rank correlations they are percentile intervals of {RESAMPLES:,} bootstrap resamples."
-    if families & set(CURVES):
-        yield "For curves they are from the profile likelihood or, failing that, Wald intervals (of log doses)."
-    if families & set(COUNTS):
-        yield "For counts they are Wald intervals on the link scale."
-    if any(row.get("method") == "fieller" for model in models for row in model.rows("quantities")):
+    yield from filter(None, dict.fromkeys(model.family.words.intervals for model in models))
+    if any(row.method == "fieller" for model in models for row in model.headline.quantities):
         yield "For lethal doses they are Fieller's."
-    if any(model.rows("unknowns") for model in models):
+    if any(model.headline.unknowns for model in models):
         yield "Unknowns were estimated by inverting the prediction band for the mean of their replicates."
 
 

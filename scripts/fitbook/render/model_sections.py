@@ -3,33 +3,38 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fitbook.config.families import COUNTS
-from fitbook.findings import ModelFindings
-from fitbook.render import numbers
-from fitbook.render.attention import attention, checks_sentence, refit_verdict
-from fitbook.render.calibration_tables import standards_table, unknown_rows, unknowns_table
-from fitbook.render.check_tables import check_table, outlier_tables
+from fitbook.render.calibration_tables import standards_table, unknowns_table
+from fitbook.render.check_tables import both_fits_table, check_table, flagged_table
 from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph
 from fitbook.render.explain import explain_blocks
 from fitbook.render.figures.chart import HALF, WIDE
 from fitbook.render.figures.diagnostics import diagnostic_figures
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure, groups_figure
-from fitbook.render.labels import Labels
 from fitbook.render.model_tables import CONTRASTS, ModelTables
-from fitbook.render.sentences import result
+from fitbook.render.sentences import checks_sentence, result
+from fitbook.results.estimates import Flag
+from fitbook.results.findings import ModelFindings
+from fitbook.results.judgements import Concern, Severity
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
+from fitbook.wording.remarks import refit_verdict
 
 MOST_IN_SUMMARY = 6
 _MOST_EQUATION_TERMS = 14
 
 
-def attention_box(items: list[Paragraph]) -> Callout:
-    return Callout("Needs attention" if any(item.tone != "note" for item in items) else "Notes", items)
+def attention_box(concerns: list[Concern]) -> Callout:
+    serious = any(concern.severity is not Severity.NOTE for concern in concerns)
+    items = [Paragraph(concern.text, concern.severity) for concern in concerns]
+    return Callout("Needs attention" if serious else "Notes", items)
 
 
 class ModelSections:
     def __init__(self, model: ModelFindings, group: str, labels: Labels, level: float) -> None:
-        self.model, self.labels, self.level = model, labels, level
+        self.model = model
+        self.labels = labels
+        self.level = level
         self.stem = f"{group}-{model.name}-"
         self.response = labels.response(model, with_unit=True)
         self.main, self.by_term = self._main_figures()
@@ -42,15 +47,13 @@ class ModelSections:
             return [], {}
         by_term = {}
         for spread in series.spreads:
-            means = [row for row in self.model.rows("means") if row["term"] == spread.term]
-            if any(numbers.known(row["estimate"]) for row in means):
-                by_term[spread.term] = groups_figure(
-                    spread, means, self.labels.effect(spread.term), self.response, self.level
-                )
+            means = [mean for mean in self.model.headline.means if mean.term == spread.term]
+            if any(numbers.known(mean.estimate) for mean in means):
+                name = self.labels.effect(spread.term)
+                by_term[spread.term] = groups_figure(spread, means, name, self.response, self.level)
         several = len(series.trends) > 1
-        figures = [
-            fit_figure(self.model, trend, self.labels, self.level, HALF if several else WIDE) for trend in series.trends
-        ]
+        size = HALF if several else WIDE
+        figures = [fit_figure(self.model, trend, self.labels, self.level, size) for trend in series.trends]
         if not figures and by_term:
             figures = [by_term.pop(max(by_term, key=lambda term: term.count(":")))]
         notes = []
@@ -59,7 +62,7 @@ class ModelSections:
                 "Each predictor's effect and its confidence band, with the others at their means. "
                 "The dots are partial residuals."
             )
-        if series.shown < (rows := self.model.measures("all")["n"]):
+        if series.shown < (rows := self.model.fits["all"].measures.n):
             notes.append(
                 f"The figures show {series.shown:,} of the {rows:,} rows: a random sample and the most extreme ones."
             )
@@ -69,57 +72,62 @@ class ModelSections:
         return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model)}".strip()
 
     def _contrast_figures(self, term: str) -> list[Figure]:
-        rows = [row for row in self.model.rows("contrasts") if row["term"] == term and numbers.known(row["conf_low"])]
+        rows = [row for row in self.model.headline.contrasts if row.term == term and numbers.known(row.conf_low)]
         if not rows:
             return []
-        method, percent = CONTRASTS[self.model.spec.contrasts], numbers.percent(self.level)
-        caption = f"Simultaneous {percent} intervals ({method}) for the differences in {self.labels.effect(term)}."
-        label = "Difference on the link scale" if self.model.spec.family in COUNTS else f"Difference in {self.response}"
-        return [forest_figure(f"contrasts-{term}", [row["contrast"] for row in rows], rows, label, caption, zero=True)]
+        intervals = f"Simultaneous {numbers.percent(self.level)} intervals ({CONTRASTS[self.model.spec.contrasts]})"
+        caption = f"{intervals} for the differences in {self.labels.effect(term)}."
+        label = "Difference on the link scale" if self.model.link.scale else f"Difference in {self.response}"
+        return [forest_figure(f"contrasts-{term}", [row.contrast for row in rows], rows, label, caption, zero=True)]
 
     def _equation(self) -> Equation | None:
         """None where it would be too long to read, or would print a value that the data do not support."""
         model = self.model
-        unsupported = any(row["flag"] not in ("", "aliased", "at_bound") for row in model.rows("coefficients"))
+        unsupported = any(not row.printable and row.flag is not Flag.ALIASED for row in model.headline.coefficients)
         if len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
             return None
         return Equation(self.labels.equation(model, model.primary))
 
-    def _results(self, tables: ModelTables) -> Iterator[Block]:
-        yield from (unknowns_table(tables, unknown_rows(tables)), tables.coefficients(), tables.quantities())
-        yield from (standards_table(tables), tables.measures(), tables.anova(), tables.predictions())
-        for term in dict.fromkeys(row["term"] for row in self.model.rows("means")):
+    def _results(self, tables: ModelTables) -> Iterator[Block | None]:
+        fit = self.model.headline
+        yield from (unknowns_table({"": fit.unknowns}, self.labels, self.level), tables.coefficients())
+        yield from (tables.quantities(), standards_table(fit.standards))
+        yield from (tables.measures(), tables.anova(), tables.predictions())
+        for term in dict.fromkeys(mean.term for mean in fit.means):
             yield self.named([self.by_term[term]] if term in self.by_term else [])
             yield from (tables.means(term), tables.contrasts(term))
             yield self.named(self._contrast_figures(term))
 
     def _panels(self) -> list[Figure]:
-        spec, series = self.model.spec, self.model.series
-        if not (series and series.panels):
+        model = self.model
+        if not (model.series and model.series.panels):
             return []
-        return diagnostic_figures(series.panels, self.response, spec.family in COUNTS, bool(spec.weights))
+        return diagnostic_figures(
+            model.series.panels, self.response, model.distribution.discrete, bool(model.spec.weights)
+        )
 
     def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
         """`in_summary`: the summary above already has this model's sentences, first warnings and main figure."""
-        model, title, items = self.model, f"Model {self.model.name}", attention(self.model, self.labels)
+        model = self.model
+        title = f"Model {model.name}"
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
         formula = Paragraph(f"Family {model.spec.family}; formula {model.spec.formula}{weights}", "note")
         if model.failed:
-            document.add(title, depth, [formula, attention_box(items)])
+            document.add(title, depth, [formula, attention_box(model.concerns)])
             return
         tables = ModelTables(model, self.labels, self.level)
-        opening = [Paragraph(self.lead()), attention_box(items), self._equation(), *self.main]
+        opening: list[Block | None]
         if in_summary:
-            opening = [attention_box(items if len(items) > MOST_IN_SUMMARY else []), self._equation()]
+            opening = [attention_box(model.concerns if len(model.concerns) > MOST_IN_SUMMARY else []), self._equation()]
+        else:
+            opening = [Paragraph(self.lead()), attention_box(model.concerns), self._equation(), *self.main]
         document.add(title, depth, [formula, *opening, *self._results(tables)])
-        if model.rows("outliers"):
+        if model.outliers:
             verdict = Paragraph(refit_verdict(model, self.labels))
-            document.add("Outliers and refit", depth + 1, [verdict, *outlier_tables(tables)])
+            document.add("Outliers and refit", depth + 1, [verdict, flagged_table(tables), both_fits_table(tables)])
         heading = "Diagnostics of the refit" if model.primary == "refit" else "Diagnostics"
         document.add(heading, depth + 1, [check_table(tables), self.named(self._panels() if with_panels else [], 3)])
-        if model.series and model.series.lesson:
+        if model.series and model.series.explanation:
             blocks = explain_blocks(model, self.labels)
-            named = [
-                self.named(block.items, block.columns) if isinstance(block, Figures) else block for block in blocks
-            ]
+            named = [self.named(b.items, b.columns) if isinstance(b, Figures) else b for b in blocks]
             document.add("How the fit works", depth + 1, named)

@@ -3,30 +3,33 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fitbook.config.families import COUNTS, CURVES, SIGMOIDS
-from fitbook.findings import ModelFindings
-from fitbook.render import numbers
-from fitbook.render.document import Table
-from fitbook.render.labels import Labels
-from fitbook.render.sentences import dose_unit, instead_of_number
+from fitbook.render.document import TableBlock
 from fitbook.render.tabulate import (
     ADJUSTED_R_SQUARED,
     ERROR,
     ESTIMATE,
     P_VALUE,
     R_SQUARED,
-    Column,
+    SIZE,
+    STATISTIC,
+    TableColumn,
     confidence,
     decimals,
     number,
+    printable,
     tabulate,
     whole,
     words,
 )
-from fitbook.tables import ESTIMATE_COLUMNS, Row
+from fitbook.results.estimates import Flag, Prediction, Quantity, Role
+from fitbook.results.findings import ModelFindings
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
+from fitbook.wording.remarks import remark
 from fitbook.words import listing
 
 CONTRASTS = {"tukey": "Tukey", "dunnett": "Dunnett", "games_howell": "Games-Howell"}
+FITS = {"all": "All rows", "refit": "Refit"}
 _QUANTITIES = {
     "potency": "Potency relative to the first level",
     "parallel_potency": "The same with parallel curves",
@@ -38,145 +41,146 @@ _QUANTITIES = {
     "ULOQ": "Highest quantifiable standard",
 }
 _PREDICTION_REMARKS = {
-    "extrapolated": "extrapolated: outside the data",
-    "off_curve": "not defined here",
-    "missing": "a predictor has no usable value",
+    Flag.NONE: "",
+    Flag.EXTRAPOLATED: "extrapolated: outside the data",
+    Flag.OFF_CURVE: "not defined here",
+    Flag.MISSING: "a predictor has no usable value",
 }
-FITS = {"all": "All rows", "refit": "Refit"}
 
 
 class ModelTables:
     def __init__(self, model: ModelFindings, labels: Labels, level: float) -> None:
-        self.model, self.labels, self.level, self.spec = model, labels, level, model.spec
-        self.term = Column(
-            "Parameter" if self.spec.family in CURVES else "Term",
-            lambda row: labels.coefficient(model, row["term"]),
-            False,
-        )
-        self.ratio = number("z" if self.spec.has_known_scale else "t", "statistic", numbers.statistic)
-        self.test = self.ratio._replace(header="χ²" if self.spec.has_known_scale else "F")
-
-    def supported(self, rows: list[Row], noun: str = "dose") -> list[Row]:
-        """The rows, with a remark in place of each number that the data do not support."""
-        hidden = dict.fromkeys(ESTIMATE_COLUMNS)
-        return [
-            row | {"remark": "at its bound" if row["flag"] else ""}
-            if row["flag"] in ("", "at_bound")
-            else row | hidden | {"remark": instead_of_number(row, self.model, self.labels, noun)}
-            for row in rows
-        ]
+        self.model = model
+        self.labels = labels
+        self.level = level
+        self.spec = model.spec
+        self.fit = model.headline
+        self.term = words(model.family.words.term, lambda row: labels.coefficient(model, row.term))
+        self.remark = words("Remark", lambda row: remark(row, labels))
+        self.ratio = STATISTIC.titled("z" if model.distribution.known_scale else "t").of(printable)
+        self.test = STATISTIC.titled("χ²" if model.distribution.known_scale else "F")
 
     def _coefficient_notes(self) -> Iterator[str]:
-        spec = self.spec
-        if spec.fixed:
-            yield f"Fixed: {listing(f'{name} = {numbers.plain(value)}' for name, value in spec.fixed.items())}."
-        if spec.family in SIGMOIDS:
-            yield f"As in R's drc, a positive b means a {'rising' if spec.family[:2] == 'W2' else 'falling'} curve."
-        if spec.family in COUNTS:
-            yield f"On the {'log odds' if spec.family == 'binomial' else 'log'} scale."
-        if spec.errors == "HC3":
+        if self.spec.fixed:
+            yield f"Fixed: {listing(f'{name} = {numbers.plain(value)}' for name, value in self.spec.fixed.items())}."
+        if note := self.model.family.words.estimates_note:
+            yield note
+        if self.model.link.scale:
+            yield f"On the {self.model.link.scale} scale."
+        if self.spec.errors == "HC3":
             yield "Standard errors are HC3."
 
-    def coefficients(self) -> Table:
-        tests = [] if self.spec.family in SIGMOIDS else [self.ratio, P_VALUE]
-        columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, words("Remark", "remark")]
-        rows = self.supported(self.model.rows("coefficients"))
-        return tabulate("Estimates", rows, columns, " ".join(self._coefficient_notes()), "coefficients")
-
-    def _quantity(self, row: Row) -> str:
-        name, _, of = row["quantity"].partition(":")
-        if name.endswith("_ratio"):
-            return f"{_QUANTITIES[name]}, {self.labels.coefficient(self.model, of)}"
-        text = _QUANTITIES.get(name) or name.replace("EDabs", "Dose at a response of ")
-        unit = "" if "potency" in name else dose_unit(self.model, self.labels).strip()
-        return text + (f", {of}" if of else "") + (f" ({unit})" if unit else "")
-
-    def quantities(self) -> Table:
-        value = Column(
-            "Estimate",
-            lambda row: numbers.estimate(row) if "method" in row else numbers.significant(row.get("estimate")),
+    def coefficients(self) -> TableBlock:
+        tests = [self.ratio, P_VALUE.of(printable)] if self.model.family.tests_parameters else []
+        columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, self.remark]
+        return tabulate(
+            "Estimates", self.fit.coefficients, columns, " ".join(self._coefficient_notes()), "coefficients"
         )
-        columns = [
-            Column("Quantity", self._quantity, False),
-            value,
-            confidence(self.level),
-            words("Remark", "remark"),
-        ]
-        return tabulate("Derived quantities", self.supported(self.model.rows("quantities")), columns, file="quantities")
+
+    def _quantity(self, row: Quantity) -> str:
+        text = self.model.family.words.names.get(row.name) or _QUANTITIES.get(row.name, row.name)
+        if row.role is Role.DOSE_AT_RESPONSE:
+            text = f"Dose at a response of {row.size:g}"
+        if row.term:
+            text += f", {self.labels.coefficient(self.model, row.term)}"
+        if row.level:
+            text += f", {row.level}"
+        unit = self.labels.unit(row.unit_of).strip()
+        return f"{text} ({unit})" if unit else text
+
+    def quantities(self) -> TableBlock:
+        value = TableColumn("Estimate", lambda r: numbers.estimate(r) if r.method else numbers.significant(r.estimate))
+        columns = [words("Quantity", self._quantity), value.of(printable), confidence(self.level), self.remark]
+        return tabulate("Derived quantities", self.fit.quantities, columns, file="quantities")
 
     def _measure_notes(self) -> Iterator[str]:
-        own = self.model.measures()
-        spread = [numbers.significant(own[f"residual_{part}"]) for part in ("min", "q1", "median", "q3", "max")]
+        own = self.fit.measures
+        spread = own.residual_min, own.residual_q1, own.residual_median, own.residual_q3, own.residual_max
         kind = "Weighted residuals" if self.spec.weights else "Residuals"
-        yield f"{'Deviance residuals' if self.spec.family in COUNTS else kind} (minimum, quartiles, maximum):"
-        yield f"{', '.join(spread)}."
-        if "r_squared" in own and self.spec.family not in CURVES and "(Intercept)" not in self.model.term_parts:
+        yield f"{'Deviance residuals' if self.model.distribution.discrete else kind} (minimum, quartiles, maximum):"
+        yield f"{', '.join(map(numbers.significant, spread))}."
+        if numbers.known(own.r_squared) and self.model.through_origin:
             yield "With no intercept, R² is uncentred and cannot be compared with the usual one."
-        if "r_squared" in own and self.model.rows("models", "refit"):
+        if numbers.known(own.r_squared) and "refit" in self.model.fits:
             yield "A refit's higher R² is no proof that it is better."
 
-    def measures(self) -> Table:
+    def measures(self) -> TableBlock:
         """One row for each fit, so that a refit stands beside the fit to all rows."""
-        rows = self.model.tables["models"]
-        columns = [Column("Fit", lambda row: FITS[row["fit"]], False)] if len(rows) > 1 else []
-        columns += [whole("n", "n"), whole("Res. df", "df_residual")]
-        if self.spec.family in COUNTS:
-            columns += [number("Deviance", "deviance"), number("Null deviance", "null_deviance")]
+        fits = self.model.fits
+        columns = [SIZE, whole("Res. df", lambda row: row.df_residual)]
+        if self.model.distribution.discrete:
+            columns.append(number("Deviance", lambda row: row.deviance))
+            columns.append(number("Null deviance", lambda row: row.null_deviance))
         else:
-            columns += [number("Residual SD", "sigma"), R_SQUARED, ADJUSTED_R_SQUARED]
-        columns += [self.test, P_VALUE, decimals("AIC", "aic", 1), decimals("BIC", "bic", 1)]
-        return tabulate("Fit", rows, columns, " ".join(self._measure_notes()))
+            columns += [number("Residual SD", lambda row: row.sigma), R_SQUARED, ADJUSTED_R_SQUARED]
+        columns += [
+            self.test,
+            P_VALUE,
+            decimals("AIC", lambda row: row.aic, 1),
+            decimals("BIC", lambda row: row.bic, 1),
+        ]
+        columns = [column.of(lambda key: fits[key].measures) for column in columns]
+        names = [words("Fit", FITS.get)] if len(fits) > 1 else []
+        return tabulate("Fit", list(fits), names + columns, " ".join(self._measure_notes()))
 
-    def anova(self) -> Table:
-        own, four_digits = self.model.measures(), partial(numbers.significant, digits=4)
-        source = Column("Source", lambda row: self.labels.effect(row["term"]), False)
-        sizes = [number("Sum of squares", "sum_sq", four_digits), number("Deviance", "deviance"), whole("df", "df")]
-        total, explained, left = (four_digits(own.get(key)) for key in ("ss_total", "ss_model", "rss"))
-        note = f"Total sum of squares {total} = model {explained} + residual {left}." if "ss_total" in own else ""
-        caption = (
-            f"Analysis of {'deviance' if self.spec.family in COUNTS else 'variance'}, type {'I' * self.spec.anova}"
-        )
-        return tabulate(caption, self.model.rows("anova"), [source, *sizes, self.test, P_VALUE], note, "anova")
+    def anova(self) -> TableBlock:
+        own = self.fit.measures
+        four_digits = partial(numbers.significant, digits=4)
+        columns = [
+            words("Source", lambda row: self.labels.effect(row.term)),
+            number("Sum of squares", lambda row: row.sum_sq, four_digits),
+            number("Deviance", lambda row: row.deviance),
+            whole("df", lambda row: row.df),
+            self.test,
+            P_VALUE,
+        ]
+        note = ""
+        if numbers.known(own.ss_total):
+            total, explained, left = map(four_digits, (own.ss_total, own.ss_model, own.rss))
+            note = f"Total sum of squares {total} = model {explained} + residual {left}."
+        kind = "deviance" if self.model.distribution.discrete else "variance"
+        return tabulate(f"Analysis of {kind}, type {'I' * self.spec.anova}", self.fit.anova, columns, note, "anova")
 
-    def means(self, term: str) -> Table:
-        rows, name = [row for row in self.model.rows("means") if row["term"] == term], self.labels.effect(term)
-        columns = [words(name, "level"), whole("n", "n"), ESTIMATE._replace(header="Mean"), ERROR]
-        columns += [confidence(self.level), words("Group", "letters")]
+    def means(self, term: str) -> TableBlock:
+        rows = [mean for mean in self.fit.means if mean.term == term]
+        name = self.labels.effect(term)
+        columns = [words(name, lambda row: row.level), SIZE, ESTIMATE.titled("Mean"), ERROR]
+        columns += [confidence(self.level), words("Group", lambda row: row.letters)]
         notes = []
         if adjusted := len(self.spec.predictors) > 1:
             notes.append("Other factors' levels count equally, and covariates are at their means.")
-        if not all(numbers.known(row["estimate"]) for row in rows):
+        if not all(numbers.known(row.estimate) for row in rows):
             notes.append("A dash marks a mean that an empty cell leaves undefined.")
-        return tabulate(
-            f"{'Adjusted means' if adjusted else 'Means'} of {name}", rows, columns, " ".join(notes), "means"
-        )
+        caption = f"{'Adjusted means' if adjusted else 'Means'} of {name}"
+        return tabulate(caption, rows, columns, " ".join(notes), "means")
 
-    def contrasts(self, term: str) -> Table:
-        rows = [row for row in self.model.rows("contrasts") if row["term"] == term]
-        columns = [words("Contrast", "contrast"), ESTIMATE._replace(header="Difference"), ERROR]
+    def contrasts(self, term: str) -> TableBlock:
+        rows = [contrast for contrast in self.fit.contrasts if contrast.term == term]
+        columns = [words("Contrast", lambda row: row.contrast), ESTIMATE.titled("Difference"), ERROR]
         columns += [confidence(self.level), self.ratio, P_VALUE]
         note = "Intervals and p-values hold for all these comparisons together."
-        if self.spec.family in COUNTS:
+        if self.model.link.scale:
             note += " Differences are on the link scale."
-        if any(set(term.split(":")) < set(row["term"].split(":")) for row in self.model.rows("anova")):
+        if any(test.term == term and test.in_interaction for test in self.fit.anova):
             note += " The factor is part of an interaction, so these are averages that may hold at no single level."
         caption = f"{CONTRASTS.get(self.spec.contrasts)} comparisons of {self.labels.effect(term)}"
         return tabulate(caption, rows, columns, note, "contrasts")
 
-    def _point(self, row: Row) -> str:
-        return ", ".join(f"{self.labels.full(name)} = {value}" for name, value in row["values"].items())
+    def _point(self, row: Prediction) -> str:
+        return ", ".join(f"{self.labels.full(name)} = {value}" for name, value in row.values.items())
 
-    def predictions(self) -> Table:
-        rows, notes = self.model.rows("predictions"), []
-        if any(row["flag"] == "extrapolated" for row in rows):
+    def predictions(self) -> TableBlock:
+        rows = self.fit.predictions
+        notes = []
+        if any(row.flag is Flag.EXTRAPOLATED for row in rows):
             notes.append("Extrapolated values are not printed; tables/predictions.csv has them.")
-        if any("pred_low" in row and not numbers.known(row["pred_low"]) for row in rows):
+        unbounded = any(numbers.known(row.estimate) and not numbers.known(row.pred_low) for row in rows)
+        if unbounded and not self.model.distribution.discrete:
             notes.append(f"A prediction interval needs the point's own weight, {self.spec.weights}.")
-        rows = [
-            {"values": row["values"], "flag": _PREDICTION_REMARKS[row["flag"]]} if row["flag"] else row for row in rows
-        ]
-        spread = Column(f"{numbers.percent(self.level)} prediction", lambda row: numbers.interval(row, "pred"))
-        columns = [Column("At", self._point, False), ESTIMATE, ERROR, confidence(self.level), spread]
+        spread = TableColumn(
+            f"{numbers.percent(self.level)} prediction", lambda r: numbers.span(r.pred_low, r.pred_high, r)
+        )
+        columns = [words("At", self._point), ESTIMATE, ERROR, confidence(self.level), spread.of(printable)]
+        columns.append(words("Remark", lambda row: _PREDICTION_REMARKS[row.flag]))
         caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
-        columns.append(words("Remark", "flag"))
-        return tabulate(caption, rows, columns, " ".join(notes), "predictions", lambda row: row["flag"])
+        return tabulate(caption, rows, columns, " ".join(notes), "predictions", lambda row: row.flag)

@@ -2,6 +2,7 @@
 
 import json
 from functools import lru_cache
+from operator import attrgetter, itemgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -12,49 +13,48 @@ from fitbook.load.dataset import Origin
 from fitbook.load.needs import request_for
 from fitbook.render.document import Block, Listing, Paragraph
 from fitbook.render.tabulate import tabulate, whole, words
-from fitbook.tables import COLUMNS, Row
+from fitbook.results.accounts import Ledger, Reason
+from fitbook.tables import COLUMNS
 from fitbook.versions import versions
 from fitbook.words import fold, listing, sentence
 
+_REASONS = {
+    Reason.EXCLUDED: "Excluded: {}",
+    Reason.MISSING: "No value for {}",
+    Reason.ZERO_WEIGHT: "Weight zero",
+    Reason.REMOVED: "Flagged as an outlier",
+}
+_ALWAYS_SHOWN = ("read", "missing", "flagged", "used")
 
-def data_blocks(origin: Origin, ledger: list[Row], dropped: list[Row]) -> list[Block | None]:
-    names = [words("Group", "group"), words("Model", "model")]
-    counts = [whole(sentence(key.replace("_", " ")), key) for key in COLUMNS["ledger"][3:]]
-    reasons = {
-        "excluded": "Excluded: {}",
-        "missing": "No value for {}",
-        "zero_weight": "Weight zero",
-        "removed": "Flagged as an outlier",
-    }
-    merged: dict[tuple[int, str], list[str]] = {}
-    for row in dropped:
-        if row["reason"] in reasons:
-            merged.setdefault((row["row"], reasons[row["reason"]].format(row["detail"])), []).append(
-                row.get("model", "")
-            )
-    rows = [
-        {"row": row, "reason": reason, "models": listing(filter(None, models), 5)}
-        for (row, reason), models in sorted(merged.items())
+
+def _ledger_table(ledgers: list[Ledger]) -> Block:
+    columns = [words("Group", attrgetter("group")), words("Model", attrgetter("model"))]
+    for name in COLUMNS["ledger"][3:]:
+        if name in _ALWAYS_SHOWN or any(map(attrgetter(name), ledgers)):
+            columns.append(whole(sentence(name.replace("_", " ")), attrgetter(name)))
+    note = "Flagged rows count as used unless they were removed."
+    return tabulate("Every row accounted for", ledgers, columns, note, "ledger")
+
+
+def _dropped_table(ledgers: list[Ledger]) -> Block:
+    models: dict[tuple[int, str], list[str]] = {}
+    for ledger in ledgers:
+        for dropped in ledger.dropped:
+            if dropped.reason in _REASONS:
+                models.setdefault((dropped.row, _REASONS[dropped.reason].format(dropped.detail)), []).append(
+                    ledger.model
+                )
+    columns = [
+        whole("Row", itemgetter(0)),
+        words("Reason", itemgetter(1)),
+        words("Models", lambda key: listing(filter(None, models[key]), 5)),
     ]
-    always = ("Read", "Missing", "Flagged", "Used")
-    counts = [column for column in counts if column.header in always or any(column.cell(row) != "0" for row in ledger)]
-    return [
-        Paragraph("How the file was read: " + " ".join(origin.notes)) if origin.notes else None,
-        tabulate(
-            "Every row accounted for",
-            ledger,
-            [*names, *counts],
-            "Flagged rows count as used unless they were removed.",
-            "ledger",
-        ),
-        tabulate(
-            "Rows left out",
-            rows,
-            [whole("Row", "row"), words("Reason", "reason"), words("Models", "models")],
-            "Rows count the file's data rows from 1.",
-            "dropped",
-        ),
-    ]
+    return tabulate("Rows left out", sorted(models), columns, "Rows count the file's data rows from 1.", "dropped")
+
+
+def data_blocks(origin: Origin, ledgers: list[Ledger]) -> list[Block | None]:
+    notes = Paragraph("How the file was read: " + " ".join(origin.notes)) if origin.notes else None
+    return [notes, _ledger_table(ledgers), _dropped_table(ledgers)]
 
 
 def _without_folders(value: Any) -> Any:
@@ -89,6 +89,8 @@ def _keep_what_is_used(settings: dict[str, Any], dataset: Dataset, levels: dict[
         settings["labels"] = {name: label for name, label in labels.items() if fold(name) in used}
     for name, listed in settings.get("factors", {}).items() if dataset.spec.filter else ():
         listed[:] = [level for level in listed if fold(level) in levels.get(name, ())]
+    if dataset.spec.filter and (firsts := settings.pop("reference", None)):
+        settings["reference"] = {name: first for name, first in firsts.items() if fold(first) in levels.get(name, ())}
 
 
 def provenance_blocks(dataset: Dataset, origin: Origin) -> list[Block | None]:

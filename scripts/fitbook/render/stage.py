@@ -7,17 +7,15 @@ from typing import Any
 import matplotlib
 
 from fitbook.config.datasets import Dataset
-from fitbook.diagnose.ledger import account_ungrouped
-from fitbook.errors import Failure
-from fitbook.findings import GroupFindings, failed_status
 from fitbook.load.dataset import Origin
-from fitbook.render.csv_tables import all_rows, table_text, write_observations
+from fitbook.render.csv_tables import table_text, write_observations
 from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
 from fitbook.render.layout import Layout
-from fitbook.render.overview import overview, status_rows
+from fitbook.render.overview import overview
 from fitbook.render.report import Report, page_name
-from fitbook.tables import COMBINED, Row, Tables
+from fitbook.results.findings import GroupFindings
+from fitbook.results.tidy import DatasetFindings
 
 layout_for = lru_cache(maxsize=4)(Layout)
 
@@ -43,33 +41,20 @@ def write_page(folder: Path, dataset: Dataset, number: int, groups: list[GroupFi
         _write_document(folder, page_name(number), Report(dataset).page(number, groups, total_groups), dataset, [])
 
 
-def dataset_statuses(groups: list[GroupFindings], failure: Failure | None) -> list[Row]:
-    return [failed_status(failure)] if failure else status_rows(groups)
-
-
-def dataset_tables(
-    dataset: Dataset, origin: Origin, groups: list[GroupFindings], failure: Failure | None = None
-) -> Tables:
-    if failure:
-        return all_rows([], {"status": [failed_status(failure)]})
-    return all_rows(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)
-
-
 def write_dataset(
-    folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], failure: Failure | None = None
+    folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], findings: DatasetFindings
 ) -> dict[str, Any]:
     """Returns the dataset's entry for the index."""
-    groups = [group for page in pages for group in page]
-    tables = dataset_tables(dataset, origin, groups, failure)
+    tables = findings.tables()
     (folder / "tables").mkdir()
-    for table in COMBINED:
-        (folder / "tables" / f"{table}.csv").write_bytes(table_text(table, dataset.name, tables[table]))
+    for table, rows in tables.items():
+        (folder / "tables" / f"{table}.csv").write_bytes(table_text(table, dataset.name, rows))
     with (folder / "tables" / "observations.csv").open("wb") as file:
-        write_observations(file, dataset.name, groups)
-    filled = [table for table in COMBINED if tables[table]]
+        write_observations(file, dataset.name, findings.observations())
+    filled = [table for table, rows in tables.items() if rows]
     has_results = bool(tables["models"] or tables["correlations"])
     if dataset.settings.formats:
         with figure_settings():
-            document = Report(dataset).main(origin, pages, tables["status"], tables)
+            document = Report(dataset).main(origin, pages, findings)
         _write_document(folder, "report", document, dataset, filled + (["observations"] if tables["models"] else []))
-    return overview(dataset, origin.rows, groups, tables["status"]) | {"tables": filled, "has_results": has_results}
+    return overview(dataset, origin.rows, findings) | {"tables": filled, "has_results": has_results}

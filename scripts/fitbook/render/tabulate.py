@@ -1,63 +1,79 @@
-"""Turn rows of a tidy table into a table for people."""
+"""Turn records into a table for people."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from fitbook.render import numbers
-from fitbook.render.document import Table
-from fitbook.tables import Row
+from fitbook.render.document import TableBlock
+from fitbook.results.estimates import Estimate
+from fitbook.wording import numbers
 
 MOST_ROWS = 200
+Getter = Callable[[Any], Any]
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class TableColumn:
     header: str
-    cell: Callable[[Row], str]
+    cell: Callable[[Any], str]
     numeric: bool = True
 
+    def titled(self, header: str) -> Self:
+        return replace(self, header=header)
 
-def words(header: str, key: str) -> Column:
-    return Column(header, lambda row: str(row.get(key) or ""), False)
-
-
-def whole(header: str, key: str) -> Column:
-    return Column(header, lambda row: numbers.fixed(row.get(key), 0))
-
-
-def number(header: str, key: str, form: Callable[[object], str] = numbers.significant) -> Column:
-    return Column(header, lambda row: form(row.get(key)))
+    def of(self, part: Getter) -> Self:
+        """The same column, of a part of each row. A row that lacks the part gets a dash."""
+        return replace(self, cell=lambda row: numbers.NONE if (own := part(row)) is None else self.cell(own))
 
 
-def decimals(header: str, key: str, places: int) -> Column:
-    return Column(header, lambda row: numbers.fixed(row.get(key), places))
+def words(header: str, text: Getter) -> TableColumn:
+    return TableColumn(header, text, False)
 
 
-ESTIMATE = Column("Estimate", numbers.estimate)
-ERROR = Column("SE", lambda row: numbers.estimate(row, "std_error"))
-R_SQUARED = number("R²", "r_squared", numbers.share)
-ADJUSTED_R_SQUARED = number("Adj. R²", "adj_r_squared", numbers.share)
-P_VALUE = number("p", "p_value", numbers.p_value)
+def number(header: str, value: Getter, form: Callable[[Any], str] = numbers.significant) -> TableColumn:
+    return TableColumn(header, lambda row: form(value(row)))
 
 
-def confidence(level: float) -> Column:
-    return Column(f"{numbers.percent(level)} CI", numbers.interval)
+def decimals(header: str, value: Getter, places: int) -> TableColumn:
+    return TableColumn(header, lambda row: numbers.fixed(value(row), places))
+
+
+def whole(header: str, value: Getter) -> TableColumn:
+    return decimals(header, value, 0)
+
+
+def printable(row: Estimate) -> Estimate | None:
+    return row if row.printable else None
+
+
+ESTIMATE = TableColumn("Estimate", numbers.estimate).of(printable)
+ERROR = TableColumn("SE", lambda row: numbers.beside(row.std_error, row)).of(printable)
+STATISTIC = number("Statistic", lambda row: row.statistic, numbers.statistic)
+P_VALUE = number("p", lambda row: row.p_value, numbers.p_value)
+R_SQUARED = number("R²", lambda row: row.r_squared, numbers.share)
+ADJUSTED_R_SQUARED = number("Adj. R²", lambda row: row.adj_r_squared, numbers.share)
+SIZE = whole("n", lambda row: row.n)
+
+
+def confidence(level: float) -> TableColumn:
+    return TableColumn(f"{numbers.percent(level)} CI", numbers.interval).of(printable)
 
 
 def tabulate(
     caption: str,
-    rows: Sequence[Row],
-    columns: Sequence[Column],
+    rows: Sequence[Any],
+    columns: Sequence[TableColumn],
     note: str = "",
     file: str = "",
-    marked: Callable[[Row], object] | None = None,
-) -> Table:
+    marked: Getter | None = None,
+) -> TableBlock:
     """Columns with nothing in them are left out. Of a very long table, the first rows are shown."""
     if len(rows) > MOST_ROWS:
         note = f"{note} The first {MOST_ROWS} of {len(rows):,} rows are shown; tables/{file}.csv has them all.".strip()
         rows = rows[:MOST_ROWS]
     filled = [(column, cells) for column in columns if set(cells := list(map(column.cell, rows))) - {"", numbers.NONE}]
     body = [numbers.aligned(cells) if column.numeric else cells for column, cells in filled]
-    return Table(
+    return TableBlock(
         caption,
         [column.header for column, _ in filled],
         [list(row) for row in zip(*body)],

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats
-from fitbook.fit.result import Fit
+from fitbook.models.fit import Fit
 
 
 class Influence(NamedTuple):
@@ -16,11 +16,11 @@ class Influence(NamedTuple):
 
 def influence(fit: Fit) -> Influence:
     """NaN for a row of leverage 1 and for an exact fit, where the residual is only rounding error."""
-    room = np.where((fit.leverage == 1) | (fit.exact and np.isfinite(fit.df_tests)), np.nan, 1 - fit.leverage)
+    room = np.where((fit.leverage == 1) | fit.untestable, np.nan, 1 - fit.leverage)
     standardized = fit.whitened / (fit.scale * np.sqrt(room))
     deleted = np.sign(fit.whitened) * np.sqrt(fit.whitened**2 + fit.leverage * fit.pearson**2 / room)
     scale_without: Floats | float
-    if fit.spec.family == "robust" or not np.isfinite(fit.df_tests):
+    if fit.distribution.resistant or fit.distribution.known_scale:
         scale_without = fit.scale
     elif fit.df_residual < 2:
         scale_without = np.nan

@@ -6,9 +6,7 @@ import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats
-from fitbook.fit.curve import Curve
-from fitbook.fit.nonlinear import bounds
-from fitbook.fit.result import Fit
+from fitbook.models.fit import Fit
 from fitbook.screen.influence import influence
 
 FALSE_DISCOVERY_RATE = 0.01
@@ -23,13 +21,12 @@ class _Descent:
     def __init__(self, fit: Fit) -> None:
         self.fit, self.response = fit, fit.model.bind(fit.frame)
         self.root_weights = np.sqrt(fit.sample.weights)
-        self.bounds = bounds(fit.model, fit.spec) if isinstance(fit.model, Curve) else (-np.inf, np.inf)
+        self.bounds = fit.model.bounds
 
     def at(self, params: Floats) -> tuple[Floats, Floats]:
         values, jacobian = self.response(params)
-        return (self.fit.sample.y - values) * self.root_weights, jacobian @ self.fit.inverse_root * self.root_weights[
-            :, None
-        ]
+        basis = jacobian @ self.fit.inverse_root * self.root_weights[:, None]
+        return (self.fit.sample.y - values) * self.root_weights, basis
 
     def step(self, params: Floats, residuals: Floats, basis: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """One Gauss-Newton step, halved until it helps."""

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats
-from fitbook.config.schema import Outliers
+from fitbook.config.outliers import Outliers
 from fitbook.errors import FitbookError
-from fitbook.fit.families import fit_sample
-from fitbook.fit.result import Fit
 from fitbook.fit.stage import Case, Flagged
+from fitbook.models.fit import Fit
 from fitbook.screen.influence import influence
 from fitbook.screen.rout import rout
 
@@ -18,7 +17,7 @@ from fitbook.screen.rout import rout
 def studentized(fit: Fit) -> tuple[Floats, Floats]:
     cutoff = -special.stdtrit(fit.df_tests - 1, 0.05 / (2 * fit.n))
     statistics = np.abs(influence(fit).studentized)
-    if np.isinf(fit.df_tests):
+    if fit.distribution.known_scale:
         # Overdispersed counts would be flagged wholesale, so each row is judged by the dispersion of the others.
         others = (np.sum(fit.pearson**2) - fit.pearson**2 / (1 - fit.leverage)) / (fit.df_residual - 1)
         statistics = statistics / np.sqrt(np.maximum(others, 1))
@@ -52,7 +51,7 @@ def screen_case(case: Case, outliers: Outliers) -> None:
             return
         case.flagged = Flagged(np.flatnonzero(flagged), statistics[flagged], thresholds[flagged])
         try:
-            case.fits["refit"] = fit_sample(fit.sample.take(~flagged))
+            case.fits["refit"] = case.family.fit(fit.sample.take(~flagged))
         except FitbookError as error:
             case.screening_note = (
                 f"The model could not be refitted without the flagged rows, so all rows are kept. {error}"

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.transforms import Bbox
 
 from fitbook.arrays import Floats
-from fitbook.findings import Dots
 from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
 from fitbook.render.figures.scales import Categories, LogScale, Scale
+from fitbook.results.series import Dots
 
 DASHED, DOTTED = (4.0, 2.5), (1.2, 1.8)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fitbook.findings import Dots, Line, Panels
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREY, INK, VERMILION
 from fitbook.render.figures.chart import DASHED, THIRD, Chart
 from fitbook.render.figures.scales import Scale
+from fitbook.results.series import Dots, Line, Panels
 
 
 def _figure(name: str, chart: Chart, shows: str, healthy: str) -> Figure:

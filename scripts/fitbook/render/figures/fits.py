@@ -3,16 +3,16 @@
 import numpy as np
 
 from fitbook.arrays import Floats
-from fitbook.config.families import CURVES
 from fitbook.expressions.nodes import Name, unwrap
-from fitbook.findings import Line, ModelFindings, Trend
-from fitbook.render import numbers
+from fitbook.models.family import Analysis
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREEN, GREY, INK, PALETTE, VERMILION
 from fitbook.render.figures.chart import DASHED, DOTTED, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import LogScale, Scale
-from fitbook.render.labels import Labels
-from fitbook.render.sentences import dose_unit, key_estimates
+from fitbook.results.findings import ModelFindings
+from fitbook.results.series import Line, Trend
+from fitbook.wording import numbers
+from fitbook.wording.labels import Labels
 from fitbook.words import listing
 
 
@@ -57,16 +57,20 @@ def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
 
 
 def _mark_doses(chart: Chart, model: ModelFindings, lines: list[Line], labels: Labels) -> None:
-    doses = [estimate for estimate in key_estimates(model, labels) if estimate.is_dose]
+    doses = [
+        key
+        for key in model.key_estimates
+        if key.is_dose and key.value.unit_of and isinstance(unwrap(key.value.unit_of), Name)
+    ]
     for (label, row, _), line, colour in zip(doses, lines, PALETTE if len(lines) > 1 else [INK]):
-        if row["flag"]:
+        if row.flag:
             continue
-        x = float(chart.across(row["estimate"]))
+        x = float(chart.across(row.estimate))
         chart.canvas.lines(x, [chart.bottom, chart.up(np.interp(x, chart.across(line.x), line.y))], colour, 0.7, DASHED)
         if len(lines) == 1 and chart.font == WIDE.font:
             # Under the high end of the curve, if there is room.
             on_left = x - chart.left > 110 if line.y[0] > line.y[-1] else chart.right - x < 110
-            text = f"{label} = {numbers.estimate(row)}{dose_unit(model, labels)}"
+            text = f"{label} = {numbers.estimate(row)}{labels.unit(row.unit_of)}"
             chart.write(x - 4 if on_left else x + 4, chart.bottom + 8, text, align="right" if on_left else "left")
 
 
@@ -86,9 +90,7 @@ def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> li
 
 
 def _unknowns(model: ModelFindings) -> list[tuple[float, float]]:
-    return [
-        (row["estimate"] / row["dilution"], row["response"]) for row in model.rows("unknowns")[:500] if not row["flag"]
-    ]
+    return [(row.estimate / row.dilution, row.response) for row in model.headline.unknowns[:500] if not row.flag]
 
 
 def _description(trend: Trend, labels: Labels, response: str, flat: bool) -> str:
@@ -115,25 +117,24 @@ def fit_figure(
 ) -> Figure:
     """With a title it is one of several small panels. Only a wide one has a legend."""
     headline = model.primary if model.primary in trend.lines else "all"
-    lines, response = trend.lines[headline], labels.response(model, with_unit=True)
-    flat = {row["term"].partition(":")[2] for row in model.rows("coefficients") if row["flag"] == "no_effect"}
+    lines = trend.lines[headline]
+    response = labels.response(model, with_unit=True)
+    flat = model.headline.flat_levels
     visible = [name not in flat for name in trend.levels or [""]]
-    label, room = f"{response}, adjusted" if trend.partial else response, 0.5 if model.spec.family in CURVES else 5
+    label = f"{response}, adjusted" if trend.partial else response
+    room = 0.5 if Analysis.CURVE in model.family.analyses else 5
     y = _y_scale(label, trend.dots.y, lines, room if any(visible) else 0)
     keys = _keys(model, trend, headline, level) if size == WIDE and any(visible) else []
     chart = Chart(size, _x_scale(trend, labels), y, title, keys)
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
     _draw_fits(chart, trend, headline, colours, visible)
-    if model.spec.family == "binomial" or isinstance(unwrap(model.spec.right), Name):
-        _mark_doses(chart, model, lines, labels)
+    _mark_doses(chart, model, lines, labels)
     chart.dots(trend.dots, colours if trend.factor else [INK], 0.85 if trend.factor else 0.6)
     if readings := _unknowns(model):
         values, responses = zip(*readings)
         chart.canvas.dots(chart.across(values), chart.up(responses), GREEN, 0.62 * chart.font)
-    name, text = (
-        f"effect-{trend.predictor}" if trend.partial else "fit",
-        _description(trend, labels, response, not any(visible)),
-    )
+    name = f"effect-{trend.predictor}" if trend.partial else "fit"
+    text = _description(trend, labels, response, not any(visible))
     return Figure(name, chart.svg(), f"{title}: {text}" if title else text, "" if title or trend.partial else text)
 
 

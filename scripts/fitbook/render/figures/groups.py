@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from fitbook.arrays import Floats
-from fitbook.findings import Spread
-from fitbook.render import numbers
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
 from fitbook.render.figures.chart import WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import Categories, LogScale, Scale
-from fitbook.tables import Row
+from fitbook.results.estimates import Correlation, Estimate, Mean
+from fitbook.results.series import Spread
+from fitbook.wording import numbers
 
 MOST_NAMED = 45
 _MOST_CORRELATED = 12
 
 
-def _columns(rows: Sequence[Row], *keys: str) -> list[Floats]:
-    return [np.array([row.get(key) for row in rows], float) for key in keys]
+def _columns(rows: Sequence[Estimate]) -> Floats:
+    return np.array([(row.estimate, row.conf_low, row.conf_high) for row in rows], float).T
 
 
 def _tall(count: int) -> Size:
@@ -29,9 +29,10 @@ def _tall(count: int) -> Size:
     )
 
 
-def groups_figure(spread: Spread, means: list[Row], term: str, response: str, level: float) -> Figure:
-    names, letters = [row["level"] for row in means], [row["letters"] for row in means]
-    centre, low, high = _columns(means, "estimate", "conf_low", "conf_high")
+def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, level: float) -> Figure:
+    names = [mean.level for mean in means]
+    letters = [mean.letters for mean in means]
+    centre, low, high = _columns(means)
     values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
     keys = [Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")]
     keys += [Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else []
@@ -72,14 +73,14 @@ def groups_figure(spread: Spread, means: list[Row], term: str, response: str, le
 def forest_figure(
     name: str,
     names: Sequence[str],
-    rows: Sequence[Row],
+    rows: Sequence[Estimate],
     label: str,
     caption: str,
     logarithmic: bool = False,
     zero: bool = False,
 ) -> Figure:
     """Estimates with their intervals. Past MOST_NAMED they are ranked and drawn without names."""
-    centre, low, high = _columns(rows, "estimate", "conf_low", "conf_high")
+    centre, low, high = _columns(rows)
     values = (
         LogScale(label, centre, low[low > 0], high)
         if logarithmic
@@ -101,10 +102,11 @@ def forest_figure(
     return Figure(name, chart.svg(), caption, caption)
 
 
-def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Row]) -> Figure:
+def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Correlation]) -> Figure:
     """Scatter plots below the diagonal, and the first method's coefficients above it."""
-    names, method = list(columns)[:_MOST_CORRELATED], rows[0]["method"]
-    found = {(row["x"], row["y"]): row.get("estimate", np.nan) for row in rows if row["method"] == method}
+    names = list(columns)[:_MOST_CORRELATED]
+    method = rows[0].method
+    found = {(row.x, row.y): row.estimate for row in rows if row.method == method}
     side = min(WIDE.width / len(names), 130)
     canvas, font = Canvas(side * len(names), side * len(names)), float(np.interp(side, [35, 100], [5, 8.5]))
     for i, j in np.ndindex(len(names), len(names)):

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from fitbook.arrays import Floats
-from fitbook.render import numbers
+from fitbook.wording import numbers
 
 Ticks = tuple[Floats, list[str]]
 _LOCATORS = {count: MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=2) for count in range(1, 11)}

@@ -1,0 +1,27 @@
+"""One file for each family, and the registry. Importing it costs numpy and no more."""
+
+from fitbook.families import (
+    binomial,
+    linear,
+    nonlinear,
+    poisson,
+    polynomial,
+    robust,
+    self_starting,
+    sigmoids,
+)
+from fitbook.models.family import Family
+
+FAMILIES: dict[str, Family] = {
+    family.name: family
+    for family in (
+        linear.FAMILY,
+        polynomial.FAMILY,
+        robust.FAMILY,
+        binomial.FAMILY,
+        poisson.FAMILY,
+        nonlinear.FAMILY,
+        *sigmoids.FAMILIES,
+        *self_starting.FAMILIES,
+    )
+}

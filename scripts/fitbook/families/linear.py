@@ -1,0 +1,15 @@
+"""Linear models: regression, ANOVA and ANCOVA."""
+
+from dataclasses import replace
+
+from fitbook.models.kinds import terms_family
+from fitbook.models.terms import fit_least_squares
+
+_BASE = terms_family("linear", "a linear model", fit_least_squares)
+FAMILY = replace(
+    _BASE,
+    options=_BASE.options | {"detection_limits"},
+    words=replace(
+        _BASE.words, other_errors="Look for outliers, transform the response with log(), or set family: robust."
+    ),
+)

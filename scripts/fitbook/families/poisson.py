@@ -1,0 +1,45 @@
+"""Poisson regression of counts."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy
+
+from fitbook.arrays import Floats
+from fitbook.models.distributions import Counts
+from fitbook.models.glm import fit_glm
+from fitbook.models.kinds import counts_family
+from fitbook.models.links import Log
+from fitbook.models.sample import Sample, read_counts
+
+
+class Poisson(Counts):
+    name = "Poisson"
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean
+
+    def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * scipy.special.kl_div(y, mean)
+
+    def log_likelihood(self, sample: Sample, mean: Floats, deviance: float) -> float:
+        y = sample.y
+        return float(sample.weights @ (scipy.special.xlogy(y, mean) - mean - scipy.special.gammaln(y + 1)))
+
+    def cdf(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
+        y = sample.y
+        return np.where(y > 0, scipy.special.pdtr(y - 1, mean), 0), scipy.special.pdtr(y, mean)
+
+    def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
+        return random.poisson(mean, (times, len(mean))).astype(float)
+
+    def for_statsmodels(self, link: Any) -> Any:
+        from statsmodels.genmod import families
+
+        return families.Poisson(link)
+
+
+FAMILY = counts_family(
+    "poisson", "a Poisson model with log link", partial(fit_glm, Poisson(), Log()), partial(read_counts, "Poisson")
+)

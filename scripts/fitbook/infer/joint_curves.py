@@ -1,0 +1,49 @@
+"""Compare the curves of a joint fit: which parameters can be shared, and how potent each group is."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from fitbook.infer.doses import effective_doses
+from fitbook.infer.hypotheses import significance
+from fitbook.infer.ratios import with_log_interval
+from fitbook.models.curve import Curve
+from fitbook.models.curve_fitting import best_of, fit_at
+from fitbook.models.fit import Fit
+from fitbook.results.estimates import Quantity, Role
+from fitbook.results.measures import Significance
+
+_DONORS = 3
+
+
+def sharing(fit: Fit[Curve], shared: Collection[str]) -> Fit[Curve]:
+    curve = fit.model
+    smaller = replace(curve, shared=shared)
+    own = [curve.values(fit.params, group) for group in range(len(curve.groups))]
+    # The median of the groups' values, and each of a few groups' own: one flat group can make the median useless.
+    starts = [own]
+    starts += [[values | {name: donor[name] for name in shared} for values in own] for donor in own[:_DONORS]]
+    return fit_at(smaller, fit.sample, best_of(smaller, fit.sample, [smaller.pack(start) for start in starts]).params)
+
+
+def cost_of_sharing(fit: Fit[Curve], smaller: Fit[Curve]) -> Significance:
+    return significance(
+        fit, fit.rank - smaller.rank, float((smaller.deviance - fit.deviance) / np.float64(fit.scale**2))
+    )
+
+
+def potencies(fit: Fit[Curve], role: Role, level: float) -> list[Quantity]:
+    """The reference's ED50 over each other group's: above 1 means more potent than the reference."""
+    groups = fit.model.groups
+    size = len(groups)
+    doses = effective_doses(fit, np.arange(size), np.full(size, 50.0), np.zeros(size, bool))
+    logs, gradients = doses(np.tile(fit.params, (size, 1)))
+    ratios = np.exp(logs[0] - logs).tolist()
+    errors = fit.uncertainty(gradients[0] - gradients).error.tolist()
+    return [
+        with_log_interval(
+            Quantity(role, role.name.lower(), groups[code]), ratios[code], errors[code], fit.critical(level)
+        )
+        for code in range(1, size)
+    ]

@@ -1,0 +1,1 @@
+"""What families are made of: samples, design matrices, curves, distributions, links, and the Fit that each gives."""

@@ -1,0 +1,138 @@
+"""A curve: a shape whose parameters are free, fixed, or free for each group."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fitbook.arrays import Floats, Integers, Mask, Response
+from fitbook.config.model import ModelSpec
+from fitbook.expressions.nodes import Call, Node
+from fitbook.load.frame import Frame
+from fitbook.models.design import level_codes
+from fitbook.models.fit import Fit
+from fitbook.models.rounding import rounded
+from fitbook.models.shape import Shape
+
+
+@dataclass
+class Curve:
+    shape: Shape
+    spec: ModelSpec
+    by: str | None = None
+    groups: tuple[str, ...] = ("",)
+    shared: Collection[str] = ()
+    slots: dict[str, Integers] = field(init=False)  # for each free parameter: its place in params, by group
+
+    def __post_init__(self) -> None:
+        self.slots = {}
+        self.size = 0
+        for name in self.shape.names:
+            if name not in self.shape.fixed:
+                self.slots[name] = self.size + np.arange(len(self.groups)) * (name not in self.shared)
+                self.size = int(self.slots[name][-1]) + 1
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The shape's parameter behind each of params."""
+        return [name for name, slots in self.slots.items() for _ in range(slots[-1] - slots[0] + 1)]
+
+    @cached_property
+    def logged(self) -> Mask:
+        return np.array([name in self.shape.logged for name in self.names])
+
+    @property
+    def terms(self) -> list[str]:
+        terms = []
+        for name in self.slots:
+            terms += [f"{name}:{group}" for group in self.groups] if self.by and name not in self.shared else [name]
+        return terms
+
+    @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        return {self.by: self.groups} if self.by else {}
+
+    @property
+    def term_parts(self) -> Mapping[str, tuple[Node, ...]]:
+        return {}
+
+    @property
+    def form(self) -> Hashable:
+        return self.shape.form
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        pairs = np.array([self.spec.limits(name) for name in self.names])
+        pairs[self.logged] = np.log(np.maximum(pairs[self.logged], 0))
+        return pairs[:, 0], pairs[:, 1]
+
+    def group_codes(self, frame: Frame) -> Integers:
+        return level_codes(frame, self.by, self.groups) if self.by else np.zeros(len(frame), int)
+
+    def values(self, params: Floats, group: Any = 0) -> dict[str, Any]:
+        """The shape's parameters in one group, or in each of an array of groups."""
+        return {**self.shape.fixed, **{name: params[..., slots[group]] for name, slots in self.slots.items()}}
+
+    def pack(self, by_group: Sequence[Mapping[str, float]]) -> Floats:
+        params = np.zeros(self.size)
+        for name, slots in self.slots.items():
+            values = [values[name] for values in by_group]
+            params[slots] = np.median(values) if name in self.shared else values
+        return params
+
+    def bind(self, frame: Frame, averaged: Collection[str] = ()) -> Response:
+        shape = self.shape
+        inputs = shape.inputs(frame)
+        read: dict[str, Any]
+        write: dict[str, Any]
+        if self.by:
+            codes = self.group_codes(frame)
+            read = {name: slots[codes] for name, slots in self.slots.items()}
+            write = {name: (..., np.arange(len(frame)), places) for name, places in read.items()}
+        else:
+            # Slices give views, and the single curve is evaluated many thousands of times in a screen.
+            read = {name: slice(slots[0], slots[0] + 1) for name, slots in self.slots.items()}
+            write = {name: (..., slice(None), slots[0]) for name, slots in self.slots.items()}
+        size = len(frame), self.size
+
+        def response(params: Floats) -> tuple[Floats, Floats]:
+            free = {name: params[..., at] for name, at in read.items()}
+            values, gradients = shape.evaluate(shape.fixed | free, inputs)
+            jacobian = np.zeros(params.shape[:-1] + size)
+            for name, at in write.items():
+                jacobian[at] = gradients[name]
+            return values, jacobian
+
+        return response
+
+    def has_effect_of(self, name: str) -> bool:
+        return True
+
+    def tested_values(self, frame: Frame, name: str) -> Floats:
+        return self.shape.tested_values(frame, name)
+
+    def variance_regressors(self, fit: Fit[Curve]) -> Floats:
+        return (fit.fitted - fit.fitted.mean())[:, None]
+
+    def contains(self, fit: Fit[Curve], smaller: Fit[Curve]) -> bool:
+        return smaller.model.by in (None, self.by) and self.shape.held.items() <= smaller.model.shape.held.items()
+
+    def to_estimates(self, params: Floats) -> Floats:
+        return np.diag(np.where(self.logged, self.estimates(params), 1))
+
+    def estimates(self, params: Floats) -> Floats:
+        return np.where(self.logged, np.exp(np.clip(params, -300, 300)), params)
+
+    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Node:
+        """A joint fit keeps its letters, since each group has its own values."""
+        numbers = {name: rounded(value) for name, value in self.spec.fixed.items()}
+        if not self.by:
+            numbers |= zip(self.names, map(rounded, estimates, resolutions))
+        shown: dict[str, Node] = {
+            name: Call("(", (number,)) if number.value < 0 else number for name, number in numbers.items()
+        }
+        return self.shape.equation(shown)

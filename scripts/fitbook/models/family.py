@@ -1,0 +1,97 @@
+"""What a family declares. Nothing is valid for it unless it says so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import TYPE_CHECKING, Any
+
+from fitbook.config.model import ModelSpec
+from fitbook.models.reweighting import reweighted
+
+if TYPE_CHECKING:
+    from fitbook.arrays import Floats
+    from fitbook.load.frame import Frame
+    from fitbook.models.fit import Fit, Model
+    from fitbook.models.sample import Observed, Sample
+
+
+class Analysis(StrEnum):
+    """What infer can compute. Each says what it needs of the fit."""
+
+    TERMS = auto()  # a Design: the overall test, ANOVA, means and contrasts
+    CURVE = auto()  # a Curve: the test against a flat line, profile limits, and the tests of compare_by
+    EFFECTIVE_DOSES = auto()  # a Curve of a DoseShape: ED values and potencies
+    LETHAL_DOSES = auto()  # a proportion: the predictor's values at which it reaches given shares
+    RANKING = auto()  # a deviance or a likelihood: comparison with rival models
+
+
+class CheckName(StrEnum):
+    RUNS = auto()
+    LACK_OF_FIT = auto()
+    RESET = auto()
+    SHAPIRO_WILK = auto()
+    BREUSCH_PAGAN = auto()
+    LEVENE = auto()
+    WELCH = auto()
+    DURBIN_WATSON = auto()
+    DISPERSION = auto()
+    EQUAL_SLOPES = auto()
+    VIF = auto()
+    LEVERAGE = auto()
+    COOKS_DISTANCE = auto()
+    SAME_CURVE = auto()
+    SHARED_PARAMETER = auto()
+    PARALLELISM = auto()
+
+
+@dataclass(frozen=True)
+class Words:
+    """How a report speaks of the family."""
+
+    model: str | Callable[[ModelSpec], str]  # after "We fitted"
+    method: str  # after "by"
+    other_shape: str  # the advice where the shape is wrong
+    other_errors: str  # the advice where the residuals are not normal
+    intervals: str = ""  # a sentence on how they are found, if they are not t intervals
+    term: str = "Term"  # heads the table of estimates
+    estimates_note: str = ""
+    response_prefix: str = ""  # before the response's label
+    names: Mapping[str, str] = field(default_factory=dict)  # of its parameters and its own quantities
+
+
+@dataclass(frozen=True)
+class Family:
+    """Its functions are plain or partial ones, since it travels between processes with its results."""
+
+    name: str
+    words: Words
+    options: frozenset[str]  # the model keys that it takes, besides those that every family does
+    check_model: Callable[[ModelSpec], None]  # raises ValueError for a formula or options that it cannot take
+    read_response: Callable[[ModelSpec, Frame, Floats], Observed]
+    build_model: Callable[[Sample], Model]  # without fitting, so that `fitbook check` finds what is wrong with the rows
+    solve: Callable[[Sample], Fit[Any]]  # with the sample's weights as they are
+    analyses: frozenset[Analysis]
+    checks: tuple[CheckName, ...]  # in the order of the table
+    skipped_checks: Mapping[CheckName, str] = field(default_factory=dict)  # among those, with the reason
+    errors: tuple[str, ...] = ("classical",)
+    outlier_rules: tuple[str, ...] = ("studentized", "chauvenet")
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # keys that `fitbook fit` fills in
+    fitted_weights: bool = False  # whether `weights` may use `fitted`
+    tests_parameters: bool = True  # whether a parameter's distance from zero is a finding
+    # Twice the log-likelihood lost when a Design is restricted to these columns. Without it, tests use sums of squares.
+    likelihood_ratio: Callable[[Fit[Any], Floats], float] | None = None
+
+    def fit(self, sample: Sample) -> Fit[Any]:
+        return reweighted(sample) if sample.spec.weighs_by_fit else self.solve(sample)
+
+    def fit_all(self, samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
+        """One model on many groups. A sample that cannot be fitted gives its error, and stops no other."""
+        found: list[Fit[Any] | Exception] = []
+        for sample in samples:
+            try:
+                found.append(self.fit(sample))
+            except Exception as error:
+                found.append(error)
+        return found

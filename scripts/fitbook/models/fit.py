@@ -1,0 +1,232 @@
+"""What every family gives back. Screening, checks, bands and inverse prediction are written once against this."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+import scipy
+
+from fitbook.arrays import Floats, Mask, Response
+from fitbook.config.model import ModelSpec
+from fitbook.errors import FitError
+from fitbook.expressions.nodes import Node
+from fitbook.load.frame import Frame
+from fitbook.models.distributions import Distribution, Normal
+from fitbook.models.family import Family
+from fitbook.models.links import Identity, Link
+from fitbook.models.sample import Sample
+from fitbook.numerics.least_squares import is_inestimable, triangle
+from fitbook.words import count
+
+FULL_LEVERAGE = 1 - 1e-9
+_ROUNDING = 4e-16  # of the largest response
+_SOLVER_ROUNDING = 1e-11  # of the responses' range
+
+
+class Model(Protocol):
+    """From parameters and rows to predictions. It remembers what it learnt from the fitted rows."""
+
+    @property
+    def levels(self) -> Mapping[str, tuple[str, ...]]:
+        """Of each factor."""
+
+    @property
+    def term_parts(self) -> Mapping[str, tuple[Node, ...]]:
+        """What each coefficient multiplies, if the model is a sum of such products."""
+
+    @property
+    def form(self) -> Hashable:
+        """Only models of one form can be nested."""
+
+    @property
+    def bounds(self) -> tuple[Floats | float, Floats | float]: ...
+
+    def bind(self, frame: Frame, averaged: Collection[str] = ()) -> Response:
+        """From parameters to the prediction at these rows, on the link scale, and its gradient.
+
+        The levels of the `averaged` factors count equally in every row.
+        """
+
+    def has_effect_of(self, name: str) -> bool:
+        """Whether a predictor is more than an offset."""
+
+    def tested_values(self, frame: Frame, name: str) -> Floats:
+        """The values of a numeric predictor within which an estimate of it is no extrapolation."""
+
+    def variance_regressors(self, fit: Fit[Self]) -> Floats:
+        """What the scatter might depend on."""
+
+    def contains(self, fit: Fit[Self], smaller: Fit[Self]) -> bool:
+        """Whether the other model, of the same form and rows, is a special case of this one."""
+
+    def to_estimates(self, params: Floats) -> Floats:
+        """The derivative of the user's parameters by `params`, as if none were aliased."""
+
+    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Node:
+        """The right-hand side, with each estimate rounded to its resolution."""
+
+
+M = TypeVar("M", bound=Model, covariant=True)
+
+
+class Auxiliary(NamedTuple):
+    """A positive parameter of the distribution, reported as a quantity."""
+
+    name: str
+    estimate: float
+    std_error: float
+
+
+class Uncertainty(NamedTuple):
+    """Of functions of the parameters."""
+
+    error: Floats
+    df: Floats | float  # infinite where the scale is known, which turns t into z
+
+    def margin(self, level: float) -> Floats:
+        return scipy.special.stdtrit(self.df, (1 + level) / 2) * self.error
+
+
+@dataclass
+class Fit(Generic[M]):
+    """`params` are the well-conditioned parameters that were solved for; `estimates` are the user's."""
+
+    sample: Sample
+    model: M
+    params: Floats
+    inverse_root: Floats  # times its transpose: the inverse of J'WJ
+    null_space: Floats  # directions in params about which the data say nothing
+    terms: list[str]
+    estimates: Floats
+    to_terms: Floats  # the derivative of estimates by params
+    fitted: Floats
+    residuals: Floats
+    rank: int
+    distribution: Distribution = field(default_factory=Normal)
+    link: Link = field(default_factory=Identity)
+    scale: float = np.nan  # the residual SD, or the square root of the dispersion
+    root: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # times its transpose: the covariance of params
+    aliased: list[str] = field(default_factory=list)  # terms that repeat earlier ones
+    at_bound: list[str] = field(default_factory=list)
+    auxiliary: list[Auxiliary] = field(default_factory=list)
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.sample.spec
+
+    @property
+    def family(self) -> Family:
+        return self.sample.family
+
+    @property
+    def frame(self) -> Frame:
+        return self.sample.frame
+
+    @property
+    def n(self) -> int:
+        return len(self.fitted)
+
+    @property
+    def df_residual(self) -> int:
+        return self.n - self.rank
+
+    @property
+    def df_tests(self) -> float:
+        return np.inf if self.distribution.known_scale else self.df_residual
+
+    @property
+    def numeric_predictors(self) -> list[str]:
+        return [name for name in self.spec.predictors if name not in self.model.levels]
+
+    @property
+    def _precision(self) -> Floats:
+        return self.sample.weights / np.maximum(self.distribution.variance(self.fitted), 1e-300)
+
+    @property
+    def root_weights(self) -> Floats:
+        """The square roots of the working weights, which whiten the rows of the Jacobian."""
+        return np.sqrt(self._precision) * self.link.slope(self.fitted)
+
+    @cached_property
+    def pearson(self) -> Floats:
+        return self.residuals * np.sqrt(self._precision)
+
+    @cached_property
+    def whitened(self) -> Floats:
+        """Residuals of equal variance: weighted for least squares, deviance residuals for counts."""
+        return self.distribution.deviance_residuals(self.sample, self.fitted, self.residuals)
+
+    @cached_property
+    def deviance(self) -> float:
+        return float(np.sum(self.whitened**2))
+
+    @cached_property
+    def exact(self) -> bool:
+        """Whether the residuals are only rounding error."""
+        y = self.sample.y
+        noise = max(_ROUNDING * np.abs(y).max(), _SOLVER_ROUNDING * np.ptp(y))
+        return bool(np.sqrt(np.mean(self.residuals**2)) <= noise)
+
+    @property
+    def untestable(self) -> bool:
+        """Whether the scale is estimated from mere rounding error."""
+        return self.exact and not self.distribution.known_scale
+
+    @cached_property
+    def log_likelihood(self) -> float:
+        return np.nan if self.untestable else self.distribution.log_likelihood(self.sample, self.fitted, self.deviance)
+
+    def basis(self) -> Floats:
+        """Orthonormal columns that span the weighted design matrix or Jacobian."""
+        basis = self.model.bind(self.frame)(self.params)[1] @ self.inverse_root
+        basis *= self.root_weights[:, None]
+        return basis
+
+    @cached_property
+    def leverage(self) -> Floats:
+        basis = self.basis()
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
+
+    def is_inestimable(self, gradient: Floats) -> Mask:
+        return is_inestimable(gradient, self.null_space)
+
+    def uncertainty(self, gradient: Floats) -> Uncertainty:
+        """Of the functions of params that have these gradients, one to a row."""
+        spread = gradient @ self.root
+        errors = np.sqrt(np.einsum("...j,...j", spread, spread))
+        if self.null_space.size:
+            errors = np.where(self.is_inestimable(gradient), np.nan, errors)
+        return Uncertainty(errors, self.df_tests)
+
+    def critical(self, level: float) -> float:
+        return float(scipy.special.stdtrit(self.df_tests, (1 + level) / 2))
+
+
+def require_rows(rows: int, parameters: int, what: str = "The model") -> None:
+    if rows <= parameters:
+        raise FitError(
+            f"{what} has {count(parameters, 'parameter')} and {count(rows, 'usable row')}, which leaves no residual "
+            "degrees of freedom. Fit fewer parameters, or add data."
+        )
+
+
+def with_errors(fit: Fit[M], scale: float | None = None, error_scale: float | None = None) -> Fit[M]:
+    """Set the residual scale, by default from the Pearson residuals, and the covariance that `errors` asks for."""
+    if scale is None:
+        scale = 1.0 if fit.distribution.known_scale else float(np.sqrt(np.sum(fit.pearson**2) / fit.df_residual))
+    fit.scale = scale
+    fit.root = fit.inverse_root * (scale if error_scale is None else error_scale)
+    if fit.spec.errors == "HC3":
+        basis = fit.basis()
+        alone = fit.leverage == 1
+        inflated = np.where(alone, 0, fit.pearson / (1 - fit.leverage))
+        fit.root = fit.inverse_root @ triangle(basis * inflated[:, None]).T
+        # A row of leverage 1 has no residual from which to estimate its variance.
+        unknown = fit.inverse_root @ basis[alone].T
+        fit.null_space = np.hstack([fit.null_space, unknown / np.linalg.norm(unknown, axis=0)])
+    return fit

@@ -1,0 +1,166 @@
+"""What the families of one kind have in common: sums of terms, counts, and curves."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from functools import partial
+
+from fitbook.config.model import ModelSpec
+from fitbook.expressions.formula import check_value, expand
+from fitbook.expressions.nodes import Call, Chain, is_call, names, unwrap, walk
+from fitbook.load.frame import Frame
+from fitbook.models.curve_fitting import build_curve, fit_curve
+from fitbook.models.family import Analysis, CheckName, Family, Words
+from fitbook.models.fit import Fit
+from fitbook.models.glm import deviance_rise
+from fitbook.models.sample import Sample, read_numbers
+from fitbook.models.shape import Shape
+from fitbook.models.terms import build_design
+from fitbook.words import quote
+
+ALL_OUTLIER_RULES = ("studentized", "chauvenet", "rout")
+_TRY_TERMS = "Try a squared term, a logarithm, an interaction or a nonlinear family."
+_TRY_TRANSFORMING = "Look for outliers, or transform the response with log()."
+_OF_SHAPE = (CheckName.RUNS, CheckName.LACK_OF_FIT, CheckName.RESET)
+_OF_DESIGN = (CheckName.VIF, CheckName.LEVERAGE, CheckName.COOKS_DISTANCE)
+
+
+def check_single_response(spec: ModelSpec) -> None:
+    if is_call(spec.response, "cbind"):
+        raise ValueError("cbind(successes, failures) needs family: binomial.")
+
+
+def check_terms(spec: ModelSpec) -> None:
+    check_single_response(spec)
+    expand(spec.formula)
+
+
+def check_one_predictor(spec: ModelSpec) -> None:
+    right = spec.right
+    if len(names(right)) != 1 or isinstance(right, Chain) or is_call(right, "factor", "poly"):
+        raise ValueError(f"family {spec.family} takes one predictor, as in y ~ x, not {quote(spec.formula)}.")
+
+
+def check_parameters(spec: ModelSpec, parameters: Collection[str], positive: Collection[str] = ()) -> None:
+    for key, given in (("fixed", spec.fixed), ("bounds", spec.bounds)):
+        for name in given.keys() - set(parameters):
+            raise ValueError(f"{key}: {quote(name)} is not a parameter. Choose from {', '.join(parameters)}.")
+    if set(parameters) <= spec.fixed.keys():
+        raise ValueError("fixed leaves no parameter to estimate.")
+    for name in parameters:
+        lower, upper = spec.limits(name)
+        if not lower < upper:
+            raise ValueError(f"bounds: the lower bound of {name} must be below its upper bound.")
+        if name in positive and min(upper, spec.fixed.get(name, 1)) <= 0:
+            raise ValueError(f"The parameter {name} must be above zero.")
+    for node in walk(spec.right):
+        if isinstance(node, Call) and node.function == "scale" and set(names(node)) & set(spec.named_parameters):
+            raise ValueError("scale() takes columns, not parameters.")
+
+
+def check_named_curve(parameters: Collection[str], spec: ModelSpec, positive: Collection[str] = ()) -> None:
+    check_single_response(spec)
+    check_value(spec.right)
+    check_one_predictor(spec)
+    check_parameters(spec, parameters, positive)
+
+
+def _check_dose_response(parameters: Collection[str], positive: Collection[str], spec: ModelSpec) -> None:
+    check_named_curve(parameters, spec, positive)
+    if is_call(unwrap(spec.right), "log", "log2", "log10"):
+        raise ValueError(f"family {spec.family} takes the dose itself; it applies the logarithm for you.")
+
+
+def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Callable[[Sample], Fit]) -> Family:
+    """A sum of terms, fitted by least squares."""
+    of_errors = (CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.LEVENE, CheckName.DURBIN_WATSON)
+    return Family(
+        name=name,
+        words=Words(model, "least squares", _TRY_TERMS, _TRY_TRANSFORMING),
+        options=frozenset({"anova", "contrasts", "unknowns"}),
+        check_model=check_terms,
+        read_response=read_numbers,
+        build_model=build_design,
+        solve=solve,
+        analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
+        checks=(*_OF_SHAPE, *of_errors, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
+        errors=("classical", "HC3"),
+        outlier_rules=ALL_OUTLIER_RULES,
+        fitted_weights=True,
+    )
+
+
+def counts_family(name: str, model: str, solve: Callable[[Sample], Fit], read_response: Callable) -> Family:
+    """A sum of terms behind a link, fitted by maximum likelihood."""
+    return Family(
+        name=name,
+        words=Words(
+            model,
+            "maximum likelihood",
+            _TRY_TERMS,
+            "Look for a missing predictor, or for overdispersion.",
+            intervals="For counts they are Wald intervals on the link scale.",
+        ),
+        options=frozenset({"anova", "contrasts"}),
+        check_model=check_terms,
+        read_response=read_response,
+        build_model=build_design,
+        solve=solve,
+        analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
+        checks=(CheckName.RESET, CheckName.DISPERSION, CheckName.SHAPIRO_WILK, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
+        errors=("classical", "HC3", "quasi"),
+        likelihood_ratio=deviance_rise,
+    )
+
+
+def curve_family(
+    name: str,
+    model: str,
+    shape: Callable[[ModelSpec, Frame], Shape],
+    check_model: Callable[[ModelSpec], None],
+    parameter_names: Mapping[str, str],
+) -> Family:
+    """A curve, fitted by least squares."""
+    return Family(
+        name=name,
+        words=Words(
+            model,
+            "least squares",
+            "Try another family or formula.",
+            _TRY_TRANSFORMING,
+            intervals="For curves they are from the profile likelihood or, failing that, Wald's (of log doses).",
+            term="Parameter",
+            names=parameter_names,
+        ),
+        options=frozenset({"fixed", "bounds", "compare_by", "unknowns"}),
+        check_model=check_model,
+        read_response=read_numbers,
+        build_model=partial(build_curve, shape),
+        solve=partial(fit_curve, shape),
+        analyses=frozenset({Analysis.CURVE, Analysis.RANKING}),
+        checks=(*_OF_SHAPE, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.DURBIN_WATSON, *_OF_DESIGN),
+        skipped_checks={
+            CheckName.RESET: "it applies to models made of terms",
+            CheckName.VIF: "it needs a model of two or more terms",
+        },
+        errors=("classical", "HC3"),
+        outlier_rules=ALL_OUTLIER_RULES,
+        fitted_weights=True,
+    )
+
+
+def dose_family(
+    name: str,
+    model: str,
+    shape: Callable[[ModelSpec, Frame], Shape],
+    parameters: Collection[str],
+    positive: Collection[str],
+    parameter_names: Mapping[str, str],
+) -> Family:
+    """A curve of a DoseShape."""
+    curve = curve_family(name, model, shape, partial(_check_dose_response, parameters, positive), parameter_names)
+    return replace(
+        curve,
+        options=curve.options | {"ed"},
+        analyses=curve.analyses | {Analysis.EFFECTIVE_DOSES},
+        tests_parameters=False,
+    )

@@ -1,0 +1,83 @@
+"""Links: from a mean to the linear predictor, and back."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import scipy
+
+from fitbook.arrays import Floats
+
+
+class Link(ABC):
+    name: str
+    notation = "{}"  # the left side of the equation in the tables, around the response
+    around = ("", "")  # the same in a report: what stands before and after the response
+    scale = ""  # what the linear predictor is called, if it is not the response itself
+    ratio = ""  # the quantity that exp(coefficient) is, if it has a meaning
+
+    @abstractmethod
+    def apply(self, mean: Floats) -> Floats: ...
+
+    @abstractmethod
+    def inverse(self, linear: Floats) -> Floats: ...
+
+    @abstractmethod
+    def slope(self, mean: Floats) -> Floats | float:
+        """The derivative of the mean by the linear predictor."""
+
+    def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
+        """Partial residuals: the means at `linear`, each moved as far as its row lies from its fitted value."""
+        return self.inverse(linear) + (y - fitted)
+
+
+class Identity(Link):
+    name = "identity"
+
+    def apply(self, mean: Floats) -> Floats:
+        return mean
+
+    def inverse(self, linear: Floats) -> Floats:
+        return linear
+
+    def slope(self, mean: Floats) -> float:
+        return 1.0
+
+
+class Logit(Link):
+    name = "logit"
+    notation = "logit(p)"
+    around = ("log odds of ", "")
+    scale = "log odds"
+    ratio = "odds_ratio"
+
+    def apply(self, mean: Floats) -> Floats:
+        return scipy.special.logit(mean)
+
+    def inverse(self, linear: Floats) -> Floats:
+        return scipy.special.expit(linear)
+
+    def slope(self, mean: Floats) -> Floats:
+        return mean * (1 - mean)
+
+    def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
+        return np.clip(super().with_residuals(linear, y, fitted), 0, 1)
+
+
+class Log(Link):
+    name = "log"
+    notation = "log({})"
+    around = ("log(", ")")
+    scale = "log"
+    ratio = "rate_ratio"
+
+    def apply(self, mean: Floats) -> Floats:
+        return np.log(mean)
+
+    def inverse(self, linear: Floats) -> Floats:
+        return np.exp(linear)
+
+    def slope(self, mean: Floats) -> Floats:
+        return mean
+
+    def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
+        return np.exp(linear) * (y / fitted)

@@ -1,0 +1,40 @@
+"""What became of every row."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+
+class Reason(StrEnum):
+    EXCLUDED = auto()
+    MISSING = auto()
+    UNKNOWNS = auto()
+    ZERO_WEIGHT = auto()
+    REMOVED = auto()
+
+
+@dataclass
+class Dropped:
+    row: int
+    reason: Reason
+    detail: str = ""
+
+
+@dataclass
+class Ledger:
+    """read = filtered + excluded + missing + unknowns + zero_weight + removed + used."""
+
+    read: int
+    filtered: int
+    excluded: int
+    missing: int
+    unknowns: int
+    zero_weight: int
+    flagged: int
+    removed: int
+    used: int | None  # none if the model failed
+    dropped: list[Dropped] = field(default_factory=list)
+    group: str = ""
+    model: str = ""
+
+    def rows(self, reason: Reason) -> list[int]:
+        return [dropped.row for dropped in self.dropped if dropped.reason is reason]

@@ -1,0 +1,136 @@
+"""All that is known of a fit, a model and a group."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fitbook.arrays import Floats, Integers
+from fitbook.config.model import ModelSpec
+from fitbook.expressions.nodes import Node
+from fitbook.models.distributions import Distribution, Normal
+from fitbook.models.family import Family
+from fitbook.models.links import Identity, Link
+from fitbook.results.accounts import Ledger
+from fitbook.results.answers import KeyEstimate, Statement
+from fitbook.results.estimates import (
+    INTERCEPT,
+    Coefficient,
+    Contrast,
+    Correlation,
+    Flag,
+    Mean,
+    Prediction,
+    Quantity,
+    Role,
+    Standard,
+    Unknown,
+)
+from fitbook.results.judgements import Change, Check, Concern, Outlier, Severity, State, Status
+from fitbook.results.measures import Comparison, Measures, ScanStep, TermTest
+from fitbook.results.series import Series
+
+
+class Observations(NamedTuple):
+    """The columns of that table."""
+
+    row: Integers
+    fitted: Floats
+    residual: Floats
+    leverage: Floats
+    std_residual: Floats
+    student_residual: Floats
+    cooks_d: Floats
+
+
+@dataclass
+class FitFindings:
+    measures: Measures
+    coefficients: list[Coefficient]
+    observations: Observations
+    equation: Node  # its right-hand side
+    quantities: list[Quantity] = field(default_factory=list)
+    anova: list[TermTest] = field(default_factory=list)
+    means: list[Mean] = field(default_factory=list)
+    contrasts: list[Contrast] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    unknowns: list[Unknown] = field(default_factory=list)
+    standards: list[Standard] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+
+    def of_role(self, *roles: Role) -> list[Quantity]:
+        return [quantity for quantity in self.quantities if quantity.role in roles]
+
+    @property
+    def flat_levels(self) -> set[str]:
+        """The levels of compare_by in which the dose has no effect; "" stands for a single curve."""
+        return {each.term.partition(":")[2] for each in self.coefficients if each.flag is Flag.NO_EFFECT}
+
+
+@dataclass
+class ModelFindings:
+    name: str
+    spec: ModelSpec
+    family: Family
+    status: Status
+    ledger: Ledger
+    fits: dict[str, FitFindings] = field(default_factory=dict)  # all, and perhaps refit; none if it failed
+    primary: str = "all"
+    link: Link = field(default_factory=Identity)
+    distribution: Distribution = field(default_factory=Normal)
+    term_parts: dict[str, tuple[Node, ...]] = field(default_factory=dict)  # what each coefficient multiplies
+    kinds: dict[str, str] = field(default_factory=dict)  # of the numeric predictors: number, date, datetime or time
+    outliers: list[Outlier] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    comparison: Comparison | None = None
+    scan: ScanStep | None = None
+    key_estimates: list[KeyEstimate] = field(default_factory=list)
+    answer: list[Statement] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)
+    series: Series | None = None
+
+    @property
+    def headline(self) -> FitFindings:
+        return self.fits[self.primary]
+
+    @property
+    def failed(self) -> bool:
+        return self.status.status is State.FAILED
+
+    @property
+    def passed_over(self) -> bool:
+        """Whether this is a degree of a scan other than the recommended one."""
+        return self.scan is not None and not self.scan.recommended
+
+    @property
+    def warnings(self) -> list[Concern]:
+        return [concern for concern in self.concerns if concern.severity is Severity.WARN]
+
+    @property
+    def through_origin(self) -> bool:
+        return bool(self.term_parts) and INTERCEPT not in self.term_parts
+
+
+class Ranking(NamedTuple):
+    """The models of one response, best first."""
+
+    response: str
+    models: list[tuple[str, Comparison]]
+    close: list[str]  # those that fit about as well as the first
+
+
+@dataclass
+class GroupFindings:
+    name: str
+    models: list[ModelFindings] = field(default_factory=list)
+    leading: list[ModelFindings] = field(default_factory=list)  # those that the summary speaks of
+    rankings: list[Ranking] = field(default_factory=list)
+    correlations: list[Correlation] = field(default_factory=list)
+    strongest: Correlation | None = None
+    scatter: dict[str, Floats] = field(default_factory=dict)  # the correlated columns
+    status: Status | None = None  # of the correlations, if they failed or stand alone
+    ledger: Ledger | None = None  # likewise
+
+    def statuses(self) -> list[Status]:
+        return [model.status for model in self.models] + ([self.status] if self.status else [])
+
+    def ledgers(self) -> list[Ledger]:
+        return [model.ledger for model in self.models] + ([self.ledger] if self.ledger else [])

@@ -1,0 +1,107 @@
+"""What diagnose concludes about a model."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from math import nan
+from typing import NamedTuple, Self
+
+from fitbook.errors import Failure
+from fitbook.models.family import CheckName
+
+
+class Result(StrEnum):
+    PASS = auto()
+    WARN = auto()
+    INFO = auto()
+    SKIPPED = auto()
+
+
+@dataclass
+class Check:
+    check: CheckName
+    result: Result
+    finding: str  # a sentence or, if it was skipped, the reason
+    advice: str = ""
+    statistic: float = nan
+    p_value: float = nan
+    term: str = ""
+    found: bool = False  # whether it found a departure, be that a concern or allowed for
+
+    @property
+    def verdict(self) -> str:
+        return f"Not checked: {self.finding}." if self.result is Result.SKIPPED else self.finding
+
+
+class Severity(StrEnum):
+    """Most serious first. Notes are for information, and do not count as warnings."""
+
+    BAD = auto()
+    WARN = auto()
+    NOTE = auto()
+
+
+@dataclass(frozen=True)
+class Concern:
+    subject: str  # the check, flag or stage that raised it
+    evidence: str
+    advice: str = ""
+    severity: Severity = Severity.WARN
+
+    @property
+    def text(self) -> str:
+        return f"{self.evidence} {self.advice}".strip()
+
+    def about(self, owner: str) -> Self:
+        return replace(self, evidence=f"{owner}: {self.evidence}")
+
+
+@dataclass
+class Outlier:
+    row: int
+    method: str
+    statistic: float
+    threshold: float
+
+
+class ChangeKind(StrEnum):
+    SIGN = "{} changes sign"
+    GAINED = "{} becomes significant"
+    LOST = "{} is no longer significant"
+    INTERVAL = "{} moves outside its first interval"
+    SUPPORT = "what the data can say about {} changes"
+
+
+class Change(NamedTuple):
+    """What the refit does to the conclusion about one coefficient."""
+
+    term: str
+    kind: ChangeKind
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    FAILED = auto()
+    REJECTED = auto()
+    OK = auto()
+
+
+@dataclass
+class Status:
+    status: State = State.OK
+    message: str = ""
+    failure: Failure | None = None
+    group: str = ""
+    model: str = ""
+
+    @classmethod
+    def failed(cls, failure: Failure, group: str = "", model: str = "") -> Self:
+        return cls(State.FAILED, failure.message, failure, group, model)
+
+    @property
+    def severity(self) -> int:
+        return list(State).index(self.status)
+
+
+def worst(statuses: list[Status]) -> State:
+    return min(statuses, key=lambda status: status.severity).status

@@ -1,0 +1,1 @@
+"""Check a config against its keys and against what each family allows."""

@@ -1,0 +1,1 @@
+"""Numbers, names and formulas as a reader sees them."""

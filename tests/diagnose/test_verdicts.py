@@ -1,0 +1,25 @@
+"""Concerns and acceptance rules."""
+
+import numpy as np
+import pandas as pd
+
+from fitbook import analyze
+from helpers import line_data, rows, visible_text
+
+
+def test_a_failed_variance_check_names_the_remedy():
+    x = np.linspace(1, 100, 80)
+    table = pd.DataFrame({"x": x, "y": (10 + x) * (1 + 0.2 * np.random.default_rng(0).normal(size=80))})
+    assert "weights: 1 / fitted^2" in visible_text(analyze(table, "y ~ x").html())
+    assert rows(analyze(table, "y ~ x", weights="1 / fitted^2"), "checks", "check").result["breusch_pagan"] == "pass"
+
+
+def test_a_broken_rule_rejects_the_model(project):
+    project.batch(2, defaults={"require": ["r_squared >= 0.98"]})
+    project.write("data/weak.csv", weak := line_data(slope=0.2))
+    project.run(status=1)
+    status, shown = project.table("status"), f"r_squared is {weak.x.corr(weak.y) ** 2:.6g}"
+    assert status.status.tolist() == ["ok", "ok", "rejected"] and shown in status.message[2]
+    index = visible_text(project.page("index.html"))
+    assert index.index(shown) < index.index("d0")
+    assert set(project.table("coefficients").dataset) == {"d0", "d1", "weak"}
