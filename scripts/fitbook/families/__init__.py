@@ -3,6 +3,7 @@
 from fitbook.families import (
     binomial,
     linear,
+    negative_binomial,
     nonlinear,
     poisson,
     polynomial,
@@ -20,6 +21,7 @@ FAMILIES: dict[str, Family] = {
         robust.FAMILY,
         binomial.FAMILY,
         poisson.FAMILY,
+        negative_binomial.FAMILY,
         nonlinear.FAMILY,
         *sigmoids.FAMILIES,
         *self_starting.FAMILIES,
