@@ -42,7 +42,7 @@ def close(column, want, got):
     return abs(got - value) <= tolerance * max(abs(value), floors.get(column, 0))
 
 
-@pytest.mark.parametrize("case", ["lines", "groups", "curves", "lab"])
+@pytest.mark.parametrize("case", ["lines", "groups", "curves", "lab", "first_families"])
 def test_reference_case(case, project):
     shutil.copytree(DATA / case, project.folder, dirs_exist_ok=True)
     project.run("config.yaml")

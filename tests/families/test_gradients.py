@@ -4,12 +4,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fitbook.config.families import SELF_STARTING, SIGMOIDS
-from fitbook.config.model import ModelSpec
-from fitbook.diagnose.doses import Doses
-from fitbook.fit.families import fit_sample
-from fitbook.fit.sample import LeftOut, draw_sample
+from fitbook.infer.doses import LogDoses, effective_doses
 from fitbook.load.frame import Column, Frame
+from helpers import SIGMOIDS, fit_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # the logarithm of a zero dose, as in the stages
 
@@ -24,16 +21,20 @@ class Internals:
     def __init__(self, formula, y=RISING, **keys):
         columns = {"x": Column("number", X), "y": Column("number", y)}
         columns["g"] = Column("factor", np.full(len(X), np.nan), GROUP, ("a", "b"))
-        self._fit = fit_sample(draw_sample(ModelSpec(formula=formula, **keys), Frame.of(columns), LeftOut()))
+        self._fit = fit_of(Frame.of(columns), formula=formula, **keys)
         self.response = self._fit.model.bind(self._fit.frame)
         # Off the optimum, where no term of a gradient vanishes by luck.
         self.params = self._fit.params * 1.02 + 0.01
 
     def log_doses(self, sizes, absolute):
-        levels = np.repeat(np.arange(len(self._fit.model.levels)), len(sizes))
+        levels = np.repeat(np.arange(len(self._fit.model.groups)), len(sizes))
         sizes = np.resize(sizes, len(levels))
-        doses = Doses(self._fit.model, self._fit.params, levels, sizes, np.full(len(levels), absolute))
+        doses = effective_doses(self._fit, levels, sizes, np.full(len(levels), absolute))
         return lambda params: doses(np.tile(params, (len(levels), 1)))
+
+    def log_landmark(self):
+        doses = LogDoses(self._fit.model, np.zeros(1, int), self._fit.model.shape.landmarks[0].log_dose)
+        return lambda params: doses(params[None])
 
 
 def assert_gradient(function, params):
@@ -67,7 +68,10 @@ def test_sigmoids_and_their_effective_doses(keys, y):
 @pytest.mark.parametrize(
     ("formula", "keys"),
     [
-        *(("y ~ x", {"family": family}) for family in SELF_STARTING),
+        *(
+            ("y ~ x", {"family": family})
+            for family in ("michaelis_menten", "exponential", "logistic", "gompertz", "power")
+        ),
         ("y ~ I(x + 2000)", {"family": "exponential"}),
         ("y ~ x", {"family": "logistic", "fixed": {"Asym": 0.9}}),
         ("y ~ x", {"family": "michaelis_menten", "compare_by": "g"}),
@@ -83,3 +87,13 @@ def test_sigmoids_and_their_effective_doses(keys, y):
 def test_other_curves_and_designs(formula, keys):
     model = Internals(formula, **keys)
     assert_gradient(model.response, model.params)
+
+
+@pytest.mark.parametrize(("family", "offset", "sign"), [("BC.4", 0, 1), ("BC.5", 0.2, 1), ("BC.5", 3, -1)])
+@pytest.mark.parametrize("stimulus", [0.6, -0.02])
+def test_hormesis_and_its_doses(family, offset, sign, stimulus):
+    model = Internals("y ~ x", offset + sign * (1 + stimulus * X) / (1 + (X / 2) ** 2.2), family=family)
+    assert_gradient(model.response, model.params)
+    assert_gradient(model.log_doses([10.0, 50.0, 85.0], absolute=False), model.params)
+    if stimulus > 0:
+        assert_gradient(model.log_landmark(), model.params)

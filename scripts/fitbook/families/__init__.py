@@ -2,6 +2,7 @@
 
 from fitbook.families import (
     binomial,
+    hormesis,
     linear,
     negative_binomial,
     nonlinear,
@@ -24,6 +25,7 @@ FAMILIES: dict[str, Family] = {
         negative_binomial.FAMILY,
         nonlinear.FAMILY,
         *sigmoids.FAMILIES,
+        *hormesis.FAMILIES,
         *self_starting.FAMILIES,
     )
 }
