@@ -14,6 +14,7 @@ _SAFE_TOLERANCE = 1e-15
 _AT_BOUND = 1e-8  # of the largest response: a gap to a bound that moves the fit by less is closed
 _MOST_POLISHING_STEPS = 60
 _RSS_ROUNDING = 1e-9  # relative: a polishing step may raise the RSS by this much
+_ROUNDING_RSS = 1e-22  # in the scaled units: residuals this small point nowhere
 _EXACT_RSS = 1e-28  # or by this much, in the scaled units, where the fit is exact
 
 
@@ -26,6 +27,13 @@ class _Evaluation(NamedTuple):
     params: bytes
     residuals: Floats  # weighted
     jacobian: Floats  # not yet weighted, since a rejected step never needs it
+
+
+def scaled_solution(matrix: Floats, target: Floats) -> Floats:
+    """Least squares with the columns scaled alike, so that their units have no say in the rank."""
+    sizes = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    sizes[sizes == 0] = 1
+    return (np.linalg.lstsq(matrix / sizes, target)[0].T / sizes).T
 
 
 class Problem:
@@ -67,12 +75,24 @@ class Problem:
     def allows(self, params: Floats) -> bool:
         return bool(((self.lower <= params) & (params <= self.upper)).all())
 
+    def promise(self, params: Floats) -> float:
+        """The share of the RSS that a Gauss-Newton step promises to remove: nil at a minimum.
+
+        This is the square of the relative offset of Bates and Watts (1981). Parameters at a bound are held.
+        """
+        jacobian = self.jacobian(params)[:, (self.lower < params) & (params < self.upper)]
+        residuals = self.residuals(params)
+        if not np.isfinite(np.sum(jacobian**2)) or residuals @ residuals < _ROUNDING_RSS:
+            return 0.0
+        gain = jacobian @ scaled_solution(jacobian, residuals)
+        return float(gain @ gain / (residuals @ residuals))
+
     def minimise(self, start: Floats, rough: bool = False) -> Optimum:
         """`rough`: the start may be far off, so the solvers get more steps and the safer one is tried as well."""
         start = np.clip(start, self.lower, self.upper)
         if not np.isfinite(self.optimum(start).rss):
             return Optimum(np.inf, start)
-        found = self._levenberg_marquardt(start, evaluations=2000 if rough else 80)
+        found = self._levenberg_marquardt(start, evaluations=2000 if rough else 40)
         candidates = [found] if self.allows(found) else []
         if rough or not candidates:
             candidates.append(self._trust_region(start, evaluations=3000 if rough else 300))
@@ -118,7 +138,7 @@ class Problem:
             sizes = np.linalg.norm(jacobian, axis=0)
             if not (sizes.all() and np.isfinite(sizes).all()):
                 break
-            step = np.linalg.lstsq(jacobian / sizes, self.residuals(params))[0] / sizes
+            step = scaled_solution(jacobian, self.residuals(params))
             length = float(np.linalg.norm(jacobian @ step))
             trial = self.optimum(params - step)
             if length >= last_length or trial.rss > highest_rss or not self.allows(trial.params):

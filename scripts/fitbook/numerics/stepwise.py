@@ -1,0 +1,80 @@
+"""Outliers that hide each other: take the worst rows out of a linear fit one step at a time.
+
+This is Rosner's (1983) generalized extreme studentized deviate, on a regression's residuals.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from fitbook.arrays import Floats, Integers
+
+_LEVEL = 0.05
+_FIRST_LEVEL = 0.035  # where there are later steps, which share the rest
+_MOST_STEPS = 10
+_ROWS_FOR_A_STEP = 4  # residual degrees of freedom
+_NO_ROOM = 1e-9  # a row whose leverage is this near 1 has no residual
+_TIED = 1e-8
+_LEAST_RSS = 1e-16  # of the first one: less is rounding error
+
+
+class Flagged(NamedTuple):
+    positions: Integers
+    statistics: Floats
+    thresholds: Floats
+
+
+def most_steps(df_residual: int) -> int:
+    return max(1, min(_MOST_STEPS, df_residual // _ROWS_FOR_A_STEP))
+
+
+def _without(basis: Floats, residuals: Floats, leverage: Floats, out: list[int]) -> tuple[Floats, Floats]:
+    """The residuals and leverages of the fit without these rows, by Woodbury's identity.
+
+    With U S V' the SVD of those rows of the basis, the inverse of X'X becomes I + V S² / (1 - S²) V'.
+    """
+    left, sizes, right = np.linalg.svd(basis[out], full_matrices=False)
+    room = 1 - sizes**2
+    gain = np.where(room > _NO_ROOM, sizes / np.maximum(room, _NO_ROOM), 0)  # a direction can go with its rows
+    moved = basis @ right.T
+    return residuals + moved @ (gain * (residuals[out] @ left)), leverage + moved**2 @ (gain * sizes)
+
+
+def stepwise(basis: Floats, residuals: Floats, least_variance: float = 0, known_scale: bool = False) -> Flagged:
+    """The rows of every step up to the last one whose largest studentized residual passes Bonferroni's cut-off.
+
+    `basis` has orthonormal columns. With `known_scale` the cut-off is normal, and otherwise Student's.
+    """
+    size, rank = basis.shape
+    steps = most_steps(size - rank)
+    levels = [_FIRST_LEVEL, *[(_LEVEL - _FIRST_LEVEL) / (steps - 1)] * (steps - 1)] if steps > 1 else [_LEVEL]
+    first_leverage = np.einsum("ij,ij->i", basis, basis)
+    least_variance = max(least_variance, _LEAST_RSS * float(residuals @ residuals))
+    statistics = np.zeros(size)
+    thresholds = np.zeros(size)
+    out: list[int] = []
+    flagged = 0
+    current, leverage = residuals.copy(), first_leverage
+    for level in levels:
+        df = size - len(out) - rank - 1
+        if df < 1:
+            break
+        if out:
+            current, leverage = _without(basis, residuals, first_leverage, out)
+            current[out] = 0
+        squares = np.where(leverage < 1 - _NO_ROOM, current**2 / np.maximum(1 - leverage, _NO_ROOM), 0)
+        scores = np.sqrt(squares / np.maximum((current @ current - squares) / df, least_variance))
+        cutoff = -scipy.special.stdtrit(np.inf if known_scale else df, level / 2 / (size - len(out)))
+        top = scores.max()
+        if not top > 0:
+            break
+        # The two rows of a pair tie, and go together.
+        taken = np.flatnonzero(scores >= min(top * (1 - _TIED), cutoff))
+        statistics[taken] = scores[taken]
+        thresholds[taken] = cutoff
+        out += taken.tolist()
+        if top >= cutoff:
+            flagged = len(out)
+    positions = np.array(sorted(out[:flagged]), int)
+    return Flagged(positions, statistics[positions], thresholds[positions])
