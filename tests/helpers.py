@@ -40,6 +40,10 @@ LINE = {"line": {"formula": "y ~ x"}}
 def on_file(path, model, **keys):
     """The stages on a real file, in this process. `model` is a formula or a model's keys."""
     (dataset,) = find_datasets(validate({"datasets": [{"path": str(path), "models": {"m": model}, **keys}]}))
+    return analysis_of(dataset)
+
+
+def analysis_of(dataset):
     loader = Loader(dataset)
     with quiet_numerics():
         part = Part(dataset, loader.origin, loader.from_file())
@@ -70,6 +74,12 @@ def failure(analysis):
 
 def visible_text(page):
     return html.unescape(re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", page, flags=re.DOTALL))
+
+
+def summary(analysis):
+    """The sentences and the concerns of a report's first section."""
+    section = analysis.html().split('id="summary"')[1].split("</section>")[0]
+    return html.unescape(" ".join(re.findall(r'<(?:p class="lead"|li class="\w+")>(.*?)</', section)))
 
 
 def pdf_pages(data):

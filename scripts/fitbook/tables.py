@@ -3,26 +3,30 @@
 _MODEL = "dataset group model"
 _FIT = f"{_MODEL} fit"
 _ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
+_BACK = "back_estimate back_low back_high"
 MEASURES = (
     "n n_missing df_residual sigma rss deviance r_squared adj_r_squared statistic p_value log_lik aic aicc bic "
     "df_model null_deviance ss_model ss_total n_flagged residual_min residual_q1 residual_median residual_q3 "
-    "residual_max max_leverage max_cooks_d"
+    "residual_max max_leverage max_cooks_d standards_passed qc_passed"
 )
 _COLUMNS = {
     "status": f"{_MODEL} status message",
-    "models": f"{_FIT} primary family equation {MEASURES}",
-    "coefficients": f"{_FIT} term {_ESTIMATE} flag",
-    "anova": f"{_FIT} term sum_sq df statistic p_value deviance",
-    "means": f"{_FIT} term level n estimate std_error conf_low conf_high letters",
-    "contrasts": f"{_FIT} term contrast {_ESTIMATE} method",
+    "models": f"{_FIT} primary family equation {MEASURES} p_adjusted outcome",
+    "coefficients": f"{_FIT} term {_ESTIMATE} flag df p_adjusted",
+    "anova": f"{_FIT} term sum_sq df statistic p_value deviance df_denominator p_adjusted",
+    "means": f"{_FIT} term level n estimate std_error conf_low conf_high letters df {_BACK} flag per",
+    "contrasts": f"{_FIT} term contrast {_ESTIMATE} method df within {_BACK} flag",
+    "slopes": f"{_FIT} term level estimate std_error df conf_low conf_high statistic p_value {_BACK} flag",
     "checks": f"{_FIT} check term statistic p_value verdict result advice",
+    "concerns": f"{_MODEL} severity subject evidence advice",
     "outliers": f"{_MODEL} row method statistic threshold",
     "observations": f"{_FIT} row fitted residual leverage std_residual student_residual cooks_d",
-    "predictions": f"{_FIT} point estimate std_error conf_low conf_high pred_low pred_high flag at",
-    "unknowns": f"{_FIT} point estimate conf_low conf_high flag sample replicates response dilution rows",
+    "predictions": f"{_FIT} point estimate std_error conf_low conf_high pred_low pred_high flag at {_BACK}",
+    "unknowns": f"{_FIT} point estimate conf_low conf_high flag sample replicates response dilution rows "
+    "cv side nominal recovery",
     "standards": f"{_FIT} nominal replicates estimate recovery cv flag",
     "quantities": f"{_FIT} quantity estimate std_error conf_low conf_high flag method level",
-    "comparisons": f"{_FIT} rank delta_aicc weight press response n aicc nested statistic df p_value",
+    "comparisons": f"{_FIT} rank delta_aicc weight press response n aicc nested statistic df p_value reason",
     "scans": f"{_FIT} scan degree r_squared adj_r_squared statistic p_value aicc press recommended reason",
     "correlations": "dataset group x y method n estimate statistic p_value conf_low conf_high covariance",
     "ledger": f"{_MODEL} read filtered excluded missing unknowns zero_weight flagged removed used",

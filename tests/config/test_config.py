@@ -29,7 +29,7 @@ HEAD = "datasets:\n  - path: a.csv\n    models:\n"
         ),
         (
             HEAD + "      m: y ~ x\n    outliers: {method: grubbs}",
-            'outliers.method: "grubbs" is not valid. Choose from studentized, chauvenet',
+            'outliers.method: "grubbs" is not valid. Choose from stepwise, studentized, chauvenet',
         ),
         (HEAD + "      m: y ~ x\nlevel: 95", 'line 5: level: "95" is not valid'),
         (HEAD + "      m: {formula: y ~ log(x, 2)}", "put quotes around a formula that holds a comma"),

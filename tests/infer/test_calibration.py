@@ -30,7 +30,7 @@ def test_unknowns_keep_their_names_groups_and_dilutions(same_file, project):
         ["A", "s2", 1, approx(10), "extrapolated"],
         ["B", "s1", 1, approx(2.5), ""],
     ]
-    assert "above the highest standard, 4" in visible_text(result.html())
+    assert "above the limit of 4" in visible_text(result.html())
     assert result.ledger.unknowns.tolist() == ([3, 1] if same_file else [0, 0])
     # At the mean of x, Fieller's interval for the mean of two readings has a closed form.
     spread = stats.t.ppf(0.975, 6) * np.sqrt(0.08 / 6)
@@ -53,7 +53,8 @@ def test_unknowns_off_a_robust_line():
 def test_off_the_curve_and_not_monotone():
     path = DATA / "curves/data/ryegrass.csv"
     found = rows(on_file(path, {"formula": "rootl ~ conc", "family": "LL.4", "unknowns": [9, 4]}), "unknowns")
-    assert found.flag.tolist() == ["off_curve", ""] and np.isnan(found.estimate.iloc[0])
+    assert (found.flag.iloc[0], found.side.iloc[0]) == ("off_curve", "below")
+    assert found.estimate.isna().tolist() == [True, False]
     assert "rises and falls" in failure(on_file(path, {"formula": "rootl ~ conc + I(conc^2)", "unknowns": [4]}))
 
 

@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 
 from fitbook import analyze
-from fitbook.errors import FitError
 from helpers import estimates, line_data, rows
 
 
@@ -26,8 +25,10 @@ def test_weights_of_the_fit_are_its_own_fixed_point():
     ],
 )
 def test_separation(family, formula, y):
-    with pytest.raises(FitError, match="Separation"):
-        analyze(pd.DataFrame({"x": range(6), "g": list("aaabbb"), "y": y}), formula, family=family)
+    result = analyze(pd.DataFrame({"x": range(6), "g": list("aaabbb"), "y": y}), formula, family=family)
+    slope = rows(result, "coefficients").iloc[1]
+    assert (slope.flag, slope.conf_high) == ("unbounded", np.inf) and np.isfinite(slope.conf_low)
+    assert (slope.conf_low > 0) == (result.models.p_value[0] < 0.05)
 
 
 def test_categories_of_a_data_frame_keep_their_order():

@@ -130,6 +130,6 @@ def test_quantile_residuals_fall_evenly_within_each_counts_step_of_the_distribut
 
 
 def test_negative_times_have_their_sign_on_the_axis():
-    values, texts = Scale("t", [-5400, 1800], kind="time").ticks(12)
+    values, texts = Scale("t", [-5400, 5400], kind="time").ticks(7)
     labelled = dict(zip(values, texts))
-    assert (labelled[-5400], labelled[-1800], labelled[1800]) == ("−1:30", "−0:30", "0:30")
+    assert (labelled[-3600], labelled[0], labelled[3600]) == ("−1:00", "0:00", "1:00")

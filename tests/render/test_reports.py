@@ -40,7 +40,8 @@ def figure_texts(svg):
         (-3.5306, 0.1945, "−3.53"),
         (5076.02, 41.7, "5076"),
         (3.058e-9, 1.9e-10, "3.06 × 10⁻⁹"),
-        (-1e-4, 0.5, "0.00"),
+        (-1e-4, 0.5, "−0.00010"),
+        (11.93, 4e5, "12"),
         (np.nan, 1, "–"),
     ],
 )
@@ -97,7 +98,7 @@ def test_page_and_pdf_have_the_same_content(project):
 def test_sentences_respond_to_the_checks():
     x = np.arange(1.0, 31)
     page = visible_text(analyze(pd.DataFrame({"x": x, "y": x**2 + np.sin(7 * x)}), "y ~ x").html())
-    assert "a concern" in page and "were passed" not in page and "Try a squared term" in page
+    assert "a concern" in page and "no concern" not in page and "Try a squared term" in page
 
 
 def test_the_refit_sentence():

@@ -13,10 +13,11 @@ from fitbook.config.model import ModelSpec
 from fitbook.config.templates import check_templates
 from fitbook.errors import FitbookError, MissingColumnError
 from fitbook.expressions.nodes import Call, names, walk
+from fitbook.expressions.parser import parse
 from fitbook.families import FAMILIES
 from fitbook.load.dataset import Loader
 from fitbook.load.frame import Frame
-from fitbook.models.sample import complete_rows, draw_sample
+from fitbook.models.sample import Sample, complete_rows, draw_sample
 from fitbook.publish.output import Output
 from fitbook.validation.validate import valid_parts
 from fitbook.words import count, printable
@@ -42,7 +43,13 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
     for name in model.columns:
         yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
     family = FAMILIES[model.family]
-    yield from _problems(lambda: family.build_model(draw_sample(family, model, rows, left_out)))
+    yield from _problems(lambda: draw_sample(family, model, rows, left_out))
+    if len(rows):
+        # With a stand-in for the response, so that its problems hide none of the predictors'.
+        ones = np.ones(len(rows))
+        yield from _problems(
+            lambda: family.build_model(Sample(family, model, rows, model.response, parse("1"), ones, ones))
+        )
 
 
 def dataset_problems(dataset: Dataset, absent_columns: bool = True) -> Iterator[str]:

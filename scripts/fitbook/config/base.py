@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from fitbook.expressions.formula import check_value
 from fitbook.expressions.nodes import is_logical, names
 from fitbook.expressions.parser import parse
-from fitbook.tables import MEASURES
-from fitbook.words import quote, suggest
+from fitbook.expressions.requirements import parse_rule
+from fitbook.words import quote
 
 
 class Spec(BaseModel):
@@ -27,13 +27,7 @@ def _expression(text: str) -> str:
 
 
 def _rule(text: str) -> str:
-    tree = check_value(parse(text))
-    for name in names(tree):
-        if name not in MEASURES.split():
-            raise ValueError(
-                f"{quote(name)} is not a column of the models table.{suggest(name, MEASURES.split())} "
-                f"Choose from {MEASURES.replace(' ', ', ')}."
-            )
+    tree = parse_rule(text)
     if not is_logical(tree) or not names(tree):
         raise ValueError(f"{quote(text)} is not a comparison, such as r_squared >= 0.98.")
     return text

@@ -10,6 +10,7 @@ from fitbook.expressions.formula import sides
 from fitbook.expressions.nodes import Node, deparse, grouped, names, unwrap
 from fitbook.expressions.parser import parse
 
+Percent = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]
 
 
@@ -18,6 +19,7 @@ class Unknown(Spec):
     """One reading, or its replicates."""
     sample: str = ""
     dilution: Annotated[Finite, Field(gt=0)] = 1
+    nominal: Finite | None = None
 
 
 def _as_unknown(value: Any) -> Any:
@@ -34,6 +36,12 @@ class Unknowns(Spec):
     """The column of sample names; rows of one name are replicates. Default: a column called sample."""
     dilution: str | None = None
     """The column that multiplies each result. Default: a column called dilution."""
+    nominal: str | None = None
+    """The column of known values. A sample that has one is a QC sample."""
+
+    @property
+    def sample_column(self) -> str:
+        return self.sample or "sample"
 
     @property
     def in_same_file(self) -> bool:
@@ -49,11 +57,23 @@ def _as_unknowns(value: Any) -> Any:
     return value
 
 
+class Tolerance(Spec):
+    """In percent."""
+
+    recovery: Percent = 20
+    """How far a standard or a QC sample may read from its nominal value."""
+    at_limits: Percent = 20
+    """The same for the lowest and the highest standard."""
+    cv: Percent = 20
+    """Of replicates."""
+
+
 class FamilyRules(Protocol):
     """What validation hands in as pydantic's context. Each raises ValueError for what the family cannot take."""
 
     def check_name(self, family: str) -> None: ...
     def check_model(self, spec: "ModelSpec") -> None: ...
+    def check_requirements(self, rules: list[str], specs: list["ModelSpec"]) -> None: ...
     def check_outlier_rule(self, rule: str, name: str, spec: "ModelSpec") -> None: ...
 
 
@@ -81,11 +101,16 @@ class ModelSpec(Spec):
     """Percentages of the way from one plateau to the other."""
     ed_absolute: Annotated[list[Finite], OneOrMore] = Field(default=[])
     """Responses whose dose is wanted."""
+    effect: Literal["ED", "EC", "IC", "LD", "LC"] | None = None
+    """What the report calls the ED values."""
     compare_by: str | None = None
     predict: list[dict[str, str]] | str | None = None
     """Points to predict at, or a file of them."""
     unknowns: Annotated[Unknowns | None, BeforeValidator(_as_unknowns)] = None
+    tolerance: Tolerance = Field(default_factory=Tolerance)
     detection_limits: bool = False
+    derive: dict[str, Expression] = Field(default={})
+    """Further quantities, from the coefficients and the other quantities."""
     require: Requirements = Field(default=[])
 
     @field_validator("family")
@@ -107,6 +132,8 @@ class ModelSpec(Spec):
             rules.check_model(self)
         if self.detection_limits and self.weights:
             raise ValueError("detection_limits needs an unweighted straight line; remove it or weights.")
+        if self.unknowns and self.unknowns.values and self.unknowns.nominal:
+            raise ValueError("nominal names a column of a file. In a list, give each QC sample its own nominal.")
         if self.unknowns and (len(self.predictors) != 1 or len(names(self.response)) != 1 or self.compare_by):
             raise ValueError("unknowns needs one response column and one predictor. Use by for separate curves.")
         return self

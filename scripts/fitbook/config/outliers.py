@@ -4,10 +4,10 @@ from typing import Literal
 
 from fitbook.config.base import Spec
 
-OutlierRule = Literal["studentized", "chauvenet", "rout", "none"]
+OutlierRule = Literal["stepwise", "studentized", "chauvenet", "rout", "none"]
 
 
 class Outliers(Spec):
-    method: OutlierRule = "studentized"
+    method: OutlierRule = "stepwise"
     action: Literal["report", "exclude"] = "report"
     """Which fit is the headline: the one to all rows (report), or the refit (exclude)."""

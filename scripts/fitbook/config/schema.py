@@ -109,6 +109,8 @@ class DatasetSpec(Spec):
                 raise ValueError("a model needs a name.")
             if rules := family_rules(info):
                 rules.check_outlier_rule(self.outliers.method, name, model)
+        if rules := family_rules(info):
+            rules.check_requirements(self.require, list(self.models.values()))
         return self
 
     def _expand(self) -> list[tuple[str, ModelSpec]]:

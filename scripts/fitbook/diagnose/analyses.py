@@ -6,27 +6,31 @@ from typing import Any
 import numpy as np
 
 from fitbook.diagnose import flags
+from fitbook.diagnose.calibration import calibrate
 from fitbook.diagnose.checks import run_checks
 from fitbook.diagnose.curve_checks import parallelism, shared_parameters
+from fitbook.diagnose.requirements import add_derived
 from fitbook.diagnose.residuals import Residuals
 from fitbook.errors import FitError
 from fitbook.infer import calibration
 from fitbook.infer.contrasts import compare_levels, factor_terms
-from fitbook.infer.doses import curve_estimates, dose_evidence
+from fitbook.infer.doses import curve_estimates, dose_evidence, hill_slopes
 from fitbook.infer.equation import equation, equation_text
 from fitbook.infer.hypotheses import anova
 from fitbook.infer.inverse import Inverse
 from fitbook.infer.joint_curves import potencies, sharing
+from fitbook.infer.linear_functions import Estimator
 from fitbook.infer.measures import measures
+from fitbook.infer.own_scale import add_own_values, add_ratios, response_scale
 from fitbook.infer.predict import predictions
 from fitbook.infer.ratios import auxiliaries, ratios
-from fitbook.infer.wald import coefficients
+from fitbook.infer.slopes import separate_slopes
 from fitbook.load.frame import Frame
 from fitbook.models.curve import Curve
 from fitbook.models.design import Design
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
-from fitbook.results.estimates import Flag, Role
+from fitbook.results.estimates import Role
 from fitbook.results.findings import FitFindings, Observations
 from fitbook.results.measures import ALPHA
 
@@ -35,27 +39,37 @@ def _has_effect(found: FitFindings, fit: Fit[Any]) -> bool:
     return found.measures.p_value < ALPHA or (fit.exact and bool(np.ptp(fit.sample.y)))
 
 
-def _terms(found: FitFindings, fit: Fit[Design], level: float) -> None:
+def _terms(found: FitFindings, estimator: Estimator) -> None:
+    fit: Fit[Design] = estimator.fit
     found.anova = anova(fit)
     for cells in factor_terms(fit):
-        means, contrasts = compare_levels(fit, cells, level)
+        means, contrasts = compare_levels(estimator, cells)
         found.means += means
         found.contrasts += contrasts
-    found.quantities += ratios(fit, found.coefficients)
+    found.slopes = separate_slopes(estimator)
+    flags.flag_linear([*found.coefficients, *found.contrasts, *found.slopes])
+    flags.flag_means(found.means)
+    found.quantities += ratios(fit, found.coefficients, "profile" if estimator.likelihood else "log_wald")
 
 
-def _curve(found: FitFindings, fit: Fit[Curve], level: float) -> None:
+def _curve(found: FitFindings, estimator: Estimator) -> None:
+    fit: Fit[Curve] = estimator.fit
+    level = estimator.level
     evidence = dose_evidence(fit) if Analysis.EFFECTIVE_DOSES in fit.family.analyses else {}
     all_flat = bool(evidence) and all(map(flags.is_flat, evidence.values()))
     doses = curve_estimates(fit, found.coefficients, level, with_limits=not all_flat)
+    flags.flag_parameters(fit, found.coefficients)
     if evidence:
         flags.flag_doses(fit, found.coefficients, doses, evidence)
+        doses += hill_slopes(fit, found.coefficients)
     found.quantities += doses
     if fit.model.by:
         found.checks += shared_parameters(fit)
 
 
-def _potencies(found: FitFindings, fit: Fit[Curve], level: float) -> None:
+def _potencies(found: FitFindings, estimator: Estimator) -> None:
+    fit: Fit[Curve] = estimator.fit
+    level = estimator.level
     if not fit.model.by or "e" not in fit.model.slots:
         return
     ratios = potencies(fit, Role.POTENCY, level)
@@ -67,7 +81,9 @@ def _potencies(found: FitFindings, fit: Fit[Curve], level: float) -> None:
     found.quantities += ratios
 
 
-def _lethal_doses(found: FitFindings, fit: Fit[Design], level: float) -> None:
+def _lethal_doses(found: FitFindings, estimator: Estimator) -> None:
+    fit: Fit[Design] = estimator.fit
+    level = estimator.level
     if not fit.spec.ed:
         return
     try:
@@ -77,13 +93,11 @@ def _lethal_doses(found: FitFindings, fit: Fit[Design], level: float) -> None:
             raise
         return  # unasked, they are given only for a monotone model of one dose
     for dose in calibration.lethal_doses(inverse):
-        flags.flag_read_value(dose, inverse, _has_effect(found, fit))
-        if dose.flag is Flag.NO_EFFECT:
-            dose.method = ""
+        flags.flag_lethal_dose(dose, inverse, _has_effect(found, fit))
         found.quantities.append(dose)
 
 
-_ANALYSES: dict[Analysis, Callable[[FitFindings, Fit[Any], float], None]] = {
+_ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
     Analysis.TERMS: _terms,
     Analysis.CURVE: _curve,
     Analysis.EFFECTIVE_DOSES: _potencies,
@@ -91,38 +105,26 @@ _ANALYSES: dict[Analysis, Callable[[FitFindings, Fit[Any], float], None]] = {
 }
 
 
-def _calibrate(found: FitFindings, fit: Fit[Any], readings: Frame | None, level: float) -> None:
-    effect = _has_effect(found, fit)
-    for limit in calibration.detection_limits(fit) if fit.spec.detection_limits else ():
-        if not effect:
-            limit.withhold(Flag.NO_EFFECT)
-        found.quantities.append(limit)
-    inverse = Inverse(fit, level)
-    if effect:
-        found.standards = calibration.standards(inverse)
-        flags.flag_standards(found.standards)
-        found.quantities += flags.quantifiable_range(found.standards, inverse.name)
-    if readings:
-        found.unknowns = calibration.unknowns(inverse, readings)
-        flags.flag_unknowns(found.unknowns, inverse, effect, found.of_role(Role.QUANTIFIABLE_LIMIT))
-
-
 def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | None, level: float) -> FitFindings:
     fit = residuals.fit
     observations = Observations(fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *residuals.influence)
-    found = FitFindings(measures(fit), coefficients(fit, level), observations, equation(fit))
+    estimator = Estimator(fit, level)
+    found = FitFindings(measures(fit), estimator.coefficients(), observations, equation(fit))
     found.measures.max_cooks_d = float(np.fmax.reduce(observations.cooks_d))
-    flags.flag_coefficients(fit, found.coefficients)
     found.quantities = auxiliaries(fit, level)
     flags.flag_auxiliaries(found.quantities)
     for analysis, add in _ANALYSES.items():
         if analysis in fit.family.analyses:
-            add(found, fit, level)
+            add(found, estimator)
     if points:
         found.predictions = predictions(fit, points, level)
         flags.flag_predictions(fit, points, found.predictions)
     if fit.spec.unknowns or fit.spec.detection_limits:
-        _calibrate(found, fit, readings, level)
+        calibrate(found, fit, readings, _has_effect(found, fit), level)
+    add_derived(found, fit, level)
+    scale = response_scale(fit)
+    add_own_values(fit, scale, [*found.means, *found.predictions])
+    add_ratios(scale, [*found.contrasts, *found.slopes])
     found.checks += run_checks(residuals)
     if not found.flat_levels:
         found.measures.equation = equation_text(fit, found.equation)

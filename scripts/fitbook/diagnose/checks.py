@@ -1,14 +1,14 @@
 """The registry of checks. A family lists those that are valid for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from fitbook.diagnose import design_checks, error_checks, shape_checks, variance_checks
 from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import skipped
+from fitbook.diagnose.verdicts import Trial, decide, skipped
 from fitbook.models.family import CheckName
 from fitbook.results.judgements import Check
 
-CHECKS: dict[CheckName, Callable[[Residuals], Check | list[Check]]] = {
+CHECKS: dict[CheckName, Callable[[Residuals], Check | Trial | Sequence[Check | Trial]]] = {
     CheckName.RUNS: shape_checks.runs,
     CheckName.LACK_OF_FIT: shape_checks.lack_of_fit,
     CheckName.RESET: shape_checks.reset,
@@ -18,24 +18,32 @@ CHECKS: dict[CheckName, Callable[[Residuals], Check | list[Check]]] = {
     CheckName.DISPERSION: error_checks.dispersion,
     CheckName.BREUSCH_PAGAN: variance_checks.breusch_pagan,
     CheckName.LEVENE: variance_checks.equal_variances,
+    CheckName.HC3_ROWS: variance_checks.sandwich_rows,
     CheckName.VIF: design_checks.inflation,
     CheckName.LEVERAGE: design_checks.leverage,
     CheckName.COOKS_DISTANCE: design_checks.cooks_distance,
 }
 _NEED_NO_RESIDUALS = (CheckName.VIF, CheckName.LEVERAGE)
-_NEED_FACTORS = (CheckName.LEVENE, CheckName.EQUAL_SLOPES)  # these have no row where they do not apply
+_NEED_FACTORS = (
+    CheckName.HC3_ROWS,
+    CheckName.LEVENE,
+    CheckName.EQUAL_SLOPES,
+)  # these have no row where they do not apply
 
 
 def run_checks(residuals: Residuals) -> list[Check]:
     fit = residuals.fit
-    checks = []
+    checks: list[Check | Trial] = []
     for name in fit.family.checks:
         if fit.untestable and name not in _NEED_NO_RESIDUALS:
             if name not in _NEED_FACTORS:
                 checks.append(skipped(name, "the fit is exact, so the residuals are rounding error"))
+        elif not fit.df_residual and name is not CheckName.VIF:
+            if name not in _NEED_FACTORS:
+                checks.append(skipped(name, "the model has a parameter for every row"))
         elif name in fit.family.skipped_checks:
             checks.append(skipped(name, fit.family.skipped_checks[name]))
         else:
             found = CHECKS[name](residuals)
-            checks += found if isinstance(found, list) else [found]
-    return checks
+            checks += [found] if isinstance(found, Check | Trial) else found
+    return decide(checks)

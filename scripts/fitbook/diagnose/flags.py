@@ -1,13 +1,12 @@
 """When the data do not support an estimate. An empty flag means that they do."""
 
 import math
-from itertools import groupby
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitbook.arrays import Mask
-from fitbook.expressions.nodes import Name
 from fitbook.infer.doses import DoseEvidence
 from fitbook.infer.inverse import Inverse
 from fitbook.infer.predict import usable_points
@@ -15,41 +14,80 @@ from fitbook.load.frame import Frame
 from fitbook.models.curve import Curve
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
-from fitbook.results.estimates import Coefficient, Estimate, Flag, Prediction, Quantity, Role, Side, Standard, Unknown
+from fitbook.results.estimates import Coefficient, Estimate, Flag, Mean, Prediction, Quantity, Role, Side
 from fitbook.results.measures import ALPHA
 
-RECOVERY_LIMITS = (80, 120)
-CV_LIMIT = 20
 _CONVINCING = 0.01  # noise passes the 5% test once in twenty, and then often looks like a neat step
 _WIDEST_FOLD = 10  # from a dose to either of its limits
 _ROUNDING = 1e-9
+_AT_BOUNDARY = 1e-6  # of a proportion or a rate that runs off
 
 
 class Range(NamedTuple):
     lowest: float
     highest: float
 
+    def side(self, value: float) -> Side:
+        if value > self.highest + _ROUNDING * abs(self.highest):
+            return Side.ABOVE
+        return Side.BELOW if value < self.lowest - _ROUNDING * (abs(self.lowest) or self.highest) else Side.NONE
 
-def _beyond(estimate: Estimate, tested: Range) -> None:
-    estimate.flag = Flag.EXTRAPOLATED
-    estimate.side = Side.ABOVE if estimate.estimate > tested.highest else Side.BELOW
-    estimate.bound = tested.highest if estimate.side is Side.ABOVE else tested.lowest
-
-
-def _within_fold(estimate: Estimate) -> bool:
-    value = estimate.estimate
-    return value / _WIDEST_FOLD <= estimate.conf_low and estimate.conf_high <= value * _WIDEST_FOLD
+    def end(self, side: Side) -> float:
+        return self.highest if side is Side.ABOVE else self.lowest
 
 
-def flag_coefficients(fit: Fit[Any], coefficients: list[Coefficient]) -> None:
-    flags = dict.fromkeys(fit.aliased, Flag.ALIASED) | dict.fromkeys(fit.at_bound, Flag.AT_BOUND)
-    for coefficient in coefficients:
-        coefficient.flag = flags.get(coefficient.term, Flag.NONE)
+def _within_fold(value: float, low: float, high: float) -> bool:
+    return value / _WIDEST_FOLD <= low and high <= value * _WIDEST_FOLD
+
+
+def _is_narrow(estimate: Estimate) -> bool:
+    return _within_fold(estimate.estimate, estimate.conf_low, estimate.conf_high)
+
+
+def is_determined(value: Estimate, inverse: Inverse) -> bool:
+    """Of a value of the predictor that was read off the fit."""
+    is_dose = inverse.fit.family.analyses & {Analysis.EFFECTIVE_DOSES, Analysis.LETHAL_DOSES}
+    if is_dose and inverse.has_amounts and (inverse.log_slope or inverse.grid[0] >= 0):
+        centre, *limits = inverse.amounts(np.array([value.estimate, value.conf_low, value.conf_high])).tolist()
+        return _within_fold(centre, *sorted(limits))
+    return math.isfinite(value.conf_high - value.conf_low)
+
+
+def flag_linear(estimates: Iterable[Estimate]) -> None:
+    """Coefficients, contrasts and slopes of a sum of terms. One that runs off keeps its test and its finite limit."""
+    for each in estimates:
+        if math.isnan(each.estimate):
+            each.withhold(Flag.ALIASED)
+        elif each.runs_off:
+            each.flag = Flag.UNBOUNDED
+            each.estimate = math.nan
+        elif math.isnan(each.conf_low):
+            each.flag = Flag.NO_SCATTER
+
+
+def flag_means(means: list[Mean]) -> None:
+    """A proportion or a rate that runs off on its link scale has a limit that can be stated: 0, or 1."""
+    for mean in means:
+        boundary = float(round(mean.estimate)) if mean.runs_off and math.isfinite(mean.estimate) else math.nan
+        reached = abs(mean.estimate - boundary) < _AT_BOUNDARY or boundary in (mean.conf_low, mean.conf_high)
+        flag_linear([mean])
+        if mean.flag is Flag.UNBOUNDED and reached and (mean.conf_low, mean.conf_high) != (0, 1):
+            mean.estimate = boundary
+
+
+def flag_parameters(fit: Fit[Curve], coefficients: list[Coefficient]) -> None:
+    for each, logged in zip(coefficients, fit.model.logged):
+        is_open = not math.isfinite(each.conf_high - each.conf_low) or (logged and each.conf_low == 0)
+        if each.term in fit.at_bound:
+            each.flag = Flag.AT_BOUND
+        elif each.runs_off or is_open:
+            each.flag = Flag.POORLY_DETERMINED
+            each.statistic = each.p_value = math.nan
 
 
 def flag_auxiliaries(quantities: list[Quantity]) -> None:
     for quantity in quantities:
-        if not _within_fold(quantity):
+        if not _is_narrow(quantity):
             quantity.flag = Flag.POORLY_DETERMINED
 
 
@@ -57,13 +95,21 @@ def is_flat(evidence: DoseEvidence) -> bool:
     return not evidence.p_value < ALPHA
 
 
-def _flag_dose(dose: Estimate, evidence: DoseEvidence) -> None:
+def _flag_dose(dose: Estimate, tested: Range, determined: bool) -> None:
+    """A dose is said to lie beyond those tested only if its whole interval does."""
+    side = tested.side(dose.estimate)
     if math.isnan(dose.estimate):
         dose.flag = Flag.OFF_CURVE
-    elif not evidence.lowest <= dose.estimate <= evidence.highest:
-        _beyond(dose, Range(evidence.lowest, evidence.highest))
-    elif not _within_fold(dose) or evidence.p_value >= _CONVINCING:
+    elif side and tested.side(dose.conf_low) is side and tested.side(dose.conf_high) is side:
+        dose.flag = Flag.EXTRAPOLATED
+        dose.side = side
+        dose.bound = tested.end(side)
+    elif side or not determined:
         dose.flag = Flag.POORLY_DETERMINED
+
+
+def _flag_curve_dose(dose: Estimate, evidence: DoseEvidence) -> None:
+    _flag_dose(dose, Range(evidence.lowest, evidence.highest), _is_narrow(dose) and evidence.p_value < _CONVINCING)
 
 
 def flag_doses(
@@ -79,16 +125,23 @@ def flag_doses(
             elif name == "e" and coefficient.flag is Flag.AT_BOUND:
                 stuck.add(group)
             elif name == "e":
-                coefficient.unit_of = fit.spec.right
-                _flag_dose(coefficient, evidence[group])
+                _flag_curve_dose(coefficient, evidence[group])
     for dose in doses:
         if is_flat(evidence[dose.level]):
             dose.withhold(Flag.NO_EFFECT)
             dose.method = ""
             continue
-        _flag_dose(dose, evidence[dose.level])
-        if not dose.flag and dose.level in stuck:
+        _flag_curve_dose(dose, evidence[dose.level])
+        if not dose.flag and dose.level in stuck and dose.role is not Role.DOSE_AT_RESPONSE:
             dose.flag = Flag.POORLY_DETERMINED
+
+
+def flag_lethal_dose(dose: Quantity, inverse: Inverse, effect: bool) -> None:
+    if effect:
+        _flag_dose(dose, Range(float(inverse.x.min()), float(inverse.x.max())), is_determined(dose, inverse))
+    else:
+        dose.withhold(Flag.NO_EFFECT)
+        dose.method = ""
 
 
 def flag_potencies(fit: Fit[Curve], coefficients: list[Coefficient], potencies: list[Quantity]) -> None:
@@ -99,16 +152,17 @@ def flag_potencies(fit: Fit[Curve], coefficients: list[Coefficient], potencies: 
         if Flag.NO_EFFECT in both:
             potency.withhold(Flag.NO_EFFECT)
             potency.method = ""
-        elif any(both) or not _within_fold(potency):
+        elif any(both) or not _is_narrow(potency):
             potency.flag = Flag.POORLY_DETERMINED
 
 
 def _outside(fit: Fit[Any], points: Frame) -> Mask:
     outside = np.zeros(len(points), bool)
-    for name in fit.numeric_predictors:
+    varied = [name for name in fit.numeric_predictors if fit.model.has_effect_of(name)]
+    for name in varied:
         seen = fit.frame.numbers(name)
         outside |= (points.numbers(name) < seen.min()) | (points.numbers(name) > seen.max())
-    if len(fit.numeric_predictors) > 1 and Analysis.TERMS in fit.family.analyses:
+    if len(varied) > 1 and Analysis.TERMS in fit.family.analyses:
         # Each value can be in range while the combination is far from any row.
         new, old = (np.sum((fit.model.matrix(rows) @ fit.inverse_root) ** 2, axis=1) for rows in (points, fit.frame))
         outside |= new > old.max() * (1 + _ROUNDING)
@@ -126,50 +180,5 @@ def flag_predictions(fit: Fit[Any], points: Frame, predictions: list[Prediction]
             prediction.flag = Flag.OFF_CURVE
         elif is_outside:
             prediction.flag = Flag.EXTRAPOLATED
-
-
-def flag_read_value(value: Estimate, inverse: Inverse, effect: bool, dilution: float = 1) -> None:
-    """A value of the predictor that was read off the fit."""
-    fit = inverse.fit
-    slack = _ROUNDING * np.ptp(inverse.x)
-    is_dose = bool(fit.family.analyses & {Analysis.EFFECTIVE_DOSES, Analysis.LETHAL_DOSES}) and inverse.grid[0] >= 0
-    if not effect:
-        value.withhold(Flag.NO_EFFECT)
-    elif math.isnan(value.estimate):
-        value.flag = Flag.OFF_CURVE
-    elif not inverse.x.min() - slack <= value.estimate / dilution <= inverse.x.max() + slack:
-        tested = fit.model.tested_values(fit.frame, inverse.name) * dilution
-        _beyond(value, Range(float(tested.min()), float(tested.max())))
-    elif not (_within_fold(value) if is_dose else math.isfinite(value.conf_high - value.conf_low)):
-        value.flag = Flag.POORLY_DETERMINED
-
-
-def flag_unknowns(unknowns: list[Unknown], inverse: Inverse, effect: bool, limits: list[Quantity]) -> None:
-    for unknown in unknowns:
-        flag_read_value(unknown, inverse, effect, unknown.dilution)
-        if not unknown.replicates:
-            unknown.flag = Flag.MISSING
-        if limits and not (unknown.flag or limits[0].flag):
-            unknown.outside_range = not limits[0].estimate <= unknown.estimate / unknown.dilution <= limits[1].estimate
-
-
-def flag_standards(standards: list[Standard]) -> None:
-    for standard in standards:
-        accurate = RECOVERY_LIMITS[0] <= standard.recovery <= RECOVERY_LIMITS[1] and not standard.cv > CV_LIMIT
-        if standard.nominal and math.isnan(standard.estimate):
-            standard.flag = Flag.OFF_CURVE
-        elif not accurate and not math.isnan(standard.recovery):
-            standard.flag = Flag.OUT_OF_TOLERANCE
-
-
-def quantifiable_range(standards: list[Standard], predictor: str) -> list[Quantity]:
-    """The ends of the longest unbroken run of standards within tolerance."""
-    stretches = groupby(standards, lambda standard: not standard.flag and not math.isnan(standard.recovery))
-    longest = max((list(run) for good, run in stretches if good), key=len, default=[])
-    limits = [Quantity(Role.QUANTIFIABLE_LIMIT, name, unit_of=Name(predictor)) for name in ("LLOQ", "ULOQ")]
-    for limit, end in zip(limits, (0, -1)):
-        if len(longest) < 2:
-            limit.flag = Flag.POORLY_DETERMINED
-        else:
-            limit.estimate = longest[end].nominal
-    return limits
+        elif math.isnan(prediction.conf_low):
+            prediction.flag = Flag.POORLY_DETERMINED

@@ -1,40 +1,29 @@
 """One model's findings: each of its fits, what the refit changed, and the series to draw."""
 
-import math
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose import panels, series
 from fitbook.diagnose.analyses import fit_findings
-from fitbook.diagnose.answer import answer, key_estimates
+from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
 from fitbook.diagnose.ledger import account
+from fitbook.diagnose.refit import changes
 from fitbook.diagnose.residuals import Residuals
+from fitbook.expressions.invert import log_unit
+from fitbook.expressions.nodes import Call, Chain, Node, deparse, unwrap
 from fitbook.fit.stage import Case
+from fitbook.infer.calibration import unread_samples
+from fitbook.infer.own_scale import response_scale
 from fitbook.load.dataset import Group
-from fitbook.results.estimates import INTERCEPT
+from fitbook.load.frame import Frame
+from fitbook.models.fit import Fit
+from fitbook.results.estimates import Flag, ResponseScale
 from fitbook.results.findings import ModelFindings
-from fitbook.results.judgements import Change, ChangeKind, Outlier, Status
-from fitbook.results.measures import ALPHA
+from fitbook.results.judgements import Outlier, Status
 from fitbook.results.series import Series
 from fitbook.wording.labels import Labels
-
-
-def _changes(found: ModelFindings) -> Iterator[Change]:
-    after = {coefficient.term: coefficient for coefficient in found.fits["refit"].coefficients}
-    for old in found.fits["all"].coefficients:
-        new = after.get(old.term)
-        # A plateau's sign and its distance from zero are no conclusion, and neither are an intercept's.
-        tested = old.term != INTERCEPT and found.family.tests_parameters
-        if new is None or old.flag != new.flag:
-            yield Change(old.term, ChangeKind.SUPPORT)
-        elif tested and (old.p_value < ALPHA) != (new.p_value < ALPHA) and not math.isnan(new.p_value):
-            yield Change(old.term, ChangeKind.GAINED if new.p_value < ALPHA else ChangeKind.LOST)
-        elif tested and old.estimate * new.estimate < 0:
-            yield Change(old.term, ChangeKind.SIGN)
-        elif new.estimate < old.conf_low or new.estimate > old.conf_high:
-            yield Change(old.term, ChangeKind.INTERVAL)
 
 
 def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Dataset) -> Series:
@@ -59,6 +48,33 @@ def _outliers(case: Case, method: str) -> list[Outlier]:
     return [Outlier(row, method, statistic, threshold) for row, statistic, threshold in scores]
 
 
+def _exposure(fit: Fit[Any]) -> Node | None:
+    """What a rate is given per unit of: the exponential of the offset."""
+    if not fit.is_rate:
+        return None
+    parts = [unwrap(offset.args[0]) for offset in fit.model.formula.offsets]
+    amounts = [
+        part.args[0] if isinstance(part, Call) and log_unit(part) == 1 else Call("exp", (part,)) for part in parts
+    ]
+    return amounts[0] if len(amounts) == 1 else Chain(("*",) * (len(amounts) - 1), tuple(amounts))
+
+
+def _readings(case: Case, group: Group) -> Frame | None:
+    return group.readings.get(case.name, case.left_out.unknowns)
+
+
+def _failed(case: Case, group: Group) -> ModelFindings:
+    assert case.failure
+    status = Status.failed(case.failure, group.name, case.name)
+    ledger = account(group, case.name, case.left_out, [], False, None)
+    found = ModelFindings(case.name, case.spec, case.family, status, ledger, ResponseScale(case.spec.response))
+    if readings := _readings(case, group):
+        found.unread = unread_samples(case.spec, readings)
+    for unknown in found.unread:
+        unknown.flag = Flag.FAILED
+    return found
+
+
 def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
     full = case.fits["all"]
     primary = "refit" if dataset.spec.outliers.action == "exclude" and "refit" in case.fits else "all"
@@ -70,7 +86,16 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
         case.family,
         Status(group=group.name, model=case.name),
         account(group, case.name, case.left_out, flagged, primary == "refit", case.fits[primary].n),
+        response_scale(full),
         primary=primary,
+        is_exact=case.fits[primary].untestable,
+        success=full.sample.success,
+        exposure=_exposure(full),
+        held={
+            name: float(full.frame.numbers(name).mean())
+            for name in full.numeric_predictors
+            if full.model.has_effect_of(name)
+        },
         link=full.link,
         distribution=full.distribution,
         term_parts=dict(full.model.term_parts),
@@ -78,18 +103,22 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
         outliers=outliers,
     )
     points = group.points.get(case.name)
-    readings = group.readings.get(case.name, case.left_out.unknowns)
+    readings = _readings(case, group)
     residuals = {key: Residuals(fit) for key, fit in case.fits.items()}
     for key, own in residuals.items():
         found.fits[key] = fit_findings(own, points, readings, dataset.settings.level)
         measures = found.fits[key].measures
+        measures.outcome = labels.response(found)
+        for mean in found.fits[key].means:
+            mean.per = deparse(found.exposure) if found.exposure else ""
         measures.primary = key == primary
         measures.n_missing = len(case.left_out.missing)
         measures.n_flagged = len(outliers)
     if "refit" in case.fits:
-        found.changes = list(_changes(found))
+        found.changes = list(changes(found))
+    found.of_doses = is_of_doses(found)
     found.key_estimates = key_estimates(found, labels)
-    found.answer = answer(found, case.fits[primary])
+    found.answer = answer(found, case.fits[primary], dataset.settings.level)
     if dataset.settings.formats:
         found.series = _series(found, case, residuals[primary], dataset)
     return found
@@ -99,8 +128,4 @@ def model_findings(case: Case, group: Group, dataset: Dataset, labels: Labels) -
     if not case.failure:
         with case.guarded():
             return _fitted(case, group, dataset, labels)
-    assert case.failure
-    status = Status.failed(case.failure, group.name, case.name)
-    return ModelFindings(
-        case.name, case.spec, case.family, status, account(group, case.name, case.left_out, [], False, None)
-    )
+    return _failed(case, group)

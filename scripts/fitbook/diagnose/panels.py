@@ -37,7 +37,7 @@ def panels(own: Residuals, flagged: Mask, level: float) -> Panels:
     cooks = own.influence.cooks
     rows = shown_rows(fit.n, flagged, standardized, cooks, fit.leverage)
     band = qq_band(int(np.isfinite(standardized).sum()), level)
-    residuals = standardized if fit.distribution.discrete else fit.pearson
+    residuals = standardized if fit.distribution.known_scale else fit.pearson
     spread = np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
     leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)

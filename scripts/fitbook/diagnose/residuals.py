@@ -34,7 +34,7 @@ class Residuals:
     @cached_property
     def normal(self) -> Floats:
         """They should be standard normal."""
-        return quantile_residuals(self.fit) if self.fit.distribution.discrete else self.influence.standardized
+        return quantile_residuals(self.fit) if self.fit.distribution.known_scale else self.influence.standardized
 
     @cached_property
     def basis(self) -> Floats:

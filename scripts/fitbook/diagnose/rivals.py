@@ -52,8 +52,12 @@ def rankings(models: list[ModelFindings]) -> list[Ranking]:
 def leading_models(models: list[ModelFindings]) -> list[ModelFindings]:
     """For each response, the best fitted model that was not rejected."""
     fitted = [model for model in models if not model.failed and not model.passed_over]
+    # Among unranked models, one that a larger rival improves on gives way to it.
+    beaten = {model.comparison.nested for model in fitted if model.comparison and model.comparison.p_value < ALPHA}
     best: dict[tuple[str, str], str] = {}
-    for model in sorted(fitted, key=lambda model: (model.status.status is not State.OK, _rank(model))):
+    for model in sorted(
+        fitted, key=lambda model: (model.status.status is not State.OK, _rank(model), model.name in beaten)
+    ):
         best.setdefault(
             ("response", model.comparison.response) if model.comparison else ("model", model.name), model.name
         )

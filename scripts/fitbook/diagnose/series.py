@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
-from fitbook.expressions.nodes import Name, is_call, unwrap
+from fitbook.expressions.nodes import Name, is_call, names, unwrap
 from fitbook.infer.contrasts import factor_terms
 from fitbook.infer.predict import bands, marginal, typical_rows
 from fitbook.models.design import level_codes
@@ -50,15 +50,17 @@ class _View(NamedTuple):
     partial: bool  # whether other predictors are held, so that the dots are partial residuals
 
 
-def _view(fit: Fit[Any]) -> _View:
+def _view(fit: Fit[Any], predictor: str) -> _View:
     factors = fit.model.levels
-    several_numbers = len(fit.numeric_predictors) > 1
+    # A rate needs no adjusting for its exposure, but it is not the response as the file has it.
+    several_numbers = len(fit.numeric_predictors) > 1 or fit.is_rate
     if fit.spec.compare_by:
         return _View(fit.spec.compare_by, several_numbers)
-    if len(factors) == 1 and not several_numbers:
-        ((name, levels),) = factors.items()
-        if len(levels) <= MOST_LINES:
-            return _View(name, False)
+    for name, levels in factors.items():
+        terms = [term for term in fit.model.formula.terms if any(fit.model.factors.get(part) == name for part in term)]
+        has_own_slopes = any(predictor in names(part) for term in terms for part in term)
+        if len(levels) <= MOST_LINES and (has_own_slopes or (len(factors) == 1 and not several_numbers)):
+            return _View(name, several_numbers or len(factors) > 1)
     return _View("", several_numbers or bool(factors))
 
 
@@ -88,13 +90,13 @@ def _line(fit: Fit[Any], name: str, grid: Floats, view: _View, code: int, level:
     varied: dict[str, Floats | Integers] = {name: grid}
     if view.factor:
         varied[view.factor] = np.full(len(grid), code)
-    found = bands(fit, typical_rows(fit, varied), level, fit.model.levels.keys() - varied.keys())
+    found = bands(fit, typical_rows(fit, varied), marginal(fit, varied), level)
     return Line(grid, found.estimate, found.confidence, None if view.partial or view.factor else found.prediction)
 
 
 def _trend(fits: dict[str, Fit[Any]], name: str, rows: Integers, flagged: Mask, level: float) -> Trend:
     fit = fits["all"]
-    view = _view(fit)
+    view = _view(fit, name)
     x = fit.frame.numbers(name)
     levels = fit.model.levels.get(view.factor, ())
     codes = level_codes(fit.frame, view.factor, levels) if view.factor else np.zeros(fit.n, int)
@@ -127,8 +129,18 @@ def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
     found = []
     for cells in list(factor_terms(fit))[:_MOST_EFFECTS]:
         partial = set(fit.spec.predictors) != cells.grid.keys()
+        adjusted = any(map(fit.model.has_effect_of, set(fit.spec.predictors) - cells.grid.keys())) or (
+            partial and not fit.is_rate
+        )
         position = cells.of_row[rows]
         varied = {name: codes[position] for name, codes in cells.grid.items()}
         y = _adjusted(fit, varied, rows) if partial else fit.sample.y[rows]
-        found.append(Spread(cells.term, dots(position.astype(float), y, fit.frame.rows[rows], flagged[rows]), partial))
+        found.append(
+            Spread(
+                cells.term,
+                dots(position.astype(float), y, fit.frame.rows[rows], flagged[rows]),
+                adjusted,
+                cells.factors,
+            )
+        )
     return found

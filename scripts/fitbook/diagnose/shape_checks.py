@@ -8,11 +8,12 @@ import numpy as np
 
 from fitbook import limits
 from fitbook.arrays import Floats
+from fitbook.diagnose import advice
 from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import Verdicts, noted, skipped, tested
+from fitbook.diagnose.verdicts import Trial, Verdicts, noted, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import Node
-from fitbook.infer.hypotheses import loss_without
+from fitbook.infer.hypotheses import loss_without, significance
 from fitbook.models.design import Design, level_codes
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
@@ -30,7 +31,7 @@ _MOST_SLOPE_TESTS = 12
 _SLOPES_ALIKE = "The slopes do not differ detectably between the levels."
 
 
-def runs(residuals: Residuals) -> Check:
+def runs(residuals: Residuals) -> Check | Trial:
     fit = residuals.fit
     if len(fit.spec.predictors) != 1 or fit.model.levels:
         return skipped(CheckName.RUNS, "it needs one numeric predictor")
@@ -42,15 +43,15 @@ def runs(residuals: Residuals) -> Check:
     found = 1 + int(np.count_nonzero(np.diff(signs)))
     expected = 1 + 2 * above * below / fit.n
     words = Verdicts(
-        "The points fall above and below the fit at random.",
+        "No long stretch of points on one side of the fit was detected.",
         "The points stay on one side of the fit for long stretches, so its shape is probably wrong.",
-        fit.family.words.other_shape,
+        advice.for_shape(fit),
     )
     test = Significance(found, runs_p_value(found, above, below))
-    return tested(CheckName.RUNS, test, found < _FEW_RUNS * expected or found == 1, words)
+    return Trial(CheckName.RUNS, test, found < _FEW_RUNS * expected or found == 1, words)
 
 
-def lack_of_fit(residuals: Residuals) -> Check:
+def lack_of_fit(residuals: Residuals) -> Check | Trial:
     fit = residuals.fit
     setting = residuals.settings
     weights = fit.sample.weights
@@ -67,11 +68,11 @@ def lack_of_fit(residuals: Residuals) -> Check:
     statistic = (fit.deviance - pure) / df / (pure / df_pure)
     sizeable = fit.scale**2 > _EXCESS_VARIANCE * pure / df_pure or fit.distribution.resistant
     words = Verdicts(
-        "The fit passes as close to the replicates' means as their scatter allows.",
+        "No miss of the replicates' means beyond their scatter was detected.",
         "The fit misses the replicates' means by more than their scatter explains.",
-        fit.family.words.other_shape,
+        advice.for_shape(fit),
     )
-    return tested(CheckName.LACK_OF_FIT, Significance(statistic, f_test(statistic, df, df_pure)), sizeable, words)
+    return Trial(CheckName.LACK_OF_FIT, Significance(statistic, f_test(statistic, df, df_pure)), sizeable, words)
 
 
 class Addition(NamedTuple):
@@ -80,25 +81,32 @@ class Addition(NamedTuple):
 
 
 def _added(residuals: Residuals, columns: Floats) -> Addition | None:
-    """The F test of further columns, or None if they add nothing or leave no residual."""
+    """The test of further columns, or None if they add nothing or leave no residual."""
     fit = residuals.fit
-    columns = np.column_stack([columns * fit.root_weights[:, None], fit.pearson])
+    further = columns
+    columns = np.column_stack([further * fit.root_weights[:, None], fit.pearson])
     floors = 1e-7 * np.linalg.norm(columns, axis=0)
     factor = triangle(columns - residuals.basis @ (residuals.basis.T @ columns))
     kept, directions = independent_columns(factor[:, :-1], floors)
     df = len(kept)
     df_left = fit.df_residual - df
-    if not df or df_left < 1:
+    if not df or df_left < (not fit.distribution.known_scale):
         return None
+    if fit.family.likelihood_ratio:
+        larger = np.column_stack([fit.model.matrix(fit.frame) @ fit.inverse_root, further[:, kept]])
+        gain = -fit.family.likelihood_ratio(fit, np.linalg.qr(larger)[0])
+        return Addition(significance(fit, df, gain / fit.scale**2), gain > _SHARE_EXPLAINED * fit.deviance)
     share = min(float(np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2)), 1 - 1e-16)
     statistic = share / df / ((1 - share) / df_left)
     return Addition(Significance(statistic, f_test(statistic, df, df_left)), share > _SHARE_EXPLAINED)
 
 
-def reset(residuals: Residuals) -> Check:
+def reset(residuals: Residuals) -> Check | Trial:
     """Ramsey's test: the square and the cube of the linear predictor as further columns."""
     fit: Fit[Design] = residuals.fit
-    linear = fit.link.apply(fit.fitted)
+    if fit.runaway.size:
+        return skipped(CheckName.RESET, "some fitted values lie at infinity")
+    linear = fit.link.apply(fit.fitted) - fit.model.offset(fit.frame)
     linear = linear - linear.mean() * fit.model.formula.intercept
     size = np.abs(linear).max()
     if not 1e-9 * np.abs(fit.residuals).max() < size < np.inf:
@@ -108,11 +116,11 @@ def reset(residuals: Residuals) -> Check:
     if not addition:
         return skipped(CheckName.RESET, "there are too few distinct fitted values or rows")
     words = Verdicts(
-        "No curvature is left in the residuals.",
+        "No curvature was detected in the residuals.",
         "The residuals curve, so the model misses part of the trend.",
-        fit.family.words.other_shape,
+        advice.for_shape(fit),
     )
-    return tested(CheckName.RESET, *addition, words)
+    return Trial(CheckName.RESET, *addition, words)
 
 
 def _slope_pairs(design: Design) -> Iterator[tuple[Node, Node]]:
@@ -131,12 +139,11 @@ def _fitted_interaction(fit: Fit[Design], terms: list[int]) -> Check:
     loss = loss_without(fit, terms)
     if not loss.df:
         return skipped(CheckName.EQUAL_SLOPES, "the interaction is aliased")
-    statistic = loss.chi_squared / loss.df
     words = Verdicts(_SLOPES_ALIKE, "The slopes differ between the levels, as the model allows.")
-    return noted(CheckName.EQUAL_SLOPES, Significance(statistic, f_test(statistic, loss.df, fit.df_tests)), words)
+    return noted(CheckName.EQUAL_SLOPES, significance(fit, loss.df, loss.chi_squared), words)
 
 
-def _omitted_interaction(residuals: Residuals, factor: Node, covariate: Node) -> Check | None:
+def _omitted_interaction(residuals: Residuals, factor: Node, covariate: Node) -> Trial | None:
     fit: Fit[Design] = residuals.fit
     design = fit.model
     name = design.factors[factor]
@@ -149,13 +156,13 @@ def _omitted_interaction(residuals: Residuals, factor: Node, covariate: Node) ->
         "The slopes differ between the levels, so one adjusted difference does not hold along the covariate.",
         f"Add the interaction to the formula: + {term_label((covariate, factor))}.",
     )
-    return tested(CheckName.EQUAL_SLOPES, *addition, words) if addition else None
+    return Trial(CheckName.EQUAL_SLOPES, *addition, words) if addition else None
 
 
-def equal_slopes(residuals: Residuals) -> list[Check]:
+def equal_slopes(residuals: Residuals) -> list[Check | Trial]:
     """For each factor and covariate: the test of their interaction, whether or not the model has it."""
     fit: Fit[Design] = residuals.fit
-    checks = []
+    checks: list[Check | Trial] = []
     for factor, covariate in _slope_pairs(fit.model):
         fitted = [index for index, term in enumerate(fit.model.formula.terms) if {factor, covariate} <= set(term)]
         check = _fitted_interaction(fit, fitted) if fitted else _omitted_interaction(residuals, factor, covariate)

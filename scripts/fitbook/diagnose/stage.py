@@ -8,6 +8,7 @@ from fitbook.config.datasets import Dataset
 from fitbook.diagnose.concerns import concerns
 from fitbook.diagnose.ledger import account, account_ungrouped
 from fitbook.diagnose.model import model_findings
+from fitbook.diagnose.multiplicity import adjust_over_groups
 from fitbook.diagnose.requirements import broken_rules
 from fitbook.diagnose.rivals import leading_models, rankings, scan_degrees
 from fitbook.diagnose.series import shown_rows
@@ -17,6 +18,7 @@ from fitbook.infer.comparison import compare_models
 from fitbook.infer.correlations import correlations
 from fitbook.load.dataset import Group, Origin
 from fitbook.models.sample import LeftOut
+from fitbook.results.estimates import Flag
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State, Status
 from fitbook.results.tidy import DatasetFindings
@@ -37,9 +39,13 @@ def _apply_rules(model: ModelFindings, dataset: Dataset) -> None:
     # A scan exists to show that some degrees fit badly, so only the recommended one is held to the rules.
     if model.failed or model.passed_over:
         return
-    if broken := broken_rules([*dataset.spec.require, *model.spec.require], model.headline):
+    rules = [*dataset.spec.require, *model.spec.require]
+    model.has_rules = bool(rules)
+    if broken := broken_rules(rules, model.headline, {}):
         model.status.status = State.REJECTED
         model.status.message = " ".join(broken)
+        for unknown in (unknown for fit in model.fits.values() for unknown in fit.unknowns):
+            unknown.flag = Flag.REJECTED
 
 
 def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> None:
@@ -62,13 +68,13 @@ def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> N
 def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFindings:
     labels = Labels(dataset.spec.labels)
     models = {case.name: model_findings(case, group, dataset, labels) for case in cases}
-    for name, comparison in compare_models({case.name: case.fits["all"] for case in cases if not case.failure}):
+    for name, comparison in compare_models({case.name: case.fits["all"] for case in cases if not case.failure}).items():
         models[name].comparison = comparison
     _add_scans(cases, models, dataset)
     for case in cases:
         model = models[case.name]
         _apply_rules(model, dataset)
-        model.concerns = concerns(model, labels, case.screening_note)
+        model.concerns = concerns(model, case, dataset.spec, labels)
     found = GroupFindings(group.name, list(models.values()))
     found.rankings = rankings(found.models)
     found.leading = leading_models(found.models)
@@ -82,4 +88,6 @@ def diagnose_dataset(
     """What needs all of a dataset's groups at once."""
     if failure:
         return DatasetFindings(failure=failure)
+    if dataset.spec.by:
+        adjust_over_groups(groups)
     return DatasetFindings(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)

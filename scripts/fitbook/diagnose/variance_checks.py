@@ -6,65 +6,89 @@ import numpy as np
 from scipy import special
 
 from fitbook.arrays import Integers
+from fitbook.diagnose import advice
 from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import Verdicts, allowed_for, noted, skipped, tested
+from fitbook.diagnose.verdicts import Trial, Verdicts, judged, noted, skipped
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.numerics.cells import Moments, cell_moments, levene, welch
 from fitbook.numerics.least_squares import independent_columns, triangle
 from fitbook.results.judgements import Check
 from fitbook.results.measures import Significance
+from fitbook.words import count
 
 # The smallest departures that matter.
 _SHARE_EXPLAINED = 0.01  # of the squared residuals' variance
 _VARIANCE_RATIO = 1.5
 
+_FEWEST_IN_A_LEVEL = 4  # for Breusch-Pagan on the design: in a pair the two squared residuals are equal by construction
+_UNSAFE_FOR_HC3 = 6  # rows in a level
 _ROUNDING_VARIANCE = 1e-20  # of the residual variance: a cell with less holds identical values
 
 
+def _allowed(fit: Fit[Any]) -> str:
+    if fit.spec.errors == "HC3":
+        return "The scatter is not constant; the HC3 standard errors allow for that."
+    games_howell = fit.spec.contrasts == "games_howell"
+    return "The scatter is not constant; the Games-Howell comparisons allow for that." if games_howell else ""
+
+
+def _cells(fit: Fit[Any]) -> Integers:
+    codes = np.array([fit.frame.columns[name].codes for name in fit.model.levels])
+    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+
+
+def _every_cell_varies(fit: Fit[Any], moments: Moments) -> bool:
+    return bool((moments.variances > _ROUNDING_VARIANCE * fit.scale**2).all())
+
+
 def _advice(fit: Fit[Any]) -> str:
-    spec = fit.spec
-    if fit.distribution.resistant:
-        return "Give weights that fall as the scatter grows."
-    if not fit.numeric_predictors:
-        return "Set contrasts: games_howell." if len(spec.predictors) == 1 and not spec.weights else "Set errors: HC3."
-    growing = np.mean((fit.fitted - fit.fitted.mean()) * fit.pearson**2) > 0
-    if growing and fit.fitted.min() > 0 and not spec.weights:
-        return "Set weights: 1 / fitted^2 if the scatter grows in proportion to the response, or errors: HC3."
-    return f"Set errors: HC3{', or change weights' if spec.weights else ''}."
+    one_factor = len(fit.model.levels) == len(fit.spec.predictors) == 1
+    return advice.for_scatter(fit, one_factor and _every_cell_varies(fit, cell_moments(fit.pearson, _cells(fit))))
 
 
-def _allowing(fit: Fit[Any], check: Check) -> Check:
-    allowed = fit.spec.errors == "HC3" or fit.spec.contrasts == "games_howell"
-    method = "HC3 standard errors" if fit.spec.errors == "HC3" else "Games-Howell comparisons"
-    return allowed_for(check, allowed, f"The scatter is not constant; the {method} allow for that.")
+def breusch_pagan(residuals: Residuals) -> Check | Trial:
+    """Koenker's form: n R² of the squared residuals on the design, or on a curve's fitted values.
 
-
-def breusch_pagan(residuals: Residuals) -> Check:
-    """Koenker's form: n R² of the squared residuals on the design, or on a curve's fitted values."""
+    Where levels have few rows the design would explain the squares whatever the data. They are then taken on the
+    fitted values, and count as many as there are residual degrees of freedom.
+    """
     fit = residuals.fit
-    squares = (fit.pearson / fit.scale) ** 2
-    factor = triangle(np.column_stack([np.ones(fit.n), fit.model.variance_regressors(fit), squares - squares.mean()]))
+    sparse = advice.smallest_level(fit) < min(_FEWEST_IN_A_LEVEL, fit.n)
+    if sparse:
+        usable = np.isfinite(residuals.normal)
+        squares = residuals.normal[usable] ** 2
+        columns = (fit.fitted - fit.fitted.mean())[usable, None]
+    else:
+        squares = (fit.pearson / fit.scale) ** 2
+        columns = fit.model.variance_regressors(fit)
+    factor = triangle(np.column_stack([np.ones(len(squares)), columns, squares - squares.mean()]))
     kept, directions = independent_columns(factor[:, :-1], 1e-9 * np.linalg.norm(factor, axis=0))
     if len(kept) < 2 or fit.df_residual < 3:
         return skipped(CheckName.BREUSCH_PAGAN, "there are too few rows or no predictors")
     share = np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
+    statistic = (fit.df_residual if sparse else fit.n) * share
+    test = Significance(statistic, special.chdtrc(len(kept) - 1, statistic))
     words = Verdicts(
-        "The scatter is about the same everywhere.",
+        f"No change in the scatter was detected{' along the fitted values' if sparse else ''}.",
         "The scatter is not constant, so standard errors and intervals may be off.",
-        _advice(fit),
+        _advice(fit) if test.suspicious else "",
     )
-    test = Significance(fit.n * share, special.chdtrc(len(kept) - 1, fit.n * share))
-    return _allowing(fit, tested(CheckName.BREUSCH_PAGAN, test, share > _SHARE_EXPLAINED, words))
+    return Trial(CheckName.BREUSCH_PAGAN, test, share > _SHARE_EXPLAINED, words, _allowed(fit))
 
 
-def _levene(fit: Fit[Any], cells: Integers, moments: Moments) -> Check:
-    if moments.counts.max() < 3:
-        return skipped(CheckName.LEVENE, "no group has three rows")
-    test = levene(fit.pearson, cells)
+def _levene(fit: Fit[Any], cells: Integers, moments: Moments) -> Check | Trial:
+    if np.median(moments.counts) < 3:
+        return skipped(CheckName.LEVENE, "most groups have fewer than three rows")
+    ratio = levene(fit.pearson, cells)
+    test = Significance(ratio.statistic, ratio.p_value)
     sizeable = bool(np.nanmax(moments.variances) > _VARIANCE_RATIO * np.nanmin(moments.variances))
-    words = Verdicts("The groups have similar variances.", "The groups' variances differ.", _advice(fit))
-    return _allowing(fit, tested(CheckName.LEVENE, Significance(test.statistic, test.p_value), sizeable, words))
+    words = Verdicts(
+        "No difference between the groups' variances was detected.",
+        "The groups' variances differ, so standard errors and intervals may be off.",
+        _advice(fit) if test.suspicious else "",
+    )
+    return Trial(CheckName.LEVENE, test, sizeable, words, _allowed(fit))
 
 
 def _welch(fit: Fit[Any], cells: Integers, moments: Moments) -> Check:
@@ -75,16 +99,28 @@ def _welch(fit: Fit[Any], cells: Integers, moments: Moments) -> Check:
     return noted(CheckName.WELCH, Significance(test.statistic, test.p_value), words)
 
 
-def equal_variances(residuals: Residuals) -> list[Check]:
+def equal_variances(residuals: Residuals) -> list[Check | Trial]:
     """Levene's test about the cells' medians, and for one factor Welch's test, which needs no equal variances."""
     fit = residuals.fit
     if not fit.model.levels:
         return []
-    codes = np.array([fit.frame.columns[name].codes for name in fit.model.levels])
-    cells = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    cells = _cells(fit)
     moments = cell_moments(fit.pearson, cells)
     checks = [_levene(fit, cells, moments)]
-    every_cell_varies = (moments.variances > _ROUNDING_VARIANCE * fit.scale**2).all()
-    if len(fit.spec.predictors) == 1 and not fit.spec.weights and every_cell_varies:
+    if len(fit.spec.predictors) == 1 and not fit.spec.weights and _every_cell_varies(fit, moments):
         checks.append(_welch(fit, cells, moments))
     return checks
+
+
+def sandwich_rows(residuals: Residuals) -> list[Check | Trial]:
+    """HC3 estimates each level's variance from its own rows, and a test of several levels trusts them all at once."""
+    fit = residuals.fit
+    if fit.spec.errors != "HC3" or not any(len(levels) > 2 for levels in fit.model.levels.values()):
+        return []
+    fewest = advice.smallest_level(fit)
+    words = Verdicts(
+        "Each level has enough rows for HC3.",
+        f"A level has only {count(fewest, 'row')}. With so few, HC3 finds effects in pure noise: its tests are void.",
+        "Remove errors: HC3.",
+    )
+    return [judged(CheckName.HC3_ROWS, fewest, fewest < _UNSAFE_FOR_HC3, words)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Mask
 from fitbook.config.model import ModelSpec
 from fitbook.errors import DataError
 from fitbook.expressions.formula import expand
@@ -61,24 +61,34 @@ class Binomial(Counts):
         return families.Binomial(link)
 
 
+def _require_whole(spec: ModelSpec, frame: Frame, fractional: Mask, what: str) -> None:
+    if spec.errors != "quasi":
+        refuse(frame, fractional, spec.response, f"{what} is not whole. For corrected counts, set errors: quasi")
+
+
 def _read_proportions(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
     node = spec.response
     if isinstance(node, Call) and node.function == "cbind":
         successes, failures = (finite_values(arg, frame) for arg in node.args)
-        refuse(frame, is_no_count(successes) | is_no_count(failures), node, "counts must be whole and not negative")
+        refuse(frame, (successes < 0) | (failures < 0), node, "counts cannot be negative")
+        _require_whole(spec, frame, is_no_count(successes) | is_no_count(failures), "a count")
         trials = successes + failures
-        return Observed(successes / np.maximum(trials, 1), weights * trials, trials)
+        return Observed(successes / np.where(trials > 0, trials, 1), weights * trials, trials)
     if isinstance(node, Name) and frame.is_factor(node.name):
         codes, levels = frame.factor(node.name)
         if len(levels) != 2:
             raise DataError(f"A binomial response needs two levels, but {node.name} has {listing(map(quote, levels))}.")
-        return Observed(codes * 1.0, weights, np.ones(len(frame)))
+        return Observed(codes * 1.0, weights, np.ones(len(frame)), levels[1])
     y = finite_values(node, frame)
-    binary = np.isin(y, (0, 1)).all()
-    counted = np.abs(y * weights - np.round(y * weights)) <= np.where(weights > 1, _TWO_DECIMALS * weights, 0)
     advice = "a binomial response is 0 or 1, cbind(successes, failures), or a proportion with its total as weights"
-    refuse(frame, (y < 0) | (y > 1) | ~(binary | counted), node, advice)
-    return Observed(y, weights, np.ones(len(frame)) if binary else weights)
+    refuse(frame, (y < 0) | (y > 1), node, advice)
+    if np.isin(y, (0, 1)).all():
+        return Observed(y, weights, np.ones(len(frame)), "1" if isinstance(node, Name) else "")
+    fractional = np.abs(y * weights - np.round(y * weights)) > np.where(weights > 1, _TWO_DECIMALS * weights, 0)
+    if not spec.weights and spec.errors != "quasi":
+        refuse(frame, fractional, node, advice)
+    _require_whole(spec, frame, fractional, "the proportion times its total")
+    return Observed(y, weights, weights)
 
 
 def _check(spec: ModelSpec) -> None:
@@ -91,7 +101,7 @@ _BASE = counts_family(
 FAMILY = replace(
     _BASE,
     words=replace(_BASE.words, response_prefix="Proportion "),
-    options=_BASE.options | {"ed"},
+    options=_BASE.options | {"ed", "effect"},
     check_model=_check,
     analyses=_BASE.analyses | {Analysis.LETHAL_DOSES},
 )

@@ -84,6 +84,7 @@ def _peak_dose(values: Values) -> WithGradient:
 
 class BrainCousens(DoseShape):
     logged = ("b", "e")
+    linear = ("c", "d", "f")
     landmarks = (Landmark("peak_dose", _peak_dose),)
 
     def __init__(self, names: str, spec: ModelSpec, frame: Frame) -> None:
@@ -130,7 +131,7 @@ def _family(names: str) -> Family:
         estimates_note="There is hormesis if the interval of f excludes zero. ED values lie past the peak.",
     )
     # A response near the peak belongs to two doses, and the curves of groups are not parallel in any useful sense.
-    return replace(base, words=words, options=base.options - {"unknowns", "compare_by"})
+    return replace(base, words=words, options=base.options - {"unknowns", "tolerance", "compare_by"})
 
 
 FAMILIES = [_family("bdef"), _family("bcdef")]

@@ -10,6 +10,6 @@ FAMILY = replace(
     _BASE,
     options=_BASE.options | {"detection_limits"},
     words=replace(
-        _BASE.words, other_errors="Look for outliers, transform the response with log(), or set family: robust."
+        _BASE.words, other_errors="If a few rows stand out in the Q-Q plot, check their records or set family: robust."
     ),
 )

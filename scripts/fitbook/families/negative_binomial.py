@@ -51,6 +51,10 @@ class NegativeBinomial(Counts):
     def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
         return random.poisson(random.gamma(self.theta, mean / self.theta, (times, len(mean)))).astype(float)
 
+    def regained(self, sample: Sample, mean: Floats) -> float:
+        best = NegativeBinomial(_best_theta(sample, mean))
+        return 2 * (best.log_likelihood(sample, mean) - self.log_likelihood(sample, mean))
+
     def for_statsmodels(self, link: Any) -> Any:
         from statsmodels.genmod import families
 

@@ -1,5 +1,6 @@
 """Poisson regression of counts."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,7 @@ class Poisson(Counts):
         return families.Poisson(link)
 
 
-FAMILY = counts_family(
+_BASE = counts_family(
     "poisson", "a Poisson model with log link", partial(fit_glm, Poisson(), Log()), partial(read_counts, "Poisson")
 )
+FAMILY = replace(_BASE, words=replace(_BASE.words, overdispersed="Set family: negative_binomial, or errors: quasi."))

@@ -1,6 +1,6 @@
 """Kinetic and growth curves that find their own start."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -40,6 +40,9 @@ class SelfStarting(Freeform):
         self.recipe = recipe
         self.names = tuple(recipe.parameters)
         self.fixed = spec.fixed
+        self.linear = recipe.linear
+        self.heights = recipe.linear if "b" not in self.names else ()  # a power's coefficient has no simple unit
+        self.places = ("K", "xmid", "scal")
         self.form = (recipe.name, spec.right)
         self.shown = unwrap(spec.right)
         x = finite_values(self.shown, frame)
@@ -57,6 +60,14 @@ class SelfStarting(Freeform):
 
     def value(self, values: Values, inputs: Any) -> Any:
         return Evaluator(Frame.of({}), {**values, "x": inputs})(parse(self.recipe.text))
+
+    def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
+        axes = self.recipe.grid(self.inputs(frame))
+        lowest, highest = np.transpose(
+            [(axes[n].min(), axes[n].max()) if n in axes else (-np.inf, np.inf) for n in names]
+        )
+        # A parameter whose grid is all positive may still be a little negative.
+        return np.clip(params, np.minimum(lowest, -np.abs(highest)), highest)
 
     def starts(self, sample: Sample) -> list[dict[str, float]]:
         recipe = self.recipe

@@ -37,6 +37,9 @@ class Sigmoid(DoseShape):
         self.low, self.high = ("d", "c") if kind == "W2" else ("c", "d")
         text = "c + " + _TEXTS[kind] + ("^f" if "f" in self.names else "")
         self.template = text if "c" in self.names else text[4:].replace("(d - c)", "d")
+        if "d" not in self.names:
+            self.template = self.template.replace("d * ", "").replace("d /", "1 /")
+        self.has_hill_slope = kind == "LL"
 
     @property
     def held(self) -> Mapping[str, float]:
@@ -48,29 +51,33 @@ class Sigmoid(DoseShape):
     def step_plateaus(self, values: Values) -> tuple[str, str]:
         return (self.high, self.low) if values["b"] > 0 else (self.low, self.high)
 
-    def _fall(self, z: Floats, values: Values) -> tuple[Floats, Floats, Any]:
-        """g, minus its derivative by z, and its derivative by log f."""
+    def _fall(self, z: Floats, values: Values) -> tuple[Floats, Floats, Floats, Any]:
+        """g, 1 - g, minus g's derivative by z, and its derivative by log f.
+
+        1 - g keeps its own digits: on one limb it is tiny, and its plateau huge.
+        """
         if self.kind != "LL":
             grown = np.exp(np.minimum(z, 700))
             share = np.exp(-grown)
-            return share, grown * share, 0
+            return share, -np.expm1(-grown), grown * share, 0
+        rising = scipy.special.expit(z)
         if "f" not in values:
             share = scipy.special.expit(-z)
-            return share, share * (1 - share), 0
+            return share, rising, share * rising, 0
         f = np.exp(values["f"])
         exponent = -f * np.logaddexp(0, z)
         share = np.exp(exponent)
-        return share, f * share * scipy.special.expit(z), share * exponent
+        return share, -np.expm1(exponent), f * share * rising, share * exponent
 
     def evaluate(self, values: Values, inputs: Floats) -> WithGradient:
         distance = inputs - values["e"]
         span = values[self.high] - values[self.low]
-        share, slope, by_f = self._fall(values["b"] * distance, values)
+        share, rest, slope, by_f = self._fall(values["b"] * distance, values)
         slope = span * slope
-        gradients = {"b": -slope * distance, "e": slope * values["b"], self.high: share, self.low: 1 - share}
+        gradients = {"b": -slope * distance, "e": slope * values["b"], self.high: share, self.low: rest}
         if "f" in values:
             gradients["f"] = span * by_f
-        return values[self.low] + span * share, gradients
+        return values[self.low] * rest + values[self.high] * share, gradients
 
     def _log_dose(self, values: Values, share: Any) -> tuple[Floats, dict[str, Any]]:
         """Where g equals `share`, and the derivatives of that by the parameters and by the share."""
@@ -138,7 +145,7 @@ def _family(kind: str, size: int) -> Family:
     name = f"{kind}.{size}"
     symmetric = kind == "LL" and size < 5
     labels = {"c": "Bottom", "d": "Top", "f": "Asymmetry"}
-    labels |= {"b": "Hill slope", "e": "EC50"} if symmetric else {"b": "Slope", "e": "Location"}
+    labels |= {"b": "drc's slope", "e": "Midpoint" if symmetric else "Location", "hill_slope": "Hill slope"}
     description = f"a {size}-parameter {_KINDS[kind]} curve"
     base = dose_family(name, description, partial(Sigmoid, kind, size), _PARAMETERS[size], "ef", labels)
     words = replace(

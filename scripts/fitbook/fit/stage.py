@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure
@@ -14,13 +13,7 @@ from fitbook.load.dataset import Group
 from fitbook.models.family import Family
 from fitbook.models.fit import Fit
 from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
-
-
-@dataclass(frozen=True)
-class Flagged:
-    positions: Integers  # among the rows of the fit to all
-    statistics: Floats
-    thresholds: Floats
+from fitbook.numerics.stepwise import Flagged
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Rank the models of one response on the rows that they share, and compare a polynomial's degrees."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import reduce
 from typing import Any
@@ -23,26 +23,33 @@ _TIE_DIGITS = 7  # of AICc: within these, the config's order decides
 
 def press(fit: Fit[Any]) -> float:
     """The sum of squared leave-one-out errors."""
-    if fit.distribution.discrete or fit.leverage.max() == 1:
+    if fit.distribution.discrete or fit.distribution.resistant or fit.leverage.max() == 1:
         return np.nan
     return float(np.sum((fit.pearson / (1 - fit.leverage)) ** 2))
 
 
 def _log_jacobian(fit: Fit[Any]) -> float:
-    """What turns the likelihood of a transformed response into that of the response itself."""
+    """What turns the likelihood of a transformed response into that of the response itself.
+
+    NaN unless the transformation has a finite slope of one sign on every row. At sqrt(0) the complex step gives a
+    slope that grows as the step shrinks, which is how that is seen.
+    """
     columns = names(fit.spec.response)
     if len(columns) > 1 or fit.distribution.discrete or isinstance(unwrap(fit.spec.response), Name):
         return 0.0
     y = fit.frame.numbers(columns[0])
-    step = 1e-30 * np.abs(y).max()
-    slopes = Evaluator(fit.frame, {columns[0]: y + 1j * step})(fit.sample.response).imag / step
-    total = np.log(np.abs(slopes)).sum()
-    return float(total) if np.isfinite(total) else np.nan
+    steps = np.array([1e-30, 1e-40]) * np.abs(y).max()
+    slopes, again = (
+        Evaluator(fit.frame, {columns[0]: y + 1j * step})(fit.sample.response).imag / step for step in steps
+    )
+    if not (np.allclose(slopes, again, atol=0) and ((slopes > 0).all() or (slopes < 0).all())):
+        return np.nan
+    return float(np.log(np.abs(slopes)).sum())
 
 
 def _is_nested(small: Fit[Any], large: Fit[Any]) -> bool:
     def kind(fit: Fit[Any]) -> object:
-        return fit.link.name, fit.distribution.name, fit.spec.response, fit.model.form
+        return fit.link.name, fit.distribution.name, fit.distribution.known_scale, fit.spec.response, fit.model.form
 
     if small.rank >= large.rank or kind(small) != kind(large):
         return False
@@ -58,49 +65,86 @@ def nested_test(small: Fit[Any], large: Fit[Any]) -> Significance:
 
 
 def _on_shared_rows(fits: Rivals) -> Rivals:
-    rows = reduce(
-        lambda a, b: a if np.array_equal(a, b) else np.intersect1d(a, b), (f.frame.rows for f in fits.values())
-    )
-    if not len(rows):
-        return {}
+    all_rows = [fit.frame.rows for fit in fits.values()]
+    rows: Any = reduce(lambda a, b: a if np.array_equal(a, b) else np.intersect1d(a, b), all_rows) if fits else []
     shared = {}
-    for name, fit in fits.items():
+    for name, fit in fits.items() if len(rows) else ():
         with suppress(FitbookError):  # it has too few rows in common with the others, and stays unranked
             shared[name] = fit if fit.n == len(rows) else fit.family.fit(fit.sample.take(np.isin(fit.frame.rows, rows)))
     return shared
 
 
-def _ranked(fits: Rivals, response: str) -> Iterator[tuple[str, Comparison]]:
-    scores = {name: criteria(fit, _log_jacobian(fit)).aicc for name, fit in fits.items()}
-    order = sorted((name for name in fits if np.isfinite(scores[name])), key=lambda n: round(scores[n], _TIE_DIGITS))
-    total = sum(np.exp((scores[order[0]] - scores[name]) / 2) for name in order)
+def _score(fit: Fit[Any], row: Comparison) -> None:
+    """Its AICc, or the reason why it has none."""
+    log_jacobian = _log_jacobian(fit)
+    row.n = fit.n
+    row.aicc = criteria(fit, log_jacobian).aicc
+    if fit.untestable:
+        row.reason = "its fit is exact, so its likelihood has no maximum"
+    elif np.isnan(fit.log_likelihood):
+        row.reason = f"{fit.spec.errors} models have no likelihood"
+    elif np.isnan(log_jacobian):
+        row.reason = f"{deparse(fit.spec.response)} has no finite slope at some of the values, or turns among them"
+    elif np.isnan(row.aicc):
+        row.reason = "it has too few rows for AICc"
+
+
+def _measure(fit: Fit[Any]) -> Hashable:
+    """Likelihoods can be compared only if they are of one kind: densities, or probabilities of the same counts."""
+    return (fit.spec.response, fit.sample.weights.tobytes()) if fit.distribution.discrete else None
+
+
+def _rank(fits: Rivals, rows: dict[str, Comparison]) -> None:
+    kinds = {name: _measure(fit) for name, fit in fits.items() if not rows[name].reason}
+    if not kinds:
+        return
+    ((commonest, _),) = Counter(kinds.values()).most_common(1)
+    for name, kind in kinds.items():
+        if kind != commonest:
+            rows[name].aicc = np.nan
+            rows[name].reason = "a model of counts can be compared only with others of the same counts and weights"
+    order = sorted((name for name in kinds if not rows[name].reason), key=lambda n: round(rows[n].aicc, _TIE_DIGITS))
+    deltas = np.array([max(rows[name].aicc - rows[order[0]].aicc, 0) for name in order])
+    weights = np.exp(-deltas / 2) / np.exp(-deltas / 2).sum()
+    for index, name in enumerate(order):
+        rows[name].rank = index + 1
+        if len(order) > 1:
+            rows[name].delta_aicc = float(deltas[index])
+            rows[name].weight = float(weights[index])
+
+
+def _compared(rivals: Rivals, response: str) -> dict[str, Comparison]:
+    rows = {name: Comparison(response, fit.n) for name, fit in rivals.items()}
+    able = {name: fit for name, fit in rivals.items() if Analysis.RANKING in fit.family.analyses}
+    fits = _on_shared_rows(able)
+    for name in rivals.keys() - fits.keys():
+        no_likelihood = f"family {rivals[name].family.name} has no likelihood"
+        rows[name].reason = "it has too few rows in common with the others" if name in able else no_likelihood
     one_scale = len({(fit.spec.response, fit.spec.weights) for fit in fits.values()}) == 1
     largest_first = sorted(fits, key=lambda name: -fits[name].rank)
     for name, fit in fits.items():
-        row = Comparison(response, fit.n, scores[name])
+        row = rows[name]
+        _score(fit, row)
         if one_scale or (isinstance(fit.spec.response, Name) and not fit.spec.weights):
             row.press = press(fit)
-        if name in order:
-            row.rank = order.index(name) + 1
-            row.delta_aicc = max(scores[name] - scores[order[0]], 0)
-            row.weight = float(np.exp(-row.delta_aicc / 2) / total)
         if inner := next((other for other in largest_first if _is_nested(fits[other], fit)), None):
             row.nested = inner
             row.df = fit.rank - fits[inner].rank
             row.statistic, row.p_value = nested_test(fits[inner], fit)
-        yield name, row
+    _rank(fits, rows)
+    return rows
 
 
-def compare_models(fits: Rivals) -> Iterator[tuple[str, Comparison]]:
-    by_response = defaultdict[tuple[str, str], Rivals](dict)
+def compare_models(fits: Rivals) -> dict[str, Comparison]:
+    by_response = defaultdict[str, Rivals](dict)
     for name, fit in fits.items():
         columns = names(fit.spec.response)
-        comparable = len(columns) == 1 and not fit.distribution.discrete
-        if Analysis.RANKING in fit.family.analyses:
-            by_response[columns[0] if comparable else deparse(fit.spec.response), fit.link.name][name] = fit
-    for (response, _), rivals in by_response.items():
-        if len(rivals) > 1 and len(shared := _on_shared_rows(rivals)) > 1:
-            yield from _ranked(shared, response)
+        by_response[columns[0] if len(columns) == 1 else deparse(fit.spec.response)][name] = fit
+    found: dict[str, Comparison] = {}
+    for response, rivals in by_response.items():
+        if len(rivals) > 1:
+            found |= _compared(rivals, response)
+    return found
 
 
 def scan_steps(scan: str, fits: list[Fit[Any]]) -> list[ScanStep]:

@@ -1,4 +1,4 @@
-"""Adjusted means, their pairwise comparisons, and letter groups."""
+"""Adjusted means, their pairwise comparisons, letter groups and simple effects."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -11,8 +11,8 @@ from fitbook import limits
 from fitbook.arrays import Floats, Integers
 from fitbook.errors import FitError
 from fitbook.expressions.formula import term_label
+from fitbook.infer.linear_functions import Estimator
 from fitbook.infer.predict import LinkValues, marginal
-from fitbook.infer.wald import wald
 from fitbook.models.design import Design, level_codes
 from fitbook.models.fit import Fit, Uncertainty
 from fitbook.numerics.cells import cell_moments
@@ -21,15 +21,20 @@ from fitbook.numerics.multiplicity import Tail, adjusted_p, critical_value, dunn
 from fitbook.results.estimates import Contrast, Mean
 
 _MOST_COMPARED_CELLS = 12  # of an interaction
+_NO_SCATTER = 1e-20  # of the residual variance
 
 
 class Cells(NamedTuple):
     """The levels of a factor, or the combinations of levels of an interaction of factors."""
 
     term: str
-    labels: list[str]
-    grid: Mapping[str, Integers]
+    factors: dict[str, tuple[str, ...]]  # the levels of each, under its name in the formula
+    grid: Mapping[str, Integers]  # each cell's level, by column
     of_row: Integers
+
+    @property
+    def labels(self) -> list[str]:
+        return [":".join(cell) for cell in product(*self.factors.values())]
 
 
 def factor_terms(fit: Fit[Design]) -> Iterator[Cells]:
@@ -37,21 +42,22 @@ def factor_terms(fit: Fit[Design]) -> Iterator[Cells]:
     for term in design.formula.terms:
         if not all(variable in design.factors for variable in term):
             continue
-        levels = {design.factors[variable]: design.levels[design.factors[variable]] for variable in term}
+        variables = {design.factors[variable]: term_label((variable,)) for variable in term}
+        levels = {name: design.levels[name] for name in variables}
         shape = tuple(map(len, levels.values()))
         if math.prod(shape) <= limits.COMPARED_LEVELS:
             grid = dict(zip(levels, np.indices(shape).reshape(len(shape), -1)))
             of_row = np.ravel_multi_index([level_codes(fit.frame, *factor) for factor in levels.items()], shape)
-            labels = [":".join(cell) for cell in product(*levels.values())]
-            yield Cells(term_label(term), labels, grid, np.asarray(of_row))
+            yield Cells(term_label(term), dict(zip(variables.values(), levels.values())), grid, np.asarray(of_row))
 
 
 def _own_variances(fit: Fit[Design], cells: Cells) -> Uncertainty:
     """Of each cell's mean, from that cell's rows alone."""
     ordinary = not (fit.spec.weights or fit.distribution.discrete or fit.distribution.resistant)
     if set(fit.spec.predictors) != cells.grid.keys() or not ordinary:
-        raise FitError("contrasts: games_howell needs an unweighted linear model of one factor. Use errors: HC3 here.")
+        raise FitError("contrasts: games_howell needs an unweighted linear model of one factor. Use tukey here.")
     counts, _, variances = cell_moments(fit.residuals, cells.of_row, len(cells.labels))
+    variances[variances < _NO_SCATTER * fit.scale**2] = 0
     return Uncertainty(np.sqrt(variances / counts), counts - 1.0)
 
 
@@ -59,68 +65,95 @@ def _welch_difference(own: Uncertainty, later: Integers, earlier: Integers) -> U
     variance = own.error**2
     share = variance**2 / own.df
     total = variance[later] + variance[earlier]
+    total[total == 0] = np.nan  # two groups with no scatter have no test
     return Uncertainty(np.sqrt(total), total**2 / (share[later] + share[earlier]))
 
 
-def _pooled_difference(fit: Fit[Design], gradient: Floats, later: Integers, earlier: Integers) -> Uncertainty:
-    # Products of small matrices: a row of the design for each of thousands of pairs would be large.
-    spread = gradient @ fit.root
-    covariance = spread @ spread.T
-    errors = np.sqrt(covariance[later, later] + covariance[earlier, earlier] - 2 * covariance[later, earlier])
-    if fit.null_space.size:
-        errors[fit.is_inestimable(gradient[later] - gradient[earlier])] = np.nan
-    return Uncertainty(errors, fit.df_tests)
-
-
-def _tail(fit: Fit[Design], gradient: Floats, pairs: Integers, errors: Floats) -> Tail:
+def _tail(fit: Fit[Design], differences: Floats, pairs: Integers, errors: Floats) -> Tail:
     if fit.spec.contrasts == "dunnett" and len(pairs) > 1 and errors.all():
-        unit = (gradient[pairs[:, 0]] - gradient[pairs[:, 1]]) @ fit.root / errors[:, None]
+        unit = differences @ fit.root / errors[:, None]
         return dunnett_tail(np.nan_to_num(unit @ unit.T))
     return range_tail(len(np.unique(pairs)))
 
 
-def _contrasts(fit: Fit[Design], cells: Cells, gradient: Floats, pairs: Integers, level: float) -> list[Contrast]:
+def _pairs(fit: Fit[Design], found: LinkValues, members: Integers) -> Integers:
+    """Later and earlier cells, among those that have a mean."""
+    known = [cell for cell in members.tolist() if np.isfinite(found.value[cell])]
+    against = members[:1].tolist() if fit.spec.contrasts == "dunnett" else known
+    return np.array([(i, j) for i in known for j in against if j < i and j in known], int).reshape(-1, 2)
+
+
+def _contrasts(
+    estimator: Estimator, cells: Cells, found: LinkValues, pairs: Integers, labels: list[str]
+) -> list[Contrast]:
+    """One family of comparisons, adjusted together."""
+    fit = estimator.fit
+    if not len(pairs) or fit.spec.contrasts == "none":
+        return []
     later, earlier = pairs.T
+    differences = found.gradient[later] - found.gradient[earlier]
     if fit.spec.contrasts == "games_howell":
         uncertainty = _welch_difference(_own_variances(fit, cells), later, earlier)
     else:
-        uncertainty = _pooled_difference(fit, gradient, later, earlier)
-    tail = _tail(fit, gradient, pairs, uncertainty.error)
-    values = (gradient - gradient[0]) @ fit.params
-    margins = critical_value(tail, level, uncertainty.df, len(pairs) + 1) * uncertainty.error
-    tests = wald(fit, values[later] - values[earlier], uncertainty, margins)
+        uncertainty = fit.uncertainty(differences)
+    tail = _tail(fit, differences, pairs, uncertainty.error)
+    critical = critical_value(tail, estimator.level, uncertainty.df, len(pairs) + 1)
+    tests = estimator.values(differences @ fit.params, differences, uncertainty, critical, likelihood_ratio=True)
     p_values = adjusted_p(tail, np.array([test["statistic"] for test in tests]), uncertainty.df)
     rows = []
     for (first, second), test, p_value in zip(pairs.tolist(), tests, p_values.tolist()):
         test["p_value"] = p_value
-        rows.append(Contrast(cells.term, cells.labels[first], cells.labels[second], fit.spec.contrasts, **test))
+        rows.append(Contrast(cells.term, labels[first], labels[second], fit.spec.contrasts, **test))
     return rows
 
 
-def _means(fit: Fit[Design], cells: Cells, found: LinkValues, level: float) -> list[Mean]:
-    uncertainty = _own_variances(fit, cells) if fit.spec.contrasts == "games_howell" else found.uncertainty
-    margin = uncertainty.margin(level)
-    centre, lower, upper = (fit.link.inverse(found.value + side) for side in (0, -margin, margin))
-    columns = np.array([centre, uncertainty.error * fit.link.slope(centre), lower, upper]).T.tolist()
-    counts = np.bincount(cells.of_row, minlength=len(centre)).tolist()
-    return [
-        Mean(cells.term, label, n, estimate=estimate, std_error=error, conf_low=low, conf_high=high)
-        for label, n, (estimate, error, low, high) in zip(cells.labels, counts, columns)
-    ]
+def _means(estimator: Estimator, cells: Cells, found: LinkValues) -> list[Mean]:
+    fit = estimator.fit
+    uncertainty = found.uncertainty
+    if fit.spec.contrasts == "games_howell":
+        uncertainty = _own_variances(fit, cells)
+        uncertainty.error[uncertainty.error == 0] = np.nan
+    counts = np.bincount(cells.of_row, minlength=len(found.value)).tolist()
+    values = estimator.values(found.value, found.gradient, uncertainty)
+    means = [Mean(cells.term, label, n, **own) for label, n, own in zip(cells.labels, counts, values)]
+    for mean in means if fit.link.scale else ():
+        linear = np.array([mean.estimate, mean.conf_low, mean.conf_high])
+        mean.estimate, mean.conf_low, mean.conf_high = fit.link.inverse(linear).tolist()
+        mean.std_error *= float(fit.link.slope(mean.estimate))
+    return means
 
 
-def compare_levels(fit: Fit[Design], cells: Cells, level: float) -> tuple[list[Mean], list[Contrast]]:
+def _simple_effects(estimator: Estimator, cells: Cells, found: LinkValues) -> Iterator[Contrast]:
+    """The levels of each of two factors, compared within each level of the other."""
+    (first, first_levels), (second, second_levels) = cells.factors.items()
+    table = np.arange(len(found.value)).reshape(len(first_levels), len(second_levels))
+    combinations = list(product(first_levels, second_levels))
+    for side, term, held, members in (
+        (0, f"{first} | {second}", second_levels, table.T),
+        (1, f"{second} | {first}", first_levels, table),
+    ):
+        labels = [combination[side] for combination in combinations]
+        for within, own in zip(held, members):
+            for contrast in _contrasts(estimator, cells, found, _pairs(estimator.fit, found, own), labels):
+                contrast.term = term
+                contrast.within = within
+                yield contrast
+
+
+def compare_levels(estimator: Estimator, cells: Cells) -> tuple[list[Mean], list[Contrast]]:
+    fit = estimator.fit
     found = marginal(fit, cells.grid)
-    means = _means(fit, cells, found, level)
-    method = fit.spec.contrasts
-    known = np.flatnonzero(np.isfinite(found.value)).tolist()
-    pairs = [(i, j) for i in known for j in known if j < i and (j == 0 or method != "dunnett")]
-    if not pairs or method == "none" or (len(cells.grid) > 1 and len(known) > _MOST_COMPARED_CELLS):
-        return means, []
-    contrasts = _contrasts(fit, cells, found.gradient, np.array(pairs), level)
-    if method != "dunnett" and all(np.isfinite(contrast.p_value) for contrast in contrasts):
-        different = [pair for pair, contrast in zip(pairs, contrasts) if contrast.p_value < 1 - level]
-        highest_first = np.array(known)[np.argsort(-found.value[known], kind="stable")]
+    means = _means(estimator, cells, found)
+    known = np.flatnonzero(np.isfinite(found.value))
+    contrasts = []
+    if len(cells.grid) == 1 or len(known) <= _MOST_COMPARED_CELLS:
+        pairs = _pairs(fit, found, np.arange(len(means)))
+        contrasts = _contrasts(estimator, cells, found, pairs, cells.labels)
+    if contrasts and fit.spec.contrasts != "dunnett" and all(np.isfinite(each.p_value) for each in contrasts):
+        different = [(i, j) for (i, j), each in zip(pairs.tolist(), contrasts) if each.p_value < 1 - estimator.level]
+        highest_first = known[np.argsort(-found.value[known], kind="stable")]
         for index, letters in letter_groups(highest_first, different).items():
             means[index].letters = letters
+    if len(cells.grid) == 2:
+        contrasts += _simple_effects(estimator, cells, found)
     return means, contrasts

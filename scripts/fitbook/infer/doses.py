@@ -12,7 +12,7 @@ from fitbook.infer.profile import can_profile, profile_limits, step_doses
 from fitbook.models.curve import Curve
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
-from fitbook.models.shape import OPEN_ENDED, DoseShape, Values, WithGradient
+from fitbook.models.shape import DoseShape, Values, WithGradient
 from fitbook.numerics.profile import Targets
 from fitbook.results.estimates import Coefficient, Quantity, Role
 
@@ -135,12 +135,13 @@ def curve_estimates(
     if not with_limits:
         return doses
     targets = _targets(curve.size, functions)
-    open_at = np.append(curve.shape.open_ends(curve.names, fit.params, fit.sample.y), [OPEN_ENDED] * len(doses))
-    found = profile_limits(fit, targets, open_at, level)
+    found = profile_limits(fit, targets, len(doses), level)
     if Analysis.EFFECTIVE_DOSES in fit.family.analyses:
         _widen_to_steps(fit, doses, found.limits, level)
     limits = found.limits.T.tolist()
-    for coefficient, name, ends in zip(coefficients, curve.names, limits):
+    for coefficient, name, ends, runs_off in zip(coefficients, curve.names, limits, found.runs_off.tolist()):
+        coefficient.runs_off = runs_off
+        coefficient.unit_of = curve.shape.unit_of(name, fit.spec)
         low, high = map(_exp, ends) if name in curve.shape.logged else ends
         lower, upper = fit.spec.limits(name)
         coefficient.conf_low = max(low, lower)
@@ -150,5 +151,22 @@ def curve_estimates(
             dose.estimate = _exp(found.values[index])
             dose.std_error = dose.estimate * float(found.errors[index])
             dose.conf_low, dose.conf_high = map(_exp, limits[index])
+            dose.gradient = dose.estimate * found.gradients[index]
             dose.method = "profile" if found.profiled[index] else "log_wald"
     return doses
+
+
+def hill_slopes(fit: Fit[Curve], coefficients: list[Coefficient]) -> list[Quantity]:
+    """With the usual sign, which is the opposite of drc's."""
+    curve = fit.model
+    if not dose_shape(fit).has_hill_slope or "b" not in curve.slots:
+        return []
+    slopes = []
+    for group, slot in zip(curve.groups, curve.slots["b"]):
+        b = coefficients[slot]
+        slope = Quantity(Role.HILL_SLOPE, "hill_slope", group, estimate=-b.estimate, std_error=b.std_error, flag=b.flag)
+        slope.conf_low, slope.conf_high = -b.conf_high, -b.conf_low
+        slope.gradient = -fit.to_terms[slot]
+        slope.method = "" if math.isnan(b.estimate) else "profile" if can_profile(fit) else "wald"
+        slopes.append(slope)
+    return slopes

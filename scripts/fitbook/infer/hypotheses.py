@@ -103,6 +103,7 @@ def anova(fit: Fit[Design]) -> list[TermTest]:
         size = max(after.deviance - before.deviance, 0) if df and not fit.distribution.resistant else np.nan
         row = _row(fit, term_label(term), df, size)
         row.statistic, row.p_value = significance(fit, df, after.chi_squared - before.chi_squared)
+        row.df_denominator = fit.df_tests
         row.in_interaction = bool(higher)
         rows.append(row)
     return [*rows, _row(fit, RESIDUALS, fit.df_residual, fit.deviance)]

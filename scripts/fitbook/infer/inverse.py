@@ -1,16 +1,21 @@
 """Inverse prediction: the predictor's value at which a monotone fit, or the edge of its band, reaches a response."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.optimize import elementwise
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Integers
 from fitbook.errors import FitError
+from fitbook.expressions.evaluate import Evaluator
+from fitbook.expressions.nodes import Call, is_call, names, unwrap
 from fitbook.infer.predict import predict, typical_rows, weights_at
+from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
 
 _CHUNK = 1_000
+_SIDES = np.array([0, -1, 1])  # the estimate, and its lower and upper limits
 
 
 def _grid(x: Floats) -> Floats:
@@ -48,6 +53,40 @@ class Inverse:
             )
         self.grid = grid[turns[turns < first].max(initial=-1) + 1 : turns[turns >= last].min(initial=len(grid)) + 1]
 
+    @cached_property
+    def log_slope(self) -> float:
+        """If the predictor is a logarithm, as in I(10^x): by how much the log dose rises with it. Otherwise 0."""
+        inner = unwrap(self.fit.spec.right)
+        if not (
+            is_call(inner, "exp", "exp10")
+            or (isinstance(inner, Call) and inner.function == "^" and not names(inner.args[0]))
+        ):
+            return 0.0
+        ends = np.log(Evaluator(self.fit.frame, {self.name: np.array([self.x.min(), self.x.max()])})(inner))
+        return float(np.diff(ends)[0] / np.ptp(self.x)) if Analysis.EFFECTIVE_DOSES in self.fit.family.analyses else 0.0
+
+    @property
+    def has_amounts(self) -> bool:
+        """Whether the predictor measures an amount, of which recoveries, CVs and dilutions make sense."""
+        return bool(self.log_slope or self.x.min() >= 0)
+
+    def amounts(self, values: Floats) -> Floats:
+        if self.log_slope:
+            return np.exp(self.log_slope * values)
+        return values if self.has_amounts else np.full(len(values), np.nan)
+
+    def diluted(self, values: Floats, dilution: float) -> Floats:
+        """What the sample held before it was diluted."""
+        if dilution != 1 and not self.has_amounts:
+            raise FitError(
+                f"{self.name} has negative values, so it is no amount that a dilution could multiply. "
+                f"If it is a logarithm, give the amount itself, and write log10() in the formula."
+            )
+        return values + np.log(dilution) / self.log_slope if self.log_slope else values * dilution
+
+    def estimates(self, responses: Floats) -> Floats:
+        return self.solve(responses, np.ones(len(responses)), sides=np.array([0]))[0]
+
     def _band(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """The rising fit, its variance, and the variance of one reading."""
         rows = typical_rows(self.fit, {self.name: x})
@@ -59,22 +98,28 @@ class Inverse:
             weights = np.exp(np.interp(x, distinct, logs))
         return self.direction * value, uncertainty.error**2, np.nan_to_num(self.fit.scale**2 / weights)
 
-    def _excess(self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Floats) -> Floats:
+    def _excess(
+        self, band: tuple[Floats, Floats, Floats], target: Floats, replicates: Floats, side: Integers
+    ) -> Floats:
         margin = np.where(side == 0, 0, side * self.critical * np.sqrt(band[1] + band[2] / replicates))
         return band[0] - margin - target
 
-    def _solve(self, target: Floats, replicates: Floats) -> Floats:
-        band = self._band(self.grid)
-        sides = np.array([0, -1, 1])  # the estimate, and its lower and upper limits
+    @cached_property
+    def _grid_band(self) -> tuple[Floats, Floats, Floats]:
+        return self._band(self.grid)
+
+    def _solve(self, target: Floats, replicates: Floats, sides: Integers) -> Floats:
         positions = np.arange(len(self.grid))
-        excess = self._excess(band, target[:, None], replicates[:, None], sides[:, None, None])
+        excess = self._excess(self._grid_band, target[:, None], replicates[:, None], sides[:, None, None])
         above = (excess[0] < 0).sum(axis=1)
-        # The crossings nearest to the estimate: far away a wide band can reach the reading again.
-        before = np.where((excess[1] < 0) & (positions < above[:, None]), positions, -1).max(axis=1)
-        after = np.where((excess[2] > 0) & (positions >= above[:, None]), positions, len(positions)).min(axis=1)
-        cells = np.array([above - 1, before, after - 1])
+        cells = np.array([above - 1])
+        if len(sides) > 1:
+            # The crossings nearest to the estimate: far away a wide band can reach the reading again.
+            before = np.where((excess[1] < 0) & (positions < above[:, None]), positions, -1).max(axis=1)
+            after = np.where((excess[2] > 0) & (positions >= above[:, None]), positions, len(positions)).min(axis=1)
+            cells = np.array([above - 1, before, after - 1])
         found = (cells >= 0) & (cells < len(positions) - 1)
-        roots = np.tile([[np.nan], [-np.inf], [np.inf]], len(target))
+        roots = np.tile([[np.nan], [-np.inf], [np.inf]], len(target))[: len(sides)]
         if found.any():
             roots[found] = elementwise.find_root(
                 lambda x, *args: self._excess(self._band(x), *args),
@@ -83,12 +128,15 @@ class Inverse:
                 tolerances={"xrtol": 1e-14},
             ).x
         if self.grid[0] >= 0:
-            roots[1] = np.maximum(roots[1], 0)
+            roots = np.maximum(roots, 0)
         return np.where(found[0], roots, np.nan)
 
-    def solve(self, responses: Floats, replicates: Floats) -> Floats:
+    def solve(self, responses: Floats, replicates: Floats, sides: Integers = _SIDES) -> Floats:
         """Rows of estimates, lower and upper limits; NaN off the curve. Infinite replicates mean no reading noise."""
         chunks = [slice(start, start + _CHUNK) for start in range(0, len(responses), _CHUNK)]
         return np.hstack(
-            [np.zeros((3, 0)), *(self._solve(self.direction * responses[c], replicates[c]) for c in chunks)]
+            [
+                np.zeros((len(sides), 0)),
+                *(self._solve(self.direction * responses[c], replicates[c], sides) for c in chunks),
+            ]
         )

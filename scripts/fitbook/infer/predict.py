@@ -11,7 +11,6 @@ from fitbook.expressions.nodes import Name
 from fitbook.load.frame import Column, Frame
 from fitbook.load.groups import incomplete
 from fitbook.models.fit import Fit, Uncertainty
-from fitbook.numerics.least_squares import is_inestimable
 from fitbook.results.estimates import Prediction
 
 _SECONDS_IN_A_DAY = 86400
@@ -55,14 +54,15 @@ def typical_rows(fit: Fit[Any], varied: Mapping[str, Floats | Integers]) -> Fram
 def predict(fit: Fit[Any], frame: Frame, averaged: Collection[str] = ()) -> LinkValues:
     value, gradient = fit.model.bind(frame, averaged)(fit.params)
     if fit.aliased:
-        # A point off the data's own plane has no unique prediction.
-        value[is_inestimable(gradient, fit.null_space[:, : len(fit.aliased)])] = np.nan
+        value[fit.is_aliased(gradient)] = np.nan
     return LinkValues(value, fit.uncertainty(gradient), gradient)
 
 
 def marginal(fit: Fit[Any], varied: Mapping[str, Floats | Integers]) -> LinkValues:
-    """With the other numbers at their means, and the other factors' levels counting equally."""
-    return predict(fit, typical_rows(fit, varied), fit.model.levels.keys() - varied.keys())
+    """With the other numbers at their means, and the other factors' levels counting equally. Rates are per unit."""
+    rows = typical_rows(fit, varied)
+    found = predict(fit, rows, fit.model.levels.keys() - varied.keys())
+    return found._replace(value=found.value - fit.model.offset(rows)) if fit.is_rate else found
 
 
 def weights_at(fit: Fit[Any], frame: Frame, value: Floats) -> Floats:
@@ -75,8 +75,8 @@ def weights_at(fit: Fit[Any], frame: Frame, value: Floats) -> Floats:
     return np.where(weights > 0, weights, np.nan)
 
 
-def bands(fit: Fit[Any], frame: Frame, level: float, averaged: Collection[str] = ()) -> Bands:
-    value, uncertainty, _ = predict(fit, frame, averaged)
+def bands(fit: Fit[Any], frame: Frame, found: LinkValues, level: float) -> Bands:
+    value, uncertainty, _ = found
     margin = uncertainty.margin(level)
     estimate = fit.link.inverse(value)
     confidence = fit.link.inverse(value - margin), fit.link.inverse(value + margin)
@@ -113,7 +113,7 @@ def predictions(fit: Fit[Any], points: Frame, level: float) -> list[Prediction]:
         for index, point in enumerate(points.rows.tolist())
     ]
     complete, usable = usable_points(fit, points)
-    found = bands(fit, usable, level)
+    found = bands(fit, usable, predict(fit, usable), level)
     for index, position in enumerate(np.flatnonzero(complete)):
         if np.isfinite(found.estimate[index]):
             row = rows[position]

@@ -6,19 +6,24 @@ import numpy as np
 
 from fitbook.arrays import Floats, Mask
 from fitbook.models.curve import Curve
+from fitbook.models.curve_fitting import problem_of
 from fitbook.models.fit import Fit
-from fitbook.models.shape import DoseShape
+from fitbook.models.shape import OPEN_ENDED, DoseShape
 from fitbook.numerics.profile import SIDES, Profile, Targets
+from fitbook.numerics.valley import with_linear_solved
 
 _MOST_ROWS = 2_000  # beyond this a profile is all but a parabola, and Wald's interval is the same
+_RUNNING_OFF = 10
 _MOST_CELLS = 2_000_000  # in one side's stack of Jacobians
 
 
 class Limits(NamedTuple):
     values: Floats
+    gradients: Floats
     errors: Floats
     limits: Floats  # lower and upper, as two rows
     profiled: Mask  # the others are Wald's
+    runs_off: Mask
 
 
 def _slopes(curve: Curve) -> slice | None:
@@ -64,25 +69,47 @@ def can_profile(fit: Fit[Curve]) -> bool:
     return not fit.exact and fit.spec.errors != "HC3" and fit.n <= _MOST_ROWS
 
 
-def profile_limits(fit: Fit[Curve], targets: Targets, open_at: Floats, level: float) -> Limits:
+def _runs_off(fit: Fit[Curve], errors: Floats) -> Mask:
+    """The parameters whose standard error, on its own, would move the fit by far more than the whole response."""
+    jacobian = fit.model.bind(fit.frame)(fit.params)[1] * fit.root_weights[:, None]
+    moves = errors * np.linalg.norm(jacobian, axis=0)
+    return ~(moves <= _RUNNING_OFF * np.linalg.norm(fit.sample.y * fit.root_weights))
+
+
+def _start(fit: Fit[Curve]) -> Floats:
     curve = fit.model
-    values, gradients = targets(np.broadcast_to(fit.params, (2, len(open_at), curve.size)))
+    start = np.clip(curve.shape.eased(curve.names, fit.params, fit.frame), *curve.bounds)
+    if np.array_equal(start, fit.params):
+        return start
+    return with_linear_solved(problem_of(curve, fit.sample), start, curve.linear).params
+
+
+def profile_limits(fit: Fit[Curve], targets: Targets, doses: int, level: float) -> Limits:
+    """The targets are the parameters, and then the logarithms of this many doses."""
+    curve = fit.model
+    count = curve.size + doses
+    values, gradients = targets(np.broadcast_to(fit.params, (2, count, curve.size)))
     errors = fit.uncertainty(gradients[0]).error
-    wald = values + SIDES * fit.critical(level) * errors
-    if not can_profile(fit) or len(open_at) * fit.n * curve.size > _MOST_CELLS:
-        return Limits(values[0], errors, wald, np.zeros(len(open_at), bool))
+    runs_off = np.append(_runs_off(fit, errors[: curve.size]), ~(errors[curve.size :] < _RUNNING_OFF))
+    wald = np.where(runs_off, SIDES * np.inf, values + SIDES * fit.critical(level) * errors)
+    found = Limits(values[0], gradients[0], errors, wald, np.zeros(count, bool), runs_off)
+    if not can_profile(fit) or count * fit.n * curve.size > _MOST_CELLS:
+        return found
+    start = _start(fit)
     profile = Profile(
         response=curve.bind(fit.frame),
         y=fit.sample.y,
         weights=fit.sample.weights,
-        estimates=fit.params,
+        estimates=start,
         rss=fit.deviance,
         rise=_allowed_rise(fit, level),
-        reach=curve.shape.reach(curve.names, fit.sample.y, errors[: curve.size]),
+        reach=curve.shape.reach(curve.names, fit.sample.y, np.where(runs_off, 0, errors)[: curve.size]),
         bounds=curve.bounds if fit.spec.bounds else None,
         slopes=_slopes(curve),
     )
-    start = np.clip(curve.shape.eased(curve.names, fit.params, fit.frame), *curve.bounds)
-    limits = profile.limits(targets, start, open_at)
-    unsettled = np.isnan(limits)
-    return Limits(values[0], errors, np.where(unsettled, wald, limits), unsettled.sum(axis=0) == 0)
+    limits = profile.limits(
+        targets, start, np.append(curve.shape.open_ends(curve.names, start, fit.sample.y), [OPEN_ENDED] * doses)
+    )
+    # A walk from an eased start can end before it has passed the estimate.
+    settled = SIDES * (limits - values) >= 0
+    return found._replace(limits=np.where(settled, limits, wald), profiled=settled.sum(axis=0) == 2)

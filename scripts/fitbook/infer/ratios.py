@@ -1,23 +1,41 @@
 """Quantities that are positive by nature, and so have their intervals on the log scale."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from fitbook.expressions.nodes import names
+from fitbook.models.design import Design
 from fitbook.models.fit import Fit
-from fitbook.results.estimates import INTERCEPT, Coefficient, Quantity, Role
+from fitbook.results.estimates import Coefficient, Flag, Quantity, Role
 
 
-def ratios(fit: Fit[Any], coefficients: list[Coefficient]) -> list[Quantity]:
+def _plain_terms(design: Design) -> set[str]:
+    """The coefficients that hold whatever the other predictors are, unlike those in an interaction."""
+    columns = [{name for variable in term for name in names(variable)} for term in design.formula.terms]
+    uses = Counter(name for used in columns for name in used)
+    plain = set()
+    for column, index in zip(design.columns, design.term_of):
+        alone = index >= 0 and len(column.shown) == 1 and all(uses[name] == 1 for name in columns[index])
+        # With no intercept, a level's coefficient is its own odds or rate.
+        if alone and (design.formula.intercept if column.indicators else len(design.columns_of([index])) == 1):
+            plain.add(column.name)
+    return plain
+
+
+def ratios(fit: Fit[Design], coefficients: list[Coefficient], method: str) -> list[Quantity]:
     """Odds ratios or rate ratios, if the link makes exp(coefficient) one."""
+    plain = _plain_terms(fit.model) if fit.link.ratio else set()
     found = []
-    for each in coefficients if fit.link.ratio else ():
-        if each.term != INTERCEPT and not each.flag:
-            ratio = Quantity(Role.RATIO, fit.link.ratio, term=each.term, method="log_wald")
+    for each in coefficients:
+        if each.term in plain and each.flag is not Flag.ALIASED:
+            ratio = Quantity(Role.RATIO, fit.link.ratio, term=each.term, method=method, flag=each.flag)
             ratio.estimate, ratio.conf_low, ratio.conf_high = np.exp(
                 [each.estimate, each.conf_low, each.conf_high]
             ).tolist()
             ratio.std_error = ratio.estimate * each.std_error
+            ratio.gradient = None if each.gradient is None else ratio.estimate * each.gradient
             found.append(ratio)
     return found
 

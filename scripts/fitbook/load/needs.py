@@ -7,12 +7,16 @@ from fitbook.expressions.parser import parse
 from fitbook.load.table import Request
 
 
-def sample_column(unknowns: Unknowns) -> str:
-    return unknowns.sample or "sample"
-
-
 def dilution_column(unknowns: Unknowns) -> str:
     return unknowns.dilution or "dilution"
+
+
+def nominal_column(unknowns: Unknowns) -> str | None:
+    return "nominal" if unknowns.values else unknowns.nominal
+
+
+def named_columns(unknowns: Unknowns) -> list[str]:
+    return [name for name in (unknowns.sample, unknowns.dilution, unknowns.nominal) if name]
 
 
 def _in_same_file(spec: DatasetSpec) -> list[Unknowns]:
@@ -29,8 +33,8 @@ def request_for(spec: DatasetSpec) -> Request:
     wanted = [name for model in spec.models.values() for name in model.columns]
     wanted += [*spec.by, *spec.factors, *spec.reference, *names(parse(spec.filter or "1"))]
     wanted += spec.correlations.columns if spec.correlations else []
-    wanted += [name for unknowns in _in_same_file(spec) for name in (unknowns.sample, unknowns.dilution) if name]
-    optional = [name for u in _in_same_file(spec) for name in (sample_column(u), dilution_column(u))]
+    wanted += [name for unknowns in _in_same_file(spec) for name in named_columns(unknowns)]
+    optional = [name for u in _in_same_file(spec) for name in (u.sample_column, dilution_column(u))]
     responses = [name for model in spec.models.values() for name in names(model.response)]
     responses += spec.correlations.columns if spec.correlations else []
     predictors = [name for model in spec.models.values() for name in model.predictors]
@@ -48,7 +52,7 @@ def _read_as_text(tree: Node) -> list[str]:
 
 def _labelled_by(model: ModelSpec) -> list[str]:
     trees = (model.response, model.right, parse(model.weights or "1"))
-    samples = sample_column(model.unknowns) if model.unknowns else ""
+    samples = model.unknowns.sample_column if model.unknowns else ""
     return [model.compare_by or "", samples, *(name for tree in trees for name in _read_as_text(tree))]
 
 

@@ -15,7 +15,7 @@ from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
 from fitbook.load.frame import Column, Frame, factor_column
 from fitbook.load.groups import incomplete, split
-from fitbook.load.needs import dilution_column, labelled_columns, sample_column
+from fitbook.load.needs import dilution_column, labelled_columns, named_columns
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table, one_copy
 from fitbook.words import fold, quote, suggest
@@ -81,8 +81,8 @@ def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Poi
         return None
     response, (predictor,) = names(model.response)[0], model.predictors
     if unknowns.path:
-        wanted = [response, *filter(None, [unknowns.sample, unknowns.dilution])]
-        optional = [sample_column(unknowns), dilution_column(unknowns), predictor, *model.weight_columns, *spec.by]
+        wanted = [response, *named_columns(unknowns)]
+        optional = [unknowns.sample_column, dilution_column(unknowns), predictor, *model.weight_columns, *spec.by]
         table = read_table(
             opener(Path(unknowns.path)), _side_spec(spec, unknowns.sheet), Request(wanted, optional, [response])
         )
@@ -94,7 +94,8 @@ def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Poi
     codes = {sample: code for code, sample in enumerate(dict.fromkeys(samples))}
     columns = {
         response: Column("number", np.array([value for *_, value in readings], float)),
-        sample_column(unknowns): factor_column(np.array([codes[sample] for sample in samples], int), tuple(codes)),
+        unknowns.sample_column: factor_column(np.array([codes[sample] for sample in samples], int), tuple(codes)),
         dilution_column(unknowns): Column("number", np.array([item.dilution for _, item, _ in readings], float)),
+        "nominal": Column("number", np.array([item.nominal for _, item, _ in readings], float)),
     }
     return Points(Frame(columns, np.arange(1, len(readings) + 1), source="unknowns"))

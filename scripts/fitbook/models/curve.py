@@ -112,8 +112,17 @@ class Curve:
     def has_effect_of(self, name: str) -> bool:
         return True
 
-    def tested_values(self, frame: Frame, name: str) -> Floats:
-        return self.shape.tested_values(frame, name)
+    @property
+    def cells(self) -> Collection[Collection[str]]:
+        return ()
+
+    def offset(self, frame: Frame) -> float:
+        return 0.0
+
+    @cached_property
+    def linear(self) -> Mask:
+        """The parameters that can be solved for exactly, given the others."""
+        return np.array([name in self.shape.linear and name not in self.spec.bounds for name in self.names])
 
     def variance_regressors(self, fit: Fit[Curve]) -> Floats:
         return (fit.fitted - fit.fitted.mean())[:, None]

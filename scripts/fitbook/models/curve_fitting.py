@@ -15,12 +15,17 @@ from fitbook.models.fit import Fit, require_rows, with_errors
 from fitbook.models.sample import Sample
 from fitbook.models.shape import Shape
 from fitbook.numerics.optimise import Optimum, Problem
+from fitbook.numerics.valley import follow_valley
 from fitbook.words import listing, quote
 
 ShapeMaker = Callable[[ModelSpec, Frame], Shape]
 
 _NO_EFFECT = 1e-150  # a column of the Jacobian this short is zero
 _SINGULAR = 1e-10  # of the largest singular value
+_RIDGE = 1e-3  # likewise. Off a ridge, what is left to gain comes from a kink in the formula
+_CONVERGED = 1e-9  # of the RSS: what a further step promises
+_STILL_FALLING = 1e-6
+_LOG_REACH = 3
 _INVOLVED = 1e-3  # a parameter's part in a direction that the data cannot see
 
 
@@ -32,9 +37,21 @@ def build_curve(shape: ShapeMaker, sample: Sample) -> Curve:
     return curve
 
 
+def problem_of(curve: Curve, sample: Sample) -> Problem:
+    return Problem(curve.bind(sample.frame), sample.y, sample.weights, *curve.bounds)
+
+
+def _minimum(curve: Curve, problem: Problem, start: Floats) -> Optimum:
+    found = problem.minimise(start, curve.shape.from_user)
+    if curve.shape.from_user or not np.isfinite(found.rss) or problem.promise(found.params) < _CONVERGED:
+        return found
+    reach = curve.shape.reach(curve.names, problem.y, np.zeros(curve.size))
+    return follow_valley(problem, found, curve.linear, lambda params: np.where(curve.logged, _LOG_REACH, reach(params)))
+
+
 def best_of(curve: Curve, sample: Sample, starts: list[Floats]) -> Optimum:
-    problem = Problem(curve.bind(sample.frame), sample.y, sample.weights, *curve.bounds)
-    best = min((problem.minimise(start, curve.shape.from_user) for start in starts), key=lambda optimum: optimum.rss)
+    problem = problem_of(curve, sample)
+    best = min((_minimum(curve, problem, start) for start in starts), key=lambda optimum: optimum.rss)
     if not np.isfinite(best.rss):
         raise FitError("The curve has no finite value on some rows at its start values. Change start, fixed or bounds.")
     return best
@@ -96,6 +113,12 @@ def fit_at(curve: Curve, sample: Sample, params: Floats) -> Fit[Curve]:
         tangled = [term for term, part in zip(curve.terms, parts) if part > _INVOLVED]
         raise FitError(
             f"The data do not determine {listing(tangled)} from this start. Change start, or fix a parameter."
+        )
+    on_ridge = curve.shape.from_user and singular.min(initial=1) < _RIDGE * singular.max(initial=0)
+    if on_ridge and problem_of(curve, sample).promise(params) > _STILL_FALLING:
+        raise FitError(
+            "The fit did not converge from this start: it ran off along a ridge. Give start values nearer the answer, "
+            "or bounds. If no start helps, these data do not determine every parameter, and one must be fixed."
         )
     vectors /= sizes[:, None]
     fit = Fit(

@@ -218,8 +218,10 @@ class Design:
     def has_effect_of(self, name: str) -> bool:
         return any(name in names(variable) for term in self.formula.terms for variable in term)
 
-    def tested_values(self, frame: Frame, name: str) -> Floats:
-        return frame.numbers(name)
+    @property
+    def cells(self) -> Collection[Collection[str]]:
+        found = (tuple(self.factors[part] for part in term if part in self.factors) for term in self.formula.terms)
+        return set(filter(None, found))
 
     def variance_regressors(self, fit: Fit[Design]) -> Floats:
         return self.matrix(fit.frame)

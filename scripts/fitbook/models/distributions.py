@@ -72,6 +72,10 @@ class Counts(Distribution):
     def for_statsmodels(self, link: Any) -> Any:
         """The same distribution as a statsmodels family."""
 
+    def regained(self, sample: Sample, mean: Floats) -> float:
+        """The deviance won back at these means by estimating the distribution's own parameters again."""
+        return 0.0
+
     def deviance_residuals(self, sample: Sample, mean: Floats, residuals: Floats) -> Floats:
         return np.sign(residuals) * np.sqrt(sample.weights * np.maximum(self.unit_deviance(sample.y, mean), 0))
 

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any
 
 from fitbook.config.model import ModelSpec
-from fitbook.models.reweighting import reweighted
+from fitbook.models.reweighting import refuse_blown_up_weights, reweighted
 
 if TYPE_CHECKING:
     from fitbook.arrays import Floats
@@ -38,6 +38,7 @@ class CheckName(StrEnum):
     DURBIN_WATSON = auto()
     DISPERSION = auto()
     EQUAL_SLOPES = auto()
+    HC3_ROWS = auto()
     VIF = auto()
     LEVERAGE = auto()
     COOKS_DISTANCE = auto()
@@ -54,6 +55,7 @@ class Words:
     method: str  # after "by"
     other_shape: str  # the advice where the shape is wrong
     other_errors: str  # the advice where the residuals are not normal
+    overdispersed: str = "Set errors: quasi."  # the advice where counts vary too much
     intervals: str = ""  # a sentence on how they are found, if they are not t intervals
     term: str = "Term"  # heads the table of estimates
     estimates_note: str = ""
@@ -76,7 +78,7 @@ class Family:
     checks: tuple[CheckName, ...]  # in the order of the table
     skipped_checks: Mapping[CheckName, str] = field(default_factory=dict)  # among those, with the reason
     errors: tuple[str, ...] = ("classical",)
-    outlier_rules: tuple[str, ...] = ("studentized", "chauvenet")
+    outlier_rules: tuple[str, ...] = ("stepwise", "studentized", "chauvenet")
     defaults: Mapping[str, Any] = field(default_factory=dict)  # keys that `fitbook fit` fills in
     fitted_weights: bool = False  # whether `weights` may use `fitted`
     tests_parameters: bool = True  # whether a parameter's distance from zero is a finding
@@ -84,7 +86,9 @@ class Family:
     likelihood_ratio: Callable[[Fit[Any], Floats], float] | None = None
 
     def fit(self, sample: Sample) -> Fit[Any]:
-        return reweighted(sample) if sample.spec.weighs_by_fit else self.solve(sample)
+        fit = reweighted(sample) if sample.spec.weighs_by_fit else self.solve(sample)
+        refuse_blown_up_weights(fit)
+        return fit
 
     def fit_all(self, samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
         """One model on many groups. A sample that cannot be fitted gives its error, and stops no other."""

@@ -54,8 +54,12 @@ class Model(Protocol):
     def has_effect_of(self, name: str) -> bool:
         """Whether a predictor is more than an offset."""
 
-    def tested_values(self, frame: Frame, name: str) -> Floats:
-        """The values of a numeric predictor within which an estimate of it is no extrapolation."""
+    @property
+    def cells(self) -> Collection[Collection[str]]:
+        """The sets of factors whose combinations of levels have parameters of their own."""
+
+    def offset(self, frame: Frame) -> Floats | float:
+        """The part of the prediction that no parameter touches."""
 
     def variance_regressors(self, fit: Fit[Self]) -> Floats:
         """What the scatter might depend on."""
@@ -111,6 +115,7 @@ class Fit(Generic[M]):
     scale: float = np.nan  # the residual SD, or the square root of the dispersion
     root: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # times its transpose: the covariance of params
     aliased: list[str] = field(default_factory=list)  # terms that repeat earlier ones
+    runaway: Floats = field(default_factory=lambda: np.zeros((0, 0)))  # directions in which params run to infinity
     at_bound: list[str] = field(default_factory=list)
     auxiliary: list[Auxiliary] = field(default_factory=list)
 
@@ -141,6 +146,11 @@ class Fit(Generic[M]):
     @property
     def numeric_predictors(self) -> list[str]:
         return [name for name in self.spec.predictors if name not in self.model.levels]
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether its offset is the logarithm of an exposure, for each unit of which the means are given."""
+        return self.link.is_log and bool(np.any(self.model.offset(self.frame)))
 
     @property
     def _precision(self) -> Floats:
@@ -195,12 +205,21 @@ class Fit(Generic[M]):
     def is_inestimable(self, gradient: Floats) -> Mask:
         return is_inestimable(gradient, self.null_space)
 
+    def is_aliased(self, gradient: Floats) -> Mask:
+        """Whether a function lies off the data's own plane, and so has no unique value."""
+        return is_inestimable(gradient, self.null_space[:, : len(self.aliased)])
+
+    def runs_off(self, gradient: Floats) -> Mask:
+        return is_inestimable(gradient, self.runaway) if self.runaway.size else np.zeros(gradient.shape[:-1], bool)
+
     def uncertainty(self, gradient: Floats) -> Uncertainty:
         """Of the functions of params that have these gradients, one to a row."""
         spread = gradient @ self.root
         errors = np.sqrt(np.einsum("...j,...j", spread, spread))
         if self.null_space.size:
             errors = np.where(self.is_inestimable(gradient), np.nan, errors)
+        if self.runaway.size:
+            errors = np.where(self.runs_off(gradient), np.nan, errors)
         return Uncertainty(errors, self.df_tests)
 
     def critical(self, level: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitbook.arrays import Floats, Mask
+from fitbook.arrays import Floats
 from fitbook.errors import FitError
 from fitbook.models.design import Design
 from fitbook.models.distributions import Counts, Quasi
@@ -13,11 +13,13 @@ from fitbook.models.fit import Fit, with_errors
 from fitbook.models.links import Link
 from fitbook.models.sample import Sample
 from fitbook.models.terms import build_design, terms_fit, weighted_design
-from fitbook.numerics.least_squares import Decomposition, triangle
-from fitbook.words import name_rows
+from fitbook.numerics.least_squares import Decomposition, decompose, triangle
 
-_NO_VARIANCE = 1e-6  # a row with less is fitted as a certainty
-_CONVERGED = 1e-3  # the longest further Newton step, on the link scale
+_CERTAIN = 1e-7  # in a count: a row fitted this closely to 0, or to all, is a certainty
+_UNSEEN = 1e-9
+_LEAST_MEAN = 1e-15
+_CONVERGED = 1e-6
+_NOT_CONVERGED = "The fit did not converge. Look for a predictor with extreme values, or fit fewer terms."
 
 
 def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, link: Link) -> Floats:
@@ -31,7 +33,7 @@ def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, 
     offset = np.zeros(len(matrix)) + offset
     model = GLM(sample.y, matrix, family, offset=offset, var_weights=sample.weights, hasconst=False)
     with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
-        return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=40, wls_method="qr").params)
+        return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=60, wls_method="qr").params)
 
 
 def deviance_rise(fit: Fit[Design], matrix: Floats) -> float:
@@ -42,37 +44,44 @@ def deviance_rise(fit: Fit[Design], matrix: Floats) -> float:
     return float(np.sum(fit.distribution.deviance_residuals(fit.sample, mean, fit.sample.y - mean) ** 2)) - fit.deviance
 
 
-def _separated(sample: Sample, rows: Mask) -> FitError:
-    outcome = "are all zero" if sample.trials is None else "all succeed or all fail"
-    return FitError(
-        f"Separation: the predictors pick out rows that {outcome} ({name_rows(sample.frame.rows[rows])}), so an "
-        "estimate runs to infinity and has no standard error. Merge levels, drop that predictor, "
-        "or add data in between."
-    )
+def _runaway(sample: Sample, matrix: Floats, mean: Floats, solved: Decomposition) -> Floats:
+    """The directions that only the rows fitted as certainties can see. Along them the likelihood rises for ever."""
+    certain = (sample.weights * np.abs(sample.y - mean) < _CERTAIN) & np.isin(sample.y, (0, 1))
+    certain &= sample.y == 0 if sample.trials is None else True
+    if not certain.any():
+        return np.zeros((0, 0))
+    others = matrix[~certain][:, solved.kept]
+    unseen = decompose(others, _UNSEEN).null if len(others) else np.eye(len(solved.kept))
+    directions = np.zeros((matrix.shape[1], unseen.shape[1]))
+    directions[solved.kept] = unseen / np.linalg.norm(unseen, axis=0)
+    return directions
 
 
 def fit_glm(distribution: Counts, link: Link, sample: Sample) -> Fit[Design]:
+    """Where a level has no events, its estimates are left far along their way to infinity, and marked."""
     design = build_design(sample)
-    matrix, solved = weighted_design(sample, design)
+    matrix, solved = weighted_design(
+        sample, design, saturated=sample.spec.errors == "classical" and not distribution.extra_parameters
+    )
     basis = matrix @ solved.inverse_root / np.sqrt(sample.weights)[:, None]
     offset = design.offset(sample.frame)
-    if not sample.y.any():
-        raise _separated(sample, sample.y == 0)
     coefficients = maximise(sample, basis, offset, distribution, link)
     mean = link.inverse(basis @ coefficients + offset)
-    variance = np.maximum(distribution.variance(mean), 1e-300)
-    extreme = variance < _NO_VARIANCE
+    mean = np.clip(mean, _LEAST_MEAN, np.inf if sample.trials is None else 1 - _LEAST_MEAN)
+    variance = distribution.variance(mean)
+    runaway = _runaway(sample, matrix, mean, solved)
     factor = triangle(basis * (np.sqrt(sample.weights / variance) * link.slope(mean))[:, None])
     if not np.isfinite(factor).all() or not factor.diagonal().all():
-        raise _separated(sample, extreme)
+        raise FitError(_NOT_CONVERGED)
     inverse = np.linalg.inv(factor)
     score = (sample.weights * (sample.y - mean) * link.slope(mean) / variance) @ basis
-    # At a true maximum a further Newton step is nil. Under separation it goes on for ever, a unit at a time.
-    if not np.abs(basis @ (inverse @ (score @ inverse))).max() < _CONVERGED:
-        raise _separated(sample, extreme) if extreme.any() else FitError("The fit did not converge.")
+    # What a further Newton step would gain, in the deviance.
+    if not np.sum((score @ inverse) ** 2) < _CONVERGED:
+        raise FitError(_NOT_CONVERGED)
     weighted = Decomposition(solved.kept, solved.inverse_root @ inverse, solved.null)
     fit = terms_fit(sample, design, weighted, sample.y - mean, solved.inverse_root @ coefficients)
     fit.distribution = Quasi(distribution) if sample.spec.errors == "quasi" else distribution
     fit.link = link
     fit.fitted = mean
+    fit.runaway = runaway
     return with_errors(fit)

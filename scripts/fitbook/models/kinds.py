@@ -17,11 +17,11 @@ from fitbook.models.shape import Shape
 from fitbook.models.terms import build_design
 from fitbook.words import quote
 
-ALL_OUTLIER_RULES = ("studentized", "chauvenet", "rout")
-_TRY_TERMS = "Try a squared term, a logarithm, an interaction or a nonlinear family."
-_TRY_TRANSFORMING = "Look for outliers, or transform the response with log()."
+ALL_OUTLIER_RULES = ("stepwise", "studentized", "chauvenet", "rout")
+_TRY_TERMS = "Try a squared term, an interaction, or a curve family that suits the plot."
+_LOOK_FOR_OUTLIERS = "If a few rows stand out in the Q-Q plot, check their records."
 _OF_SHAPE = (CheckName.RUNS, CheckName.LACK_OF_FIT, CheckName.RESET)
-_OF_DESIGN = (CheckName.VIF, CheckName.LEVERAGE, CheckName.COOKS_DISTANCE)
+_OF_DESIGN = (CheckName.HC3_ROWS, CheckName.VIF, CheckName.LEVERAGE, CheckName.COOKS_DISTANCE)
 
 
 def check_single_response(spec: ModelSpec) -> None:
@@ -75,8 +75,8 @@ def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Call
     of_errors = (CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.LEVENE, CheckName.DURBIN_WATSON)
     return Family(
         name=name,
-        words=Words(model, "least squares", _TRY_TERMS, _TRY_TRANSFORMING),
-        options=frozenset({"anova", "contrasts", "unknowns"}),
+        words=Words(model, "least squares", _TRY_TERMS, _LOOK_FOR_OUTLIERS),
+        options=frozenset({"anova", "contrasts", "unknowns", "tolerance"}),
         check_model=check_terms,
         read_response=read_numbers,
         build_model=build_design,
@@ -98,7 +98,7 @@ def counts_family(name: str, model: str, solve: Callable[[Sample], Fit], read_re
             "maximum likelihood",
             _TRY_TERMS,
             "Look for a missing predictor, or for overdispersion.",
-            intervals="For counts they are Wald intervals on the link scale.",
+            intervals="For counts they are from the profile likelihood, but Wald's for bands and predictions.",
         ),
         options=frozenset({"anova", "contrasts"}),
         check_model=check_terms,
@@ -126,12 +126,12 @@ def curve_family(
             model,
             "least squares",
             "Try another family or formula.",
-            _TRY_TRANSFORMING,
+            _LOOK_FOR_OUTLIERS,
             intervals="For curves they are from the profile likelihood or, failing that, Wald's (of log doses).",
             term="Parameter",
             names=parameter_names,
         ),
-        options=frozenset({"fixed", "bounds", "compare_by", "unknowns"}),
+        options=frozenset({"fixed", "bounds", "compare_by", "unknowns", "tolerance"}),
         check_model=check_model,
         read_response=read_numbers,
         build_model=partial(build_curve, shape),
@@ -160,7 +160,7 @@ def dose_family(
     curve = curve_family(name, model, shape, partial(_check_dose_response, parameters, positive), parameter_names)
     return replace(
         curve,
-        options=curve.options | {"ed"},
+        options=curve.options | {"ed", "effect"},
         analyses=curve.analyses | {Analysis.EFFECTIVE_DOSES},
         tests_parameters=False,
     )

@@ -12,6 +12,7 @@ class Link(ABC):
     name: str
     notation = "{}"  # the left side of the equation in the tables, around the response
     around = ("", "")  # the same in a report: what stands before and after the response
+    is_log = False
     scale = ""  # what the linear predictor is called, if it is not the response itself
     ratio = ""  # the quantity that exp(coefficient) is, if it has a meaning
 
@@ -69,6 +70,7 @@ class Log(Link):
     around = ("log(", ")")
     scale = "log"
     ratio = "rate_ratio"
+    is_log = True
 
     def apply(self, mean: Floats) -> Floats:
         return np.log(mean)
@@ -80,4 +82,4 @@ class Log(Link):
         return mean
 
     def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
-        return np.exp(linear) * (y / fitted)
+        return np.exp(linear) * np.where(y > 0, y / fitted, 0)

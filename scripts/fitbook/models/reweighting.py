@@ -1,4 +1,4 @@
-"""Weights that depend on the fitted values."""
+"""Weights that depend on the response or on the fitted values."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fitbook.arrays import Floats, Mask
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
+from fitbook.expressions.nodes import names
 from fitbook.words import name_rows
 
 if TYPE_CHECKING:
@@ -17,7 +19,44 @@ if TYPE_CHECKING:
 _MOST_ROUNDS = 200
 _UNDAMPED_ROUNDS = 10  # after these, half steps stop a cycle between two fits
 _SETTLED = 1e-6  # of the residual SD
-_ADVICE = "Add a floor, as in 1 / (fitted^2 + 0.01)."
+_GAP = 30  # from the weight of a blank to that of the next standard
+_PINNING_GAP = 1e6  # the fit must then pass through the blank, whatever its error
+_SWAMPING = 10  # the blanks' weighted squares over the others'
+
+
+def _advice(sample: Sample, blank: Mask) -> str:
+    sizes = np.abs(sample.y[~blank])
+    floor = float(f"{sizes[sizes > 0].min() / 2:.1g}") if sizes.any() else 1
+    return f"Leave those rows out with filter, or give the weight a floor: 1 / (fitted^2 + {floor:g}^2)."
+
+
+def _blanks(weights: Floats) -> tuple[Mask, float]:
+    """The few rows, if any, that outweigh all others by a wide gap, and that gap."""
+    ordered = np.sort(weights)[::-1]
+    gaps = (ordered[:-1] / ordered[1:])[: max(len(weights) // 3, 1)]
+    wide = np.flatnonzero(gaps >= _GAP)
+    return (weights >= ordered[wide[-1]], float(gaps[wide].prod())) if len(wide) else (np.zeros(len(weights), bool), 1)
+
+
+def _blown_up(sample: Sample, blank: Mask) -> FitError:
+    return FitError(
+        f"The weight {sample.spec.weights} blows up at {name_rows(sample.frame.rows[blank])}, where the response is "
+        f"about zero, so noise there would rule the fit. {_advice(sample, blank)}"
+    )
+
+
+def refuse_blown_up_weights(fit: Fit[Any]) -> None:
+    """A constant CV cannot hold at a blank, whose noise is as large as its value."""
+    spec = fit.spec
+    if not (spec.weighs_by_fit or set(spec.weight_columns) & set(names(spec.response))) or fit.distribution.discrete:
+        return
+    blank, gap = _blanks(fit.sample.weights)
+    if not blank.any() or fit.exact:
+        return
+    noisy = np.abs(fit.residuals[blank]).max() > np.abs(fit.fitted[blank]).min() / 2
+    swamping = np.mean(fit.pearson[blank] ** 2) > _SWAMPING * np.mean(fit.pearson[~blank] ** 2)
+    if gap > _PINNING_GAP or (noisy and swamping):
+        raise _blown_up(fit.sample, blank)
 
 
 def reweighted(sample: Sample) -> Fit[Any]:
@@ -29,10 +68,13 @@ def reweighted(sample: Sample) -> Fit[Any]:
         if (bad := ~(np.isfinite(weights) & (weights > 0))).any():
             raise FitError(
                 f"The weight {sample.spec.weights} is not a positive number for {name_rows(sample.frame.rows[bad])}, "
-                f"where the fitted value is {guess[bad][0]:.4g}. {_ADVICE}"
+                f"where the fitted value is {guess[bad][0]:.4g}. {_advice(sample, bad)}"
             )
         fit = sample.family.solve(sample.weighted(weights))
         if fit.exact or np.abs((fit.fitted - guess) * np.sqrt(weights)).max() <= _SETTLED * fit.scale:
             return fit
         guess = fit.fitted if round_ < _UNDAMPED_ROUNDS else (guess + fit.fitted) / 2
-    raise FitError(f"The weights {sample.spec.weights} did not settle. {_ADVICE}")
+    blank, _ = _blanks(weights)
+    if blank.any():
+        raise _blown_up(sample, blank)
+    raise FitError(f"The weights {sample.spec.weights} did not settle. Give them a floor, as in 1 / (fitted^2 + 0.01).")

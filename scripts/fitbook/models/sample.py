@@ -27,6 +27,7 @@ class Observed(NamedTuple):
     y: Floats
     weights: Floats
     trials: Floats | None = None  # behind each proportion
+    success: str = ""  # the level that a proportion counts
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Sample:
     y: Floats
     weights: Floats
     trials: Floats | None = None
+    success: str = ""
     sum_coding: bool = False  # factors coded against their mean, for type III tests
 
     def take(self, index: Integers | Mask) -> Sample:
@@ -97,7 +99,8 @@ def read_numbers(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
 
 def read_counts(distribution: str, spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
     y = finite_values(spec.response, frame)
-    refuse(frame, is_no_count(y), spec.response, f"a {distribution} response is a count: whole and not negative")
+    unfit = y < 0 if spec.errors == "quasi" else is_no_count(y)
+    refuse(frame, unfit, spec.response, f"a {distribution} response is a count: whole and not negative")
     return Observed(y, weights)
 
 
@@ -114,7 +117,10 @@ def complete_rows(spec: ModelSpec, frame: Frame) -> tuple[Frame, LeftOut]:
     dropped: Any = np.logical_or.reduce(list(gaps.values()))
     left_out, missing = LeftOut(), dropped
     if spec.unknowns and spec.unknowns.in_same_file:
-        unknown = gaps[spec.predictors[0]] & ~gaps[names(spec.response)[0]]
+        # A named sample is one even if it has no reading.
+        sample = spec.unknowns.sample_column
+        named = ~frame.missing(sample) if sample in frame.columns else False
+        unknown = gaps[spec.predictors[0]] & (~gaps[names(spec.response)[0]] | named)
         left_out.unknowns, missing = frame.take(unknown), dropped & ~unknown
     left_out.missing = _missing_cells(frame, gaps, missing)
     used = frame.having({name: frame.columns[name] for name in spec.columns})
@@ -130,8 +136,9 @@ def draw_sample(family: Family, spec: ModelSpec, frame: Frame, left_out: LeftOut
     if spec.weights and not spec.weighs_by_fit:
         weights = finite_values(parse(spec.weights), frame)
         refuse(frame, weights < 0, weighting, f"the weight {spec.weights} is negative")
-    y, weights, trials = family.read_response(spec, frame, weights)
-    sample = Sample(family, spec, frame, learnt(spec.response, frame), weighting, y, weights, trials)
+    observed = family.read_response(spec, frame, weights)
+    weights = observed.weights
+    sample = Sample(family, spec, frame, learnt(spec.response, frame), weighting, *observed)
     left_out.zero_weight = frame.rows[weights == 0].tolist()
     if not weights.any():
         raise FitError("Every row has weight zero.")

@@ -22,6 +22,7 @@ OPEN_ENDED = np.log(100)  # a limit further than this from a dose is reported as
 _LOG_OF_ZERO = -1e12  # finite, so that a zero dose gets its plateau and a gradient of 0 instead of 0 times infinity
 _SLOPE_REACH = 0.6  # of the slope itself: below 1, so that a step keeps its sign
 _LEAST_SLOPE_REACH = 1e-9  # a reach is a divisor
+_NEAR = 1.0  # in the log dose
 _LEAST_REACH = 1e-300
 _STEEPEST_START = 8  # logits from one dose to the next: midway, each dose is still 2% off its plateau
 
@@ -33,6 +34,9 @@ class Shape(ABC):
     fixed: dict[str, float]
     form: Hashable  # shapes of one form differ only in what they fix
     logged: tuple[str, ...] = ()
+    linear: tuple[str, ...] = ()  # the curve is a weighted sum of these
+    heights: tuple[str, ...] = ()  # these have the response's unit
+    places: tuple[str, ...] = ()  # and these the predictor's
     slope: str | None = None  # a parameter that can run to infinity, where the curve steepens into a step
     from_user = False  # the start may be far off, and the formula may have parameters that no data determine
 
@@ -53,8 +57,9 @@ class Shape(ABC):
         """What it fixes of its form's parameters."""
         return self.fixed
 
-    def tested_values(self, frame: Frame, name: str) -> Floats:
-        return frame.numbers(name)
+    def unit_of(self, name: str, spec: ModelSpec) -> Node | None:
+        """The expression whose unit a parameter has."""
+        return spec.response if name in self.heights else spec.right if name in self.places else None
 
     # The rest guides the search for profile limits. `names` has the shape's parameter behind each of the fit's.
 
@@ -64,7 +69,7 @@ class Shape(ABC):
         return lambda params: np.maximum(np.abs(params), least) + _LEAST_REACH
 
     def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
-        """Where the search starts."""
+        """Where the search starts: the estimates, with any that have run off brought back near the data."""
         return params
 
     def open_ends(self, names: Sequence[str], params: Floats, y: Floats) -> Floats:
@@ -83,7 +88,11 @@ class DoseShape(Shape):
     """A curve in drc's parameters: the slope b, the plateaus c and d, and the location e."""
 
     template: str  # the equation, in x
+    linear: tuple[str, ...] = ("c", "d")
+    heights = ("c", "d")
+    places = ("e",)
     landmarks: tuple[Landmark, ...] = ()
+    has_hill_slope = False  # whether -b is one
 
     def __init__(self, spec: ModelSpec, frame: Frame, names: tuple[str, ...]) -> None:
         self.names = names
@@ -120,12 +129,9 @@ class DoseShape(Shape):
     def inputs(self, frame: Frame) -> Floats:
         return np.maximum(np.log(self.doses(frame)), _LOG_OF_ZERO)
 
-    def tested_values(self, frame: Frame, name: str) -> Floats:
-        doses = self.doses(frame)
-        return doses[doses > 0]
-
     def distinct_log_doses(self, frame: Frame) -> Floats:
-        logs = np.log(np.unique(self.tested_values(frame, "")))
+        doses = self.doses(frame)
+        logs = np.log(np.unique(doses[doses > 0]))
         if len(logs) < 2:
             raise FitError("A dose-response curve needs at least two doses above zero.")
         return logs
@@ -143,10 +149,11 @@ class DoseShape(Shape):
         return lambda params: base + np.abs(params - origin) * share
 
     def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
-        """The estimates, with any step between two doses eased into a slope: on a step the gradient is zero."""
-        spacing = np.diff(np.unique(self.inputs(frame)))[-3:].min()  # away from the endless gap above zero
-        steepest = _STEEPEST_START / spacing
-        return np.where([name == self.slope for name in names], np.clip(params, -steepest, steepest), params)
+        """A step between two doses is eased into a slope too: on a step the gradient is zero."""
+        logs = self.distinct_log_doses(frame)
+        steepest = _STEEPEST_START / np.diff(logs)[-3:].min()
+        params = np.where([name == self.slope for name in names], np.clip(params, -steepest, steepest), params)
+        return np.where([name == "e" for name in names], np.clip(params, logs[0] - _NEAR, logs[-1] + _NEAR), params)
 
     def open_ends(self, names: Sequence[str], params: Floats, y: Floats) -> Floats:
         bounded = 4 * (np.abs(params) + np.ptp(y) * np.array([name in "cd" for name in names]))

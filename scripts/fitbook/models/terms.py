@@ -16,14 +16,19 @@ def build_design(sample: Sample) -> Design:
     return Design(expand(sample.spec.formula), sample.frame, sample.sum_coding)
 
 
-def weighted_design(sample: Sample, design: Design) -> tuple[Floats, Decomposition]:
+def weighted_design(sample: Sample, design: Design, saturated: bool = False) -> tuple[Floats, Decomposition]:
+    """`saturated`: the scale is known, so the model may have a parameter for every row."""
     matrix = design.matrix(sample.frame)
     matrix *= np.sqrt(sample.weights)[:, None]
     solved = decompose(matrix, design.conditioning.rank_tolerance)
     degree = sample.spec.degree
     if not len(solved.kept):
         raise FitError("Every predictor is zero in these rows.")
-    require_rows(len(matrix), degree + 1 if degree else len(solved.kept), f"Degree {degree}" if degree else "The model")
+    require_rows(
+        len(matrix) + saturated,
+        degree + 1 if degree else len(solved.kept),
+        f"Degree {degree}" if degree else "The model",
+    )
     if degree and solved.null.size:
         raise FitError(f"Degree {degree} needs more than {degree} distinct values of the predictor.")
     return matrix, solved

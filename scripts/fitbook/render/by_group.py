@@ -10,11 +10,12 @@ from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.sentences import unknowns_sentence
-from fitbook.render.tabulate import ESTIMATE, R_SQUARED, SIZE, confidence, tabulate, whole, words
+from fitbook.render.tabulate import ESTIMATE, R_SQUARED, SIZE, confidence, number, tabulate, whole, words
 from fitbook.results.answers import KeyEstimate
 from fitbook.results.estimates import Estimate, Flag
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, State
+from fitbook.results.measures import ALPHA
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import remark
@@ -33,7 +34,7 @@ class AcrossGroups:
         self.fits = {group: model.headline for group, model in self.models.items() if not model.failed}
         self.estimates: dict[str, dict[str, KeyEstimate]] = {}
         for group, model in self.models.items():
-            for key in model.key_estimates:
+            for key in model.key_estimates if model.status.status is State.OK else ():
                 self.estimates.setdefault(key.label, {})[group] = key
 
     def _range(self, label: str, found: dict[str, KeyEstimate]) -> Iterator[str]:
@@ -52,9 +53,22 @@ class AcrossGroups:
         trouble = listing(f"{states[state]:,} {state}" for state in (State.FAILED, State.REJECTED) if states[state])
         size = count(len(self.models), "group") + (f", of which {trouble}" if trouble else "")
         parts = [f"Model {self.name} was fitted to each {self.by}: {size}."]
-        if self.estimates:
+        if self.estimates and not any(model.unknowns for model in self.models.values()):
             parts += self._range(*next(iter(self.estimates.items())))
-        return " ".join(parts) + unknowns_sentence([unknown for fit in self.fits.values() for unknown in fit.unknowns])
+        unknowns = [unknown for model in self.models.values() for unknown in model.unknowns]
+        parts.append(unknowns_sentence(unknowns) if unknowns else self._survivors())
+        return " ".join(filter(None, parts))
+
+    def _survivors(self) -> str:
+        tested = [fit.measures for fit in self.fits.values() if numbers.known(fit.measures.p_adjusted)]
+        if len(tested) < 2:
+            return ""
+        clear = sum(measures.p_value < ALPHA for measures in tested)
+        text = f"The model as a whole has p < 0.05 in {clear:,} of {count(len(tested), 'group')}"
+        if clear:
+            survivors = sum(measures.p_adjusted < ALPHA for measures in tested)
+            text += f", and in {survivors:,} once p is adjusted for their number"
+        return f"{text}."
 
     def warnings(self, named: bool) -> list[Concern]:
         """Each warning once, with the groups that have it."""
@@ -67,7 +81,7 @@ class AcrossGroups:
 
     def unknowns(self) -> TableBlock | None:
         return unknowns_table(
-            {group: fit.unknowns for group, fit in self.fits.items()}, self.labels, self.level, self.by
+            {group: model.unknowns for group, model in self.models.items()}, self.labels, self.level, self.by
         )
 
     def _figure(self, label: str, usable: dict[str, KeyEstimate]) -> Figure:
@@ -113,6 +127,7 @@ class AcrossGroups:
             ESTIMATE.titled(label).of(values.get),
             confidence(self.level).of(values.get),
             R_SQUARED.of(measures.get),
+            number("Adjusted p", lambda row: row.p_adjusted, numbers.p_value).of(measures.get),
             whole("Warnings", lambda group: len(self.models[group].warnings) if group in self.fits else None),
             words("Remark", lambda group: remarks.get(group, "")),
         ]

@@ -29,6 +29,7 @@ CHECKS = {
     CheckName.DURBIN_WATSON: "Durbin-Watson",
     CheckName.DISPERSION: "Dispersion",
     CheckName.EQUAL_SLOPES: "Equal slopes",
+    CheckName.HC3_ROWS: "Rows for HC3",
     CheckName.VIF: "VIF",
     CheckName.LEVERAGE: "Leverage",
     CheckName.COOKS_DISTANCE: "Cook's distance",
@@ -46,7 +47,14 @@ def flagged_table(tables: ModelTables) -> TableBlock:
         decimals("Statistic", lambda row: row.statistic, 2),
         decimals("Cut-off", lambda row: row.threshold, 2),
     ]
-    return tabulate("Flagged rows", tables.model.outliers, columns, file="outliers")
+    rows = tables.model.outliers
+    masked = any(row.statistic < row.threshold for row in rows)
+    note = (
+        "A row below its cut-off was hidden by others that were still in the fit when it was taken out."
+        if masked
+        else ""
+    )
+    return tabulate("Flagged rows", rows, columns, note, "outliers")
 
 
 def both_fits_table(tables: ModelTables) -> TableBlock | None:
@@ -54,7 +62,7 @@ def both_fits_table(tables: ModelTables) -> TableBlock | None:
     if "refit" not in model.fits:
         return None
     refit = {coefficient.term: coefficient for coefficient in model.fits["refit"].coefficients}
-    others = [confidence(tables.level), *([P_VALUE.of(printable)] if model.family.tests_parameters else [])]
+    others = [confidence(tables.level), *([P_VALUE.of(printable)] if tables.has_wald_tests else [])]
     columns = [tables.term, ESTIMATE.titled(FITS["all"]), *others]
     columns += [column.of(lambda row: refit.get(row.term)) for column in (ESTIMATE.titled(FITS["refit"]), *others)]
     changed = {change.term for change in model.changes}
@@ -65,7 +73,11 @@ def both_fits_table(tables: ModelTables) -> TableBlock | None:
 
 
 def _statistic(check: Check) -> str:
-    return numbers.fixed(check.statistic, 0) if check.check is CheckName.RUNS else numbers.statistic(check.statistic)
+    return (
+        numbers.fixed(check.statistic, 0)
+        if check.check in (CheckName.RUNS, CheckName.HC3_ROWS)
+        else numbers.statistic(check.statistic)
+    )
 
 
 def check_table(tables: ModelTables) -> TableBlock:
@@ -84,5 +96,6 @@ def check_table(tables: ModelTables) -> TableBlock:
         if check.result is Result.SKIPPED:
             reasons.setdefault(check.finding, []).append(CHECKS[check.check])
     note = " ".join(f"{listing(checks)} not applied: {reason}." for reason, checks in reasons.items())
+    note = f"The tests share one level of 5%; each p is the test's own. {note}".strip()
     rows = [check for check in tables.fit.checks if check.result is not Result.SKIPPED]
     return tabulate("Checks", rows, columns, note, "checks", lambda row: row.result is Result.WARN)

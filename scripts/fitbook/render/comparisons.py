@@ -58,14 +58,29 @@ def scan_blocks(group: GroupFindings, chosen: ScanStep, labels: Labels) -> list[
     ]
 
 
+def _unranked(ranking: Ranking) -> str:
+    names: dict[str, list[str]] = {}
+    for name, row in ranking.models:
+        if row.reason:
+            names.setdefault(row.reason, []).append(f"“{name}”")
+    return " ".join(
+        f"{listing(own, 4)} {'is' if len(own) == 1 else 'are'} not ranked: {why}." for why, own in names.items()
+    )
+
+
 def ranking_sentence(ranking: Ranking) -> str:
-    name, first = ranking.models[0]
-    if not first.rank:
-        return "There are too few rows, or too little scatter, to rank the models by AICc."
-    text = f"Of {len(ranking.models)} models, “{name}” ranks first by AICc"
+    ranked = [name for name, row in ranking.models if row.rank]
+    text = "These models cannot be compared by AICc"
+    if len(ranked) > 1:
+        text = f"Of {len(ranked)} models, “{ranked[0]}” ranks first by AICc"
     if close := [f"“{name}”" for name in ranking.close]:
         text += f", but {listing(close, 4)} {'fits' if len(close) == 1 else 'fit'} about as well"
-    return f"{text}."
+    tests = [
+        f"The test of “{name}” against “{row.nested}” gives {numbers.p_clause(row.p_value)}."
+        for name, row in ranking.models
+        if row.reason and numbers.known(row.p_value)
+    ]
+    return " ".join(filter(None, [f"{text}.", _unranked(ranking), *tests[:3]]))
 
 
 def ranking_table(ranking: Ranking, labels: Labels) -> Block:
@@ -74,11 +89,12 @@ def ranking_table(ranking: Ranking, labels: Labels) -> Block:
         whole("Rank", lambda row: row.rank),
         _AICC,
         decimals("ΔAICc", lambda row: row.delta_aicc, 1),
-        decimals("Weight", lambda row: row.weight, 2),
+        number("Weight", lambda row: row.weight, numbers.p_value),
         number("PRESS", lambda row: row.press, lambda value: numbers.significant(value, 4)),
         words("Tested against", lambda row: row.nested),
         STATISTIC.titled("F" if numbers.known(first.press) else "Statistic"),
         P_VALUE,
+        words("Not ranked, because", lambda row: row.reason),
     ]
     columns = [column.of(lambda row: row[1]) for column in own]
     columns.insert(1, words("Model", lambda row: row[0]))

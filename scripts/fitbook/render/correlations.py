@@ -11,13 +11,14 @@ from fitbook.wording.labels import Labels
 from fitbook.words import sentence
 
 
-def correlation_sentence(group: GroupFindings, labels: Labels) -> str:
+def correlation_sentence(group: GroupFindings, labels: Labels, level: float) -> str:
     if not (top := group.strongest):
         return "No correlation is defined: each pair needs three complete rows, and values that vary."
+    limits = f"{numbers.percent(level)} CI {numbers.interval(top)}; " if numbers.known(top.conf_low) else ""
     return (
         f"The {'strongest ' if len(group.scatter) > 2 else ''}{sentence(top.method)} correlation, "
         f"between {labels.short(top.x)} and {labels.short(top.y)}, "
-        f"is {numbers.fixed(top.estimate, 2)} ({numbers.p_clause(top.p_value)}, n = {top.n:,})."
+        f"is {numbers.estimate(top)} ({limits}{numbers.p_clause(top.p_value)}, n = {top.n:,})."
     )
 
 

@@ -11,13 +11,14 @@ from fitbook.numerics.correlation import RESAMPLES
 from fitbook.render.check_tables import CHECKS
 from fitbook.render.model_tables import CONTRASTS
 from fitbook.results.accounts import Reason
-from fitbook.results.answers import GroupDifference
+from fitbook.results.answers import GroupEffect
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Result
 from fitbook.wording import numbers
 from fitbook.words import count, listing, name_rows, sentence
 
 _RULES = {
+    "stepwise": "externally studentized residuals, taking out the most extreme rows step by step (overall 5% level)",
     "studentized": "externally studentized residuals (Bonferroni-corrected 5% level)",
     "chauvenet": "Chauvenet's criterion",
     "rout": "the ROUT method (Q = 1%; Motulsky and Brown 2006)",
@@ -60,11 +61,15 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         yield f"We fitted {listing(fitted, 30)} by {method}{each}."
     if types := {"I" * model.spec.anova for model in models if len(model.headline.anova) > 2}:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
-    if any(isinstance(part, GroupDifference) and part.welch for model in models for part in model.answer):
-        yield "Where the groups' variances differed, we used Welch's test."
+    if any(isinstance(part, GroupEffect) and part.welch for model in models for part in model.answer):
+        yield "The groups were compared overall by Welch's test."
     if contrasts := {CONTRASTS[row.method] for model in models for row in model.headline.contrasts}:
         yield f"Estimated marginal means were compared by the {listing(sorted(contrasts))} method."
-    if any(model.comparison for model in models):
+    for model in {model.name: model for model in models if model.success or model.exposure}.values():
+        yield f"In model {model.name} the outcome is: {model.headline.measures.outcome}."
+    if dataset.spec.by and any(numbers.known(model.headline.measures.p_adjusted) for model in models):
+        yield "P-values were also adjusted over the groups by the method of Benjamini and Hochberg."
+    if any(model.comparison and numbers.known(model.comparison.weight) for model in models):
         yield "Models of one response were ranked by AICc on their common rows."
 
 
@@ -81,10 +86,7 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         for name, rows in flagged.items()
         if rows
     ]
-    yield (
-        f"Outliers were screened in one pass by {_RULES[outliers.method]}, "
-        f"which flagged {'; '.join(found) or 'no row'}."
-    )
+    yield (f"Outliers were screened by {_RULES[outliers.method]}, which flagged {'; '.join(found) or 'no row'}.")
     if any(model.primary == "refit" for model in models):
         yield "Results are from the refit without flagged rows; the fit to all rows is reported beside it."
     elif found:
@@ -96,6 +98,7 @@ def _checks(models: list[ModelFindings]) -> Iterator[str]:
     applied = {check.check for check in checks if check.result in (Result.PASS, Result.WARN)}
     if names := [name for check, name in CHECKS.items() if check in applied]:
         yield f"We checked the fits with these diagnostics: {listing(names, 20)}."
+        yield "A model's diagnostic tests share a level of 5%, by Holm's method."
 
 
 def _intervals(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
@@ -106,7 +109,7 @@ def _intervals(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     if correlations and correlations.methods != ["pearson"]:
         yield f"For rank correlations they are percentile intervals of {RESAMPLES:,} bootstrap resamples."
     yield from filter(None, dict.fromkeys(model.family.words.intervals for model in models))
-    if any(row.method == "fieller" for model in models for row in model.headline.quantities):
+    if any(row.method == "fieller" and model.of_doses for model in models for row in model.headline.quantities):
         yield "For lethal doses they are Fieller's."
     if any(model.headline.unknowns for model in models):
         yield "Unknowns were estimated by inverting the prediction band for the mean of their replicates."

@@ -11,8 +11,11 @@ from fitbook.render.figures.chart import HALF, WIDE
 from fitbook.render.figures.diagnostics import diagnostic_figures
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure, groups_figure
+from fitbook.render.figures.interactions import interaction_figure
+from fitbook.render.level_tables import contrasts_table, means_table, ratio_name, slopes_table
 from fitbook.render.model_tables import CONTRASTS, ModelTables
 from fitbook.render.sentences import checks_sentence, result
+from fitbook.results.answers import Effect
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Concern, Severity
@@ -49,15 +52,18 @@ class ModelSections:
         for spread in series.spreads:
             means = [mean for mean in self.model.headline.means if mean.term == spread.term]
             if any(numbers.known(mean.estimate) for mean in means):
+                figure = interaction_figure(spread, means, self.labels, self.response, self.level)
                 name = self.labels.effect(spread.term)
-                by_term[spread.term] = groups_figure(spread, means, name, self.response, self.level)
+                by_term[spread.term] = figure or groups_figure(spread, means, name, self.response, self.level)
         several = len(series.trends) > 1
         size = HALF if several else WIDE
         figures = [fit_figure(self.model, trend, self.labels, self.level, size) for trend in series.trends]
         if not figures and by_term:
-            figures = [by_term.pop(max(by_term, key=lambda term: term.count(":")))]
+            # The term that the summary opens with.
+            first = next((part.test.term for part in self.model.answer if isinstance(part, Effect)), "")
+            figures = [by_term.pop(first if first in by_term else max(by_term, key=lambda term: term.count(":")))]
         notes = []
-        if any(trend.partial for trend in series.trends):
+        if any(trend.partial for trend in series.trends) and len(self.model.held) + bool(self.model.headline.means) > 1:
             notes.append(
                 "Each predictor's effect and its confidence band, with the others at their means. "
                 "The dots are partial residuals."
@@ -71,39 +77,57 @@ class ModelSections:
     def lead(self) -> str:
         return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model)}".strip()
 
-    def _contrast_figures(self, term: str) -> list[Figure]:
-        rows = [row for row in self.model.headline.contrasts if row.term == term and numbers.known(row.conf_low)]
-        if not rows:
+    def _contrast_figures(self, tables: ModelTables, term: str) -> list[Figure]:
+        model = self.model
+        contrasts = [row for row in model.headline.contrasts if row.term == term and not row.flag and not row.within]
+        if not contrasts:
             return []
-        intervals = f"Simultaneous {numbers.percent(self.level)} intervals ({CONTRASTS[self.model.spec.contrasts]})"
+        intervals = f"Simultaneous {numbers.percent(self.level)} intervals ({CONTRASTS[model.spec.contrasts]})"
         caption = f"{intervals} for the differences in {self.labels.effect(term)}."
-        label = "Difference on the link scale" if self.model.link.scale else f"Difference in {self.response}"
-        return [forest_figure(f"contrasts-{term}", [row.contrast for row in rows], rows, label, caption, zero=True)]
+        label = f"Difference in {model.link.scale or self.response}"
+        if as_ratios := bool(model.scale.log_unit):
+            label = f"{ratio_name(tables)}: {self.labels.response(model, own_scale=True)}"
+        names = [row.contrast for row in contrasts]
+        rows = [row.own for row in contrasts]
+        return [forest_figure(f"contrasts-{term}", names, rows, label, caption, as_ratios, mark=float(as_ratios))]
 
     def _equation(self) -> Equation | None:
         """None where it would be too long to read, or would print a value that the data do not support."""
         model = self.model
-        unsupported = any(not row.printable and row.flag is not Flag.ALIASED for row in model.headline.coefficients)
+        unsupported = any(
+            row.flag not in (Flag.NONE, Flag.ALIASED, Flag.AT_BOUND) for row in model.headline.coefficients
+        )
         if len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
             return None
         return Equation(self.labels.equation(model, model.primary))
 
     def _results(self, tables: ModelTables) -> Iterator[Block | None]:
         fit = self.model.headline
-        yield from (unknowns_table({"": fit.unknowns}, self.labels, self.level), tables.coefficients())
-        yield from (tables.quantities(), standards_table(fit.standards))
+        yield from (
+            tables.coefficients(),
+            tables.quantities(),
+            standards_table(fit.standards, self.model.spec.tolerance),
+        )
         yield from (tables.measures(), tables.anova(), tables.predictions())
+        yield from (slopes_table(tables, term) for term in dict.fromkeys(slope.term for slope in fit.slopes))
+        yield from (contrasts_table(tables, term) for term in dict.fromkeys(c.term for c in fit.contrasts if c.within))
         for term in dict.fromkeys(mean.term for mean in fit.means):
             yield self.named([self.by_term[term]] if term in self.by_term else [])
-            yield from (tables.means(term), tables.contrasts(term))
-            yield self.named(self._contrast_figures(term))
+            yield from (means_table(tables, term), contrasts_table(tables, term))
+            yield self.named(self._contrast_figures(tables, term))
+
+    def unknowns(self) -> Block | None:
+        return unknowns_table({"": self.model.unknowns}, self.labels, self.level)
 
     def _panels(self) -> list[Figure]:
         model = self.model
         if not (model.series and model.series.panels):
             return []
         return diagnostic_figures(
-            model.series.panels, self.response, model.distribution.discrete, bool(model.spec.weights)
+            model.series.panels,
+            self.labels.response(model, True, rate=False),
+            model.distribution.known_scale,
+            bool(model.spec.weights),
         )
 
     def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
@@ -113,14 +137,20 @@ class ModelSections:
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
         formula = Paragraph(f"Family {model.spec.family}; formula {model.spec.formula}{weights}", "note")
         if model.failed:
-            document.add(title, depth, [formula, attention_box(model.concerns)])
+            document.add(title, depth, [formula, attention_box(model.concerns), self.unknowns()])
             return
         tables = ModelTables(model, self.labels, self.level)
         opening: list[Block | None]
         if in_summary:
             opening = [attention_box(model.concerns if len(model.concerns) > MOST_IN_SUMMARY else []), self._equation()]
         else:
-            opening = [Paragraph(self.lead()), attention_box(model.concerns), self._equation(), *self.main]
+            opening = [
+                Paragraph(self.lead()),
+                attention_box(model.concerns),
+                self.unknowns(),
+                self._equation(),
+                *self.main,
+            ]
         document.add(title, depth, [formula, *opening, *self._results(tables)])
         if model.outliers:
             verdict = Paragraph(refit_verdict(model, self.labels))

@@ -1,6 +1,7 @@
 """The tables of a model's estimates, fit and terms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from fitbook.render.document import TableBlock
@@ -26,12 +27,12 @@ from fitbook.results.findings import ModelFindings
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import remark
-from fitbook.words import listing
+from fitbook.words import listing, sentence
 
 CONTRASTS = {"tukey": "Tukey", "dunnett": "Dunnett", "games_howell": "Games-Howell"}
 FITS = {"all": "All rows", "refit": "Refit"}
 _QUANTITIES = {
-    "potency": "Potency relative to the first level",
+    "potency": "Potency relative to the reference",
     "parallel_potency": "The same with parallel curves",
     "odds_ratio": "Odds ratio",
     "rate_ratio": "Rate ratio",
@@ -44,6 +45,7 @@ _PREDICTION_REMARKS = {
     Flag.NONE: "",
     Flag.EXTRAPOLATED: "extrapolated: outside the data",
     Flag.OFF_CURVE: "not defined here",
+    Flag.POORLY_DETERMINED: "no interval can be given",
     Flag.MISSING: "a predictor has no usable value",
 }
 
@@ -58,6 +60,10 @@ class ModelTables:
         self.term = words(model.family.words.term, lambda row: labels.coefficient(model, row.term))
         self.remark = words("Remark", lambda row: remark(row, labels))
         self.ratio = STATISTIC.titled("z" if model.distribution.known_scale else "t").of(printable)
+        # Beside profile intervals of counts, Wald's p could contradict them. The analysis of deviance has the tests.
+        self.has_wald_tests = model.family.tests_parameters and (
+            not model.distribution.discrete or self.spec.errors == "HC3"
+        )
         self.test = STATISTIC.titled("χ²" if model.distribution.known_scale else "F")
 
     def _coefficient_notes(self) -> Iterator[str]:
@@ -66,12 +72,12 @@ class ModelTables:
         if note := self.model.family.words.estimates_note:
             yield note
         if self.model.link.scale:
-            yield f"On the {self.model.link.scale} scale."
+            yield f"{self.labels.response(self.model)}, on the {self.model.link.scale} scale."
         if self.spec.errors == "HC3":
             yield "Standard errors are HC3."
 
     def coefficients(self) -> TableBlock:
-        tests = [self.ratio, P_VALUE.of(printable)] if self.model.family.tests_parameters else []
+        tests = [self.ratio, P_VALUE.of(printable)] if self.has_wald_tests else []
         columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, self.remark]
         return tabulate(
             "Estimates", self.fit.coefficients, columns, " ".join(self._coefficient_notes()), "coefficients"
@@ -79,8 +85,8 @@ class ModelTables:
 
     def _quantity(self, row: Quantity) -> str:
         text = self.model.family.words.names.get(row.name) or _QUANTITIES.get(row.name, row.name)
-        if row.role is Role.DOSE_AT_RESPONSE:
-            text = f"Dose at a response of {row.size:g}"
+        if row.role in (Role.EFFECTIVE_DOSE, Role.LETHAL_DOSE, Role.DOSE_AT_RESPONSE):
+            text = sentence(self.labels.dose(self.model, replace(row, level="")))
         if row.term:
             text += f", {self.labels.coefficient(self.model, row.term)}"
         if row.level:
@@ -89,9 +95,10 @@ class ModelTables:
         return f"{text} ({unit})" if unit else text
 
     def quantities(self) -> TableBlock:
+        rows = [row for row in self.fit.quantities if self.model.of_doses or row.role is not Role.LETHAL_DOSE]
         value = TableColumn("Estimate", lambda r: numbers.estimate(r) if r.method else numbers.significant(r.estimate))
         columns = [words("Quantity", self._quantity), value.of(printable), confidence(self.level), self.remark]
-        return tabulate("Derived quantities", self.fit.quantities, columns, file="quantities")
+        return tabulate("Derived quantities", rows, columns, file="quantities")
 
     def _measure_notes(self) -> Iterator[str]:
         own = self.fit.measures
@@ -138,33 +145,12 @@ class ModelTables:
         if numbers.known(own.ss_total):
             total, explained, left = map(four_digits, (own.ss_total, own.ss_model, own.rss))
             note = f"Total sum of squares {total} = model {explained} + residual {left}."
+        if any(test.in_interaction for test in self.fit.anova):
+            note += " The test of a term that is part of an interaction is no verdict on its effect."
         kind = "deviance" if self.model.distribution.discrete else "variance"
-        return tabulate(f"Analysis of {kind}, type {'I' * self.spec.anova}", self.fit.anova, columns, note, "anova")
-
-    def means(self, term: str) -> TableBlock:
-        rows = [mean for mean in self.fit.means if mean.term == term]
-        name = self.labels.effect(term)
-        columns = [words(name, lambda row: row.level), SIZE, ESTIMATE.titled("Mean"), ERROR]
-        columns += [confidence(self.level), words("Group", lambda row: row.letters)]
-        notes = []
-        if adjusted := len(self.spec.predictors) > 1:
-            notes.append("Other factors' levels count equally, and covariates are at their means.")
-        if not all(numbers.known(row.estimate) for row in rows):
-            notes.append("A dash marks a mean that an empty cell leaves undefined.")
-        caption = f"{'Adjusted means' if adjusted else 'Means'} of {name}"
-        return tabulate(caption, rows, columns, " ".join(notes), "means")
-
-    def contrasts(self, term: str) -> TableBlock:
-        rows = [contrast for contrast in self.fit.contrasts if contrast.term == term]
-        columns = [words("Contrast", lambda row: row.contrast), ESTIMATE.titled("Difference"), ERROR]
-        columns += [confidence(self.level), self.ratio, P_VALUE]
-        note = "Intervals and p-values hold for all these comparisons together."
-        if self.model.link.scale:
-            note += " Differences are on the link scale."
-        if any(test.term == term and test.in_interaction for test in self.fit.anova):
-            note += " The factor is part of an interaction, so these are averages that may hold at no single level."
-        caption = f"{CONTRASTS.get(self.spec.contrasts)} comparisons of {self.labels.effect(term)}"
-        return tabulate(caption, rows, columns, note, "contrasts")
+        return tabulate(
+            f"Analysis of {kind}, type {'I' * self.spec.anova}", self.fit.anova, columns, note.strip(), "anova"
+        )
 
     def _point(self, row: Prediction) -> str:
         return ", ".join(f"{self.labels.full(name)} = {value}" for name, value in row.values.items())
@@ -172,15 +158,21 @@ class ModelTables:
     def predictions(self) -> TableBlock:
         rows = self.fit.predictions
         notes = []
-        if any(row.flag is Flag.EXTRAPOLATED for row in rows):
-            notes.append("Extrapolated values are not printed; tables/predictions.csv has them.")
         unbounded = any(numbers.known(row.estimate) and not numbers.known(row.pred_low) for row in rows)
         if unbounded and not self.model.distribution.discrete:
             notes.append(f"A prediction interval needs the point's own weight, {self.spec.weights}.")
-        spread = TableColumn(
-            f"{numbers.percent(self.level)} prediction", lambda r: numbers.span(r.pred_low, r.pred_high, r)
-        )
-        columns = [words("At", self._point), ESTIMATE, ERROR, confidence(self.level), spread.of(printable)]
+        scale = self.model.scale
+
+        def single(row: Prediction) -> str:
+            return numbers.span(*(row.back_prediction if row.back else (row.pred_low, row.pred_high)), row.own)
+
+        columns = [words("At", self._point), ESTIMATE, ERROR]
+        if scale.transformed:
+            columns[1] = ESTIMATE.titled(self.labels.response(self.model))
+            columns.append(ESTIMATE.titled(self.labels.of(scale.subject, with_unit=True)).of(lambda row: row.back))
+            notes.append(f"The intervals are of {self.labels.of(scale.subject)}, transformed back.")
+        columns.append(confidence(self.level).of(lambda row: row.own))
+        columns.append(TableColumn(f"{numbers.percent(self.level)} prediction", single))
         columns.append(words("Remark", lambda row: _PREDICTION_REMARKS[row.flag]))
-        caption = f"Predicted {self.labels.response(self.model, with_unit=True)}"
+        caption = f"Predicted {self.labels.response(self.model, with_unit=True, own_scale=True, rate=False)}"
         return tabulate(caption, rows, columns, " ".join(notes), "predictions", lambda row: row.flag)

@@ -49,7 +49,7 @@ def overview(dataset: Dataset, rows: int, findings: DatasetFindings) -> dict[str
         }
         for group, model in (fitted if len(groups) <= _MOST_ESTIMATES else [])
         for label, value, is_dose in model.key_estimates
-        if not value.flag
+        if not value.flag and model.status.status is State.OK
     ]
     if groups and not dataset.spec.by:
         results = {model.name: result(model, labels, dataset.settings.level) for model in groups[0].leading[:2]}

@@ -69,7 +69,7 @@ class Report:
         context += map(comparisons.scan_sentence, comparisons.recommended(group))
         texts = [" ".join(context[:_MOST_LEADING])] if context else []
         texts += [(f"Model {name}: " if len(sections) > 1 else "") + sections[name].lead() for name in leading]
-        texts += [correlation_sentence(group, self.labels)] if group.scatter else []
+        texts += [correlation_sentence(group, self.labels, self.level)] if group.scatter else []
         concerns = [
             concern.about(name) if len(leading) > 1 else concern
             for name, model in leading.items()
@@ -81,7 +81,8 @@ class Report:
         if group.scatter and not leading:
             figure = [correlation_figure(group, self.labels)]
         box = attention_box(problems[:MOST_IN_SUMMARY] + _capped(concerns, further))
-        return [*(Paragraph(text, "lead") for text in texts), box, *figure]
+        unknowns = sections[next(iter(leading))].unknowns() if leading else None
+        return [*(Paragraph(text, "lead") for text in texts), box, unknowns, *figure]
 
     def _add_details(
         self, document: Document, group: GroupFindings, sections: Sections, depth: int, all_panels: bool = True

@@ -1,158 +1,176 @@
 """A model's answer in plain sentences."""
 
-from dataclasses import replace
 from typing import assert_never
 
-from fitbook.expressions.nodes import Name
+from fitbook.render.effect_sentences import effect_sentence
+from fitbook.render.phrases import Phrases
 from fitbook.results import answers
-from fitbook.results.answers import KeyEstimate, Statement
-from fitbook.results.estimates import Flag, Unknown
+from fitbook.results.answers import Statement
+from fitbook.results.estimates import Estimate, Flag, Prediction, Role, Unknown
 from fitbook.results.findings import ModelFindings
-from fitbook.results.judgements import Result
+from fitbook.results.judgements import Result, State
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.wording.numbers import with_interval
 from fitbook.wording.remarks import remark
 from fitbook.words import count, listing
 
-_TIME_UNITS = {"date": "day", "datetime": "second", "time": "second"}
+_FEW_DF = 10  # with fewer residual degrees of freedom, the checks have little power
+_MOST_PARAMETERS = 5
 
 
-class Sentences:
-    def __init__(self, model: ModelFindings, labels: Labels, level: float) -> None:
-        self.model = model
-        self.labels = labels
-        self.level = level
-        self.measures = model.headline.measures
-        self.response = labels.response(model)
-        self.predictors = listing((labels.short(name) for name in model.spec.predictors), 5)
+def _is(value: Estimate, say: Phrases) -> str:
+    return say.interval(value, say.labels.unit(value.unit_of)) if value.printable else remark(value, say.labels)
 
-    @property
-    def test(self) -> str:
-        own = self.measures
-        name = f"χ²({own.df_model})" if self.model.distribution.known_scale else f"F({own.df_model}, {own.df_residual})"
-        return f"{name} = {numbers.statistic(own.statistic)}, {numbers.p_clause(own.p_value)}"
 
-    @property
-    def size(self) -> str:
-        rows = f"n = {self.measures.n:,}"
-        if not numbers.known(self.measures.r_squared):
-            return rows
-        return (
-            f"{'uncentred ' if self.model.through_origin else ''}R² = {numbers.share(self.measures.r_squared)}, {rows}"
-        )
+def _dose_response(curve: answers.DoseResponse, say: Phrases) -> str:
+    response = say.labels.response(say.model)
+    dose = say.labels.of(say.model.spec.right)
+    last, first = ("falls", "rises") if curve.falls else ("rises", "falls")
+    if curve.turn:
+        return f"{response} {first} with {dose} up to {_is(curve.turn, say)}, and then {last} ({say.size})."
+    ends = [numbers.estimate(plateau) + say.labels.unit(plateau.unit_of) for plateau in curve.plateaus]
+    return f"{response} {last} with {dose}{f', from {ends[0]} to {ends[1]}' if ends else ''} ({say.size})."
 
-    def _dose(self, key: KeyEstimate) -> str:
-        if key.value.flag is Flag.NO_EFFECT:
-            return f"The {key.label} does not exist: there is no dose effect."
-        if key.value.flag:
-            return f"The {key.label} is {remark(key.value, self.labels)}."
-        return f"The {key.label} is {with_interval(key.value, self.level, self.labels.unit(key.value.unit_of))}."
 
-    def _dose_response(self, curve: answers.DoseResponse) -> str:
-        dose = self.labels.of(self.model.spec.right)
-        last, first = ("falls", "rises") if curve.falls else ("rises", "falls")
-        if not curve.turn:
-            return f"{self.response} {last} with {dose} ({self.size})."
-        turn = with_interval(curve.turn, self.level, self.labels.unit(curve.turn.unit_of))
-        return f"{self.response} {first} with {dose} up to {turn}, and then {last} ({self.size})."
+def _no_dose_effect(flat: answers.NoDoseEffect, say: Phrases) -> str:
+    spec = say.model.spec
+    test = f"{say.test(flat.test)}; " if numbers.known(flat.test.p_value) else ""
+    level = numbers.estimate(flat.level) + say.labels.unit(spec.response)
+    return (
+        f"{say.labels.response(say.model)} stays at about {level}, with no dose effect of {say.labels.of(spec.right)} "
+        f"({test}n = {say.model.headline.measures.n:,}), so there is no {spec.effect or 'ED'}50."
+    )
 
-    def _slope(self, slope: answers.Slope) -> str:
-        row = slope.coefficient
-        (part,) = self.model.term_parts[row.term]
-        predictor = self.labels.of(part)
-        clock = _TIME_UNITS.get(self.model.kinds[part.name]) if isinstance(part, Name) else None
-        step = f"per {clock}" if clock else f"per{self.labels.unit(part) or ' unit'} of {predictor}"
-        evidence = f"{numbers.p_clause(row.p_value)}; {self.size}" if numbers.known(row.p_value) else self.size
-        unit = self.labels.unit(self.model.spec.response)
-        if not slope.clear:
-            size = with_interval(row, self.level, unit)
-            return f"{self.response} shows no clear trend with {predictor}: the slope is {size} {step} ({evidence})."
-        if falls := row.estimate < 0:
-            row = replace(row, estimate=-row.estimate, conf_low=-row.conf_high, conf_high=-row.conf_low)
-        size = with_interval(row, self.level, unit)
-        return f"{self.response} {'falls' if falls else 'rises'} by {size} {step} ({evidence})."
 
-    def _groups(self, groups: answers.GroupDifference) -> str:
-        factor = self.labels.effect(groups.term)
-        test = self.test
-        if welch := groups.welch:
-            test = f"Welch's F = {numbers.statistic(welch.statistic)}, {numbers.p_clause(welch.p_value)}"
-        if not groups.clear:
-            return f"{self.response} shows no clear difference between the levels of {factor} ({test}; {self.size})."
-        unit = self.labels.unit(self.model.spec.response)
-        high, low = (f"{mean.level}, at {numbers.estimate(mean)}{unit}" for mean in (groups.highest, groups.lowest))
-        return (
-            f"{self.response} differs between the levels of {factor} ({test}; {self.size}). "
-            f"The mean is highest for {high}, and lowest for {low}."
-        )
-
-    def say(self, statement: Statement) -> str:
-        response = self.response
-        labels = self.labels
-        spec = self.model.spec
-        match statement:
-            case answers.NoDoseEffect():
-                test = self.test if numbers.known(self.measures.p_value) else "it does not vary"
-                evidence = f"{test}; n = {self.measures.n:,}"
-                return f"{response} shows no dose effect of {labels.of(spec.right)} ({evidence}), so there is no ED50."
-            case answers.DoseResponse():
-                return self._dose_response(statement)
-            case answers.SeveralCurves():
-                by = labels.short(spec.compare_by or "")
-                return f"{response} was fitted against {labels.of(spec.right)} for each {by} ({self.size})."
-            case answers.Dose(key):
-                return self._dose(key)
-            case answers.Potency(ratio, reference):
-                return f"The potency of {ratio.level} relative to {reference} is {with_interval(ratio, self.level)}."
-            case answers.Parameters(rows):
-                values = (f"{labels.coefficient(self.model, r.term)} = {with_interval(r, self.level)}" for r in rows)
-                return f"The curve of {response} has {listing(values, 4)}; {self.size}."
-            case answers.ConstantResponse():
-                return f"{response} has the same value in every row, so there is nothing to explain."
-            case answers.Level(row):
-                return f"The estimate for {response} is {with_interval(row, self.level)}; {self.size}."
-            case answers.Slope():
-                return self._slope(statement)
-            case answers.Untested():
-                return (
-                    f"{response} was fitted on {self.predictors}, but these rows allow no overall test ({self.size})."
-                )
-            case answers.ThroughOrigin():
-                fitted = f"{response} was fitted on {self.predictors} with no intercept"
-                return f"{fitted}, so the test is against zero ({self.test}; {self.size})."
-            case answers.GroupDifference():
-                return self._groups(statement)
-            case answers.Relation(clear):
-                if not clear:
-                    return f"{response} shows no clear relation to {self.predictors} ({self.test}; {self.size})."
-                together = " taken together" if len(spec.predictors) > 1 else ""
-                return f"{response} varies with {self.predictors}{together} ({self.test}; {self.size})."
-            case answers.Effects(tests, clear):
-                named = (f"{labels.effect(test.term)} ({numbers.p_clause(test.p_value)})" for test in tests)
-                return f"{'Clear effects' if clear else 'No clear effect'}: {listing(named, 5)}."
-            case answers.Finding(check):
-                return check.verdict
-        assert_never(statement)
+def _curve_parameters(curve: answers.CurveParameters, say: Phrases) -> str:
+    if curve.flat:
+        text = f"The curve of {say.subject} fits no better than a flat line ({say.test(curve.flat)}; {say.size})."
+    elif curve.course:
+        text = f"{say.subject} {say.course(curve.course)} ({say.size})."
+    else:
+        text = "" if say.model.spec.compare_by else f"The curve of {say.subject} was fitted ({say.size})."
+    values = (
+        f"{say.labels.coefficient(say.model, row.term)} is {_is(row, say)}"
+        for row in curve.coefficients[:_MOST_PARAMETERS]
+    )
+    return f"{text} {'; '.join(values)}.".strip()
 
 
 def unknowns_sentence(unknowns: list[Unknown]) -> str:
-    within = sum(not unknown.flag for unknown in unknowns)
-    return f" {within:,} of {count(len(unknowns), 'unknown')} could be read within the standards." if unknowns else ""
+    samples = [unknown for unknown in unknowns if unknown.passed is None]
+    usable = sum(not sample.flag for sample in samples)
+    return f"There is a usable result for {usable:,} of {count(len(samples), 'unknown')}." if samples else ""
+
+
+def _standard_curve(say: Phrases) -> str:
+    model = say.model
+    found = model.headline
+    parts = []
+    if model.status.status is State.REJECTED:
+        parts.append("The run is rejected, so none of its results should be used.")
+    elif model.has_rules:
+        parts.append("The run meets its acceptance rules.")
+    parts.append(unknowns_sentence(found.unknowns) if found.unknowns else "No unknown was found.")
+    judged = [standard for standard in found.standards if standard.judged]
+    controls = [unknown.passed for unknown in found.unknowns if unknown.passed is not None]
+    tallies = [f"{sum(not each.flag for each in judged)} of {count(len(judged), 'standard')}"] if judged else []
+    tallies += [f"{sum(controls)} of {count(len(controls), 'QC sample')}"] if controls else []
+    if tallies:
+        parts.append(f"{listing(tallies)} read within tolerance.")
+    limits = found.of_role(Role.QUANTIFIABLE_LIMIT)
+    if limits and not limits[0].flag:
+        low, high = (numbers.plain(limit.estimate) for limit in limits)
+        parts.append(f"The quantifiable range is {low} to {high}{say.labels.unit(limits[0].unit_of)} ({say.size}).")
+    return " ".join(filter(None, parts))
+
+
+def _fit_size(say: Phrases) -> str:
+    measures = say.model.headline.measures
+    return (
+        f"The fit has {say.size}."
+        if numbers.known(measures.r_squared)
+        else f"The fit is to {count(measures.n, 'row')}."
+    )
+
+
+def _prediction(point: Prediction, say: Phrases) -> str:
+    at = ", ".join(f"{say.labels.short(name)} = {value}" for name, value in point.values.items())
+    marked = ", which is extrapolated" if point.flag is Flag.EXTRAPOLATED else ""
+    return f"At {at} the fit predicts {say.interval(point.own, say.unit)}{marked}."
+
+
+def sentence_for(statement: Statement, say: Phrases) -> str:
+    labels = say.labels
+    spec = say.model.spec
+    predictors = listing((labels.short(name) for name in spec.predictors), 5)
+    match statement:
+        case answers.Effect():
+            return effect_sentence(statement, say)
+        case answers.NoDoseEffect():
+            return _no_dose_effect(statement, say)
+        case answers.DoseResponse():
+            return _dose_response(statement, say)
+        case answers.SeveralCurves(same):
+            outcome = "differ" if same.found else "do not differ clearly"
+            by = labels.short(spec.compare_by or "")
+            evidence = f"{numbers.p_clause(same.p_value)}; {say.size}"
+            return f"The curves of {say.subject} {outcome} between the levels of {by} ({evidence})."
+        case answers.Dose(key):
+            if key.value.flag is Flag.NO_EFFECT:
+                return f"There is no {key.label}, as there is no dose effect."
+            return f"The {key.label} is {_is(key.value, say)}."
+        case answers.Potency(ratio, reference):
+            return f"The potency of {ratio.level} relative to {reference} is {say.interval(ratio)}."
+        case answers.CurveParameters():
+            return _curve_parameters(statement, say)
+        case answers.StandardCurve():
+            return _standard_curve(say)
+        case answers.ConstantResponse():
+            return f"{say.subject} has the same value in every row, so there is nothing to explain."
+        case answers.Level(value):
+            kind = "The geometric mean of" if say.scale.transformed and say.scale.log_unit else "The estimate for"
+            return f"{kind} {say.subject} is {say.interval(value, say.unit)}; {say.size}."
+        case answers.Untested():
+            return f"{say.subject} was fitted on {predictors}, but these rows allow no test ({say.size})."
+        case answers.ThroughOrigin(test):
+            fitted = f"{say.subject} was fitted on {predictors} with no intercept"
+            return f"{fitted}, so the test is against zero ({say.test(test)}; {say.size})."
+        case answers.Unclear(tests):
+            named = (f"{labels.effect(test.term)} ({numbers.p_clause(test.p_value)})" for test in tests)
+            return f"There is no clear effect of {listing(named, 6, 'or')}."
+        case answers.Overall(adjusted):
+            if say.model.is_exact:
+                return f"The fit is exact (n = {say.model.headline.measures.n:,})."
+            return f"Each effect allows for the others ({say.size})." if adjusted else _fit_size(say)
+        case answers.Predicted(points):
+            return " ".join(_prediction(point, say) for point in points)
+        case answers.Derived(quantities):
+            return " ".join(f"{quantity.quantity} is {_is(quantity, say)}." for quantity in quantities)
+    assert_never(statement)
 
 
 def result(model: ModelFindings, labels: Labels, level: float) -> str:
-    text = " ".join(map(Sentences(model, labels, level).say, model.answer))
-    text += unknowns_sentence(model.headline.unknowns)
+    say = Phrases(model, labels, level)
+    text = " ".join(sentence_for(statement, say) for statement in model.answer)
     if model.primary == "refit":
         text += f" This is the refit without {count(len(model.outliers), 'flagged row')}."
     return text
 
 
 def checks_sentence(model: ModelFindings) -> str:
+    """A check that finds nothing shows no more than that."""
     results = [check.result for check in model.headline.checks]
     passed = results.count(Result.PASS)
+    if model.headline.flat_levels and not model.spec.compare_by:
+        return ""
     if failed := results.count(Result.WARN):
         verb = "raises" if failed == 1 else "raise"
         return f"{failed} of {passed + failed} checks {verb} a concern, so read this with care."
-    return "" if model.headline.flat_levels or passed < 3 else f"All {passed} checks that apply were passed."
+    if passed < 3:
+        return ""
+    few = (
+        ", though with so few rows they could find only a gross fault"
+        if model.headline.measures.df_residual < _FEW_DF
+        else ""
+    )
+    return f"The {passed} checks that apply raise no concern{few}."

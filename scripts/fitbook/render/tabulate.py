@@ -35,7 +35,7 @@ def number(header: str, value: Getter, form: Callable[[Any], str] = numbers.sign
 
 
 def decimals(header: str, value: Getter, places: int) -> TableColumn:
-    return TableColumn(header, lambda row: numbers.fixed(value(row), places))
+    return TableColumn(header, lambda row: (numbers.readable if places else numbers.fixed)(value(row), places))
 
 
 def whole(header: str, value: Getter) -> TableColumn:

@@ -1,9 +1,10 @@
 """The statements that make up a model's summary. diagnose chooses them, and render puts each into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fitbook.results.estimates import Coefficient, Estimate, Mean, Quantity
+from fitbook.expressions.nodes import Node
+from fitbook.results.estimates import Coefficient, Contrast, Estimate, Mean, Prediction, Quantity, Slope
 from fitbook.results.judgements import Check
 from fitbook.results.measures import TermTest
 
@@ -16,20 +17,36 @@ class KeyEstimate(NamedTuple):
     is_dose: bool
 
 
+class Point(NamedTuple):
+    x: float
+    y: Estimate  # on the data's own scale
+
+
+class Course(NamedTuple):
+    """The fit along one predictor, across the data."""
+
+    predictor: str
+    first: Point
+    last: Point
+    turns: list[Point]  # the peaks and troughs that the data support
+
+
 @dataclass
 class NoDoseEffect:
-    pass
+    level: Estimate  # at which the response is flat
+    test: TermTest
 
 
 @dataclass
 class DoseResponse:
     falls: bool
+    plateaus: list[Coefficient]  # at zero dose and at high doses, if the data support both
     turn: Quantity | None  # the dose up to which it first goes the other way
 
 
 @dataclass
 class SeveralCurves:
-    pass
+    same_curve: Check
 
 
 @dataclass
@@ -44,26 +61,27 @@ class Potency:
 
 
 @dataclass
-class Parameters:
+class CurveParameters:
     coefficients: list[Coefficient]
+    course: Course | None
+    flat: TermTest | None  # the test that it is no better than a flat line, if so
+
+
+@dataclass
+class StandardCurve:
+    pass
 
 
 @dataclass
 class ConstantResponse:
-    pass
+    value: float
 
 
 @dataclass
 class Level:
     """Of a model with no predictor."""
 
-    coefficient: Coefficient
-
-
-@dataclass
-class Slope:
-    coefficient: Coefficient
-    clear: bool
+    value: Estimate  # on the data's own scale
 
 
 @dataclass
@@ -73,32 +91,68 @@ class Untested:
 
 @dataclass
 class ThroughOrigin:
-    pass
+    test: TermTest
 
 
 @dataclass
-class GroupDifference:
-    term: str
-    clear: bool
-    highest: Mean
-    lowest: Mean
-    welch: Check | None  # if it takes the place of the F test
+class Effect:
+    """Of a term that no other contains."""
 
-
-@dataclass
-class Relation:
+    test: TermTest
     clear: bool
 
 
 @dataclass
-class Effects:
+class LinearEffect(Effect):
+    variable: Node
+    slope: Estimate
+    course: Course | None  # where the slope is not on the data's own scale
+
+
+@dataclass
+class CurvedEffect(Effect):
+    course: Course
+
+
+@dataclass
+class GroupEffect(Effect):
+    means: dict[str, Mean]  # those that are defined, lowest first
+    contrasts: list[Contrast] = field(default_factory=list)
+    differing: list[Contrast] = field(default_factory=list)  # the clear ones, most telling first
+    control: str = ""  # if the levels are compared with it alone
+    welch: Check | None = None  # if it takes the place of the F test
+
+
+@dataclass
+class Interaction(Effect):
+    varied: str  # the variable whose effect is given
+    others: list[str]  # within these
+    nested: bool  # the model has no common effect of it, so the test is of any effect at all
+    slopes: list[Slope] = field(default_factory=list)
+    contrasts: list[Contrast] = field(default_factory=list)
+    converse: list[Contrast] = field(default_factory=list)  # the other factor's effect
+
+
+@dataclass
+class Unclear:
+    """Further terms with no clear effect."""
+
     tests: list[TermTest]
-    clear: bool
 
 
 @dataclass
-class Finding:
-    check: Check
+class Overall:
+    adjusted: bool  # whether each effect is adjusted for others
+
+
+@dataclass
+class Predicted:
+    predictions: list[Prediction]
+
+
+@dataclass
+class Derived:
+    quantities: list[Quantity]
 
 
 Statement = (
@@ -107,14 +161,15 @@ Statement = (
     | SeveralCurves
     | Dose
     | Potency
-    | Parameters
+    | CurveParameters
+    | StandardCurve
     | ConstantResponse
     | Level
-    | Slope
     | Untested
     | ThroughOrigin
-    | GroupDifference
-    | Relation
-    | Effects
-    | Finding
+    | Effect
+    | Unclear
+    | Overall
+    | Predicted
+    | Derived
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from math import nan
 
+from fitbook.arrays import Floats
 from fitbook.expressions.nodes import Node
 
 INTERCEPT = "(Intercept)"
@@ -19,12 +20,29 @@ class Flag(StrEnum):
     POORLY_DETERMINED = auto()
     MISSING = auto()
     OUT_OF_TOLERANCE = auto()
+    UNBOUNDED = auto()
+    NO_SCATTER = auto()
+    BELOW_LLOQ = auto()
+    ABOVE_ULOQ = auto()
+    HIGH_CV = auto()
+    REJECTED = auto()
+    FAILED = auto()
 
 
 class Side(StrEnum):
     NONE = ""
     BELOW = auto()
     ABOVE = auto()
+
+
+@dataclass(frozen=True)
+class ResponseScale:
+    """How the model's scale relates to the data's own."""
+
+    subject: Node  # what the data's own scale measures
+    transformed: bool = False
+    log_unit: float | None = None  # a difference times this is the logarithm of a ratio
+    reverses: bool = False  # more on the one is less on the other, as with 1 / y
 
 
 @dataclass(kw_only=True)
@@ -35,6 +53,11 @@ class Estimate:
     p_value: float = nan
     conf_low: float = nan
     conf_high: float = nan
+    df: float = nan
+    p_adjusted: float = nan  # over the groups of `by`
+    back: "Estimate | None" = None  # on the data's own scale or, for a difference of logarithms, as a ratio
+    gradient: Floats | None = field(default=None, repr=False, compare=False)  # by the fit's parameters
+    runs_off: bool = False  # its best value is infinite
     unit_of: Node | None = None  # the expression whose unit it has
     flag: Flag = Flag.NONE
     side: Side = Side.NONE  # of a range that it lies outside
@@ -43,7 +66,24 @@ class Estimate:
     @property
     def printable(self) -> bool:
         """Whether a report may show the number."""
-        return self.flag in (Flag.NONE, Flag.AT_BOUND)
+        return self.flag in (Flag.NONE, Flag.AT_BOUND, Flag.UNBOUNDED, Flag.NO_SCATTER)
+
+    @property
+    def own(self) -> "Estimate":
+        """On the data's own scale."""
+        return self.back or self
+
+    @property
+    def back_estimate(self) -> float:
+        return self.back.estimate if self.back else nan
+
+    @property
+    def back_low(self) -> float:
+        return self.back.conf_low if self.back else nan
+
+    @property
+    def back_high(self) -> float:
+        return self.back.conf_high if self.back else nan
 
     def withhold(self, flag: Flag) -> None:
         """Not even the tables keep a number that means nothing."""
@@ -63,11 +103,13 @@ class Role(Enum):
     DOSE_AT_RESPONSE = auto()
     LETHAL_DOSE = auto()
     LANDMARK = auto()  # another dose on the curve, such as its peak
+    HILL_SLOPE = auto()
     POTENCY = auto()
     PARALLEL_POTENCY = auto()
     RATIO = auto()  # exp() of a coefficient
     DETECTION_LIMIT = auto()
     QUANTIFIABLE_LIMIT = auto()
+    DERIVED = auto()
     AUXILIARY = auto()  # a parameter of the distribution
 
 
@@ -92,6 +134,7 @@ class Mean(Estimate):
     level: str
     n: int
     letters: str = ""
+    per: str = ""  # the exposure, for one unit of which a rate is given
 
 
 @dataclass
@@ -100,10 +143,17 @@ class Contrast(Estimate):
     first: str
     second: str
     method: str
+    within: str = ""  # for a simple effect: the level of the other factor
 
     @property
     def contrast(self) -> str:
         return f"{self.first} - {self.second}"
+
+
+@dataclass
+class Slope(Estimate):
+    term: str  # x | g
+    level: str
 
 
 @dataclass
@@ -112,6 +162,12 @@ class Prediction(Estimate):
     values: dict[str, str] = field(default_factory=dict)  # of the predictors, as typed
     pred_low: float = nan
     pred_high: float = nan
+    back_prediction: tuple[float, float] = (nan, nan)
+
+    @property
+    def printable(self) -> bool:
+        """It was asked for, so it is printed even where it is marked as extrapolated."""
+        return True
 
     @property
     def at(self) -> str:
@@ -123,10 +179,20 @@ class Unknown(Estimate):
     point: int
     sample: str
     replicates: int
-    response: float
-    dilution: float
-    rows: str
-    outside_range: bool = False  # the quantifiable one
+    response: float = nan
+    dilution: float = 1.0
+    undiluted: float = nan  # what the well itself read
+    cv: float = nan
+    nominal: float = nan  # of a QC sample
+    recovery: float = nan
+    passed: bool | None = None  # of a QC sample
+    toward: Side = Side.NONE  # the nearer end of the standards
+    own_flag: Flag = Flag.NONE  # as it was before its plate was rejected
+    row_numbers: list[int] = field(default_factory=list)
+
+    @property
+    def rows(self) -> str:
+        return " ".join(map(str, self.row_numbers))
 
     @property
     def name(self) -> str:
@@ -137,6 +203,7 @@ class Unknown(Estimate):
 class Standard(Estimate):
     nominal: float
     replicates: int
+    judged: bool = False  # a blank has no recovery
     recovery: float = nan
     cv: float = nan
 

@@ -20,7 +20,9 @@ from fitbook.results.estimates import (
     Mean,
     Prediction,
     Quantity,
+    ResponseScale,
     Role,
+    Slope,
     Standard,
     Unknown,
 )
@@ -51,6 +53,7 @@ class FitFindings:
     anova: list[TermTest] = field(default_factory=list)
     means: list[Mean] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
+    slopes: list[Slope] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     unknowns: list[Unknown] = field(default_factory=list)
     standards: list[Standard] = field(default_factory=list)
@@ -72,12 +75,20 @@ class ModelFindings:
     family: Family
     status: Status
     ledger: Ledger
+    scale: ResponseScale
     fits: dict[str, FitFindings] = field(default_factory=dict)  # all, and perhaps refit; none if it failed
     primary: str = "all"
     link: Link = field(default_factory=Identity)
     distribution: Distribution = field(default_factory=Normal)
     term_parts: dict[str, tuple[Node, ...]] = field(default_factory=dict)  # what each coefficient multiplies
     kinds: dict[str, str] = field(default_factory=dict)  # of the numeric predictors: number, date, datetime or time
+    is_exact: bool = False
+    of_doses: bool = True  # whether its LD values mean anything
+    has_rules: bool = False
+    success: str = ""  # the level that a proportion counts
+    exposure: Node | None = None  # for each unit of which rates are given
+    held: dict[str, float] = field(default_factory=dict)  # the covariates' means, at which adjusted means are taken
+    unread: list[Unknown] = field(default_factory=list)  # the samples of a model that failed
     outliers: list[Outlier] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     comparison: Comparison | None = None
@@ -90,6 +101,10 @@ class ModelFindings:
     @property
     def headline(self) -> FitFindings:
         return self.fits[self.primary]
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return self.unread if self.failed else self.headline.unknowns
 
     @property
     def failed(self) -> bool:

@@ -64,15 +64,15 @@ class Outlier:
 
 
 class ChangeKind(StrEnum):
-    SIGN = "{} changes sign"
-    GAINED = "{} becomes significant"
-    LOST = "{} is no longer significant"
-    INTERVAL = "{} moves outside its first interval"
+    SIGN = "the estimate for {} changes sign"
+    GAINED = "the effect of {} becomes significant"
+    LOST = "the effect of {} is no longer significant"
+    INTERVAL = "the estimate for {} moves outside its first interval"
     SUPPORT = "what the data can say about {} changes"
 
 
 class Change(NamedTuple):
-    """What the refit does to the conclusion about one coefficient."""
+    """What the refit does to the conclusion about one term or coefficient."""
 
     term: str
     kind: ChangeKind

@@ -14,6 +14,10 @@ class Significance(NamedTuple):
     statistic: float = nan
     p_value: float = nan
 
+    @property
+    def suspicious(self) -> bool:
+        return bool(self.p_value < ALPHA)
+
 
 class Criteria(NamedTuple):
     log_lik: float
@@ -55,6 +59,10 @@ class Measures:
     primary: bool = True
     family: str = ""
     equation: str = ""
+    outcome: str = ""  # what is modelled, in words
+    p_adjusted: float = nan
+    standards_passed: float = nan
+    qc_passed: float = nan
 
 
 @dataclass
@@ -67,6 +75,8 @@ class TermTest:
     p_value: float = nan
     sum_sq: float = nan
     deviance: float = nan
+    df_denominator: float = nan
+    p_adjusted: float = nan
     in_interaction: bool = False
 
 
@@ -76,7 +86,8 @@ class Comparison:
 
     response: str
     n: int
-    aicc: float
+    aicc: float = nan
+    reason: str = ""  # why it is not ranked
     rank: int | None = None
     delta_aicc: float = nan
     weight: float = nan

@@ -45,6 +45,7 @@ class Spread:
     term: str
     dots: Dots
     partial: bool
+    factors: dict[str, tuple[str, ...]]  # the levels of each, under its name in the formula
 
 
 @dataclass

@@ -21,6 +21,7 @@ _OF_A_FIT = (
     "anova",
     "means",
     "contrasts",
+    "slopes",
     "checks",
     "predictions",
     "unknowns",
@@ -34,6 +35,8 @@ def _of_model(group: str, model: ModelFindings) -> Iterator[tuple[str, Keys, Ite
         keys = (group, model.name, key)
         yield "models", keys, [fit.measures]
         yield from ((table, keys, getattr(fit, table)) for table in _OF_A_FIT)
+    yield "unknowns", (group, model.name, "all"), model.unread
+    yield "concerns", (group, model.name), model.concerns
     yield "outliers", (group, model.name), model.outliers
     yield "comparisons", (group, model.name, "all"), filter(None, [model.comparison])
     yield "scans", (group, model.name, "all"), filter(None, [model.scan])

@@ -1,6 +1,7 @@
-"""The screen stage: flag rows in one pass, and refit without them."""
+"""The screen stage: flag rows, and refit without them."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -8,10 +9,14 @@ from scipy import special
 from fitbook.arrays import Floats
 from fitbook.config.outliers import Outliers
 from fitbook.errors import FitbookError
-from fitbook.fit.stage import Case, Flagged
+from fitbook.fit.stage import Case
 from fitbook.models.fit import Fit
+from fitbook.numerics.stepwise import Flagged, stepwise
 from fitbook.screen.influence import influence
 from fitbook.screen.rout import rout
+
+_MOST_DECIMALS = 4
+_ROWS_TO_TELL = 200
 
 
 def studentized(fit: Fit) -> tuple[Floats, Floats]:
@@ -29,10 +34,34 @@ def chauvenet(fit: Fit) -> tuple[Floats, Floats]:
     return np.abs(scores), np.full(fit.n, -special.ndtri(1 / (4 * fit.n)))
 
 
-RULES: dict[str, Callable[[Fit], tuple[Floats, Floats]]] = {
-    "studentized": studentized,
-    "chauvenet": chauvenet,
-    "rout": rout,
+def _in_one_pass(rule: Callable[[Fit], tuple[Floats, Floats]], fit: Fit) -> Flagged:
+    statistics, thresholds = rule(fit)
+    positions = np.flatnonzero((statistics >= thresholds) & (fit.leverage < 1))
+    return Flagged(positions, statistics[positions], thresholds[positions])
+
+
+def _rounding_variance(fit: Fit) -> float:
+    """Among rounded values, such as scores, a few steps could leave rows that agree exactly by chance."""
+    units = 10.0 ** -np.arange(_MOST_DECIMALS + 1)
+    steps = fit.sample.y[:_ROWS_TO_TELL, None] / units
+    whole = (np.abs(steps - np.round(steps)) < 1e-6).all(axis=0) & (np.abs(steps).max(axis=0) >= 1)
+    return float(units[whole].max(initial=0)) ** 2 / 12 if not fit.spec.weights else 0.0
+
+
+def _stepwise(fit: Fit) -> Flagged:
+    """On the linearised fit. Counts are judged by the dispersion of the other rows, if that is above 1."""
+    basis = fit.basis()
+    if fit.distribution.discrete:
+        return stepwise(basis, fit.whitened, float(fit.distribution.known_scale), fit.distribution.known_scale)
+    # A robust fit's residuals are not those of least squares.
+    return stepwise(basis, fit.whitened - basis @ (fit.whitened @ basis), _rounding_variance(fit))
+
+
+RULES: dict[str, Callable[[Fit], Flagged]] = {
+    "stepwise": _stepwise,
+    "studentized": partial(_in_one_pass, studentized),
+    "chauvenet": partial(_in_one_pass, chauvenet),
+    "rout": partial(_in_one_pass, rout),
 }
 
 
@@ -40,18 +69,17 @@ def screen_case(case: Case, outliers: Outliers) -> None:
     if case.failure or outliers.method == "none":
         return
     fit = case.fits["all"]
-    if fit.exact or fit.df_residual < 2:
-        cause = "the fit is exact" if fit.exact else "there is only one residual degree of freedom"
+    if fit.untestable or fit.df_residual < 2:
+        cause = "the fit is exact" if fit.untestable else "there are too few rows"
         case.screening_note = f"Outliers were not screened, because {cause}."
         return
     with case.guarded():
-        statistics, thresholds = RULES[outliers.method](fit)
-        flagged = (statistics >= thresholds) & (fit.leverage < 1)
-        if not flagged.any():
+        flagged = RULES[outliers.method](fit)
+        if not len(flagged.positions):
             return
-        case.flagged = Flagged(np.flatnonzero(flagged), statistics[flagged], thresholds[flagged])
+        case.flagged = flagged
         try:
-            case.fits["refit"] = case.family.fit(fit.sample.take(~flagged))
+            case.fits["refit"] = case.family.fit(fit.sample.take(np.delete(np.arange(fit.n), flagged.positions)))
         except FitbookError as error:
             case.screening_note = (
                 f"The model could not be refitted without the flagged rows, so all rows are kept. {error}"

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from fitbook.config.base import Spec
-from fitbook.config.model import ModelSpec, Unknown, Unknowns
+from fitbook.config.model import ModelSpec, Tolerance, Unknown, Unknowns
 from fitbook.config.outliers import Outliers
 from fitbook.config.schema import Config, Correlations, DatasetSpec, Exclusion
 from fitbook.config.yaml_text import Location, read_yaml
@@ -22,7 +22,12 @@ _ITEMS: dict[object, type[Spec]] = {
     "exclude": Exclusion,
     "values": Unknown,
 }
-_SECTIONS: dict[object, type[Spec]] = {"outliers": Outliers, "correlations": Correlations, "unknowns": Unknowns}
+_SECTIONS: dict[object, type[Spec]] = {
+    "outliers": Outliers,
+    "correlations": Correlations,
+    "unknowns": Unknowns,
+    "tolerance": Tolerance,
+}
 _EXPECTED = {
     "model_type": "keys with values",
     "dict_type": "keys with values",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, deparse, is_call, unwrap
+from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, Text, deparse, is_call, is_logical, names, unwrap
 from fitbook.expressions.parser import parse
-from fitbook.results.estimates import Quantity
+from fitbook.results.estimates import Quantity, Role
 from fitbook.results.findings import ModelFindings
 from fitbook.results.measures import RESIDUALS
 from fitbook.wording import numbers
@@ -64,6 +64,8 @@ class Labels:
         match node:
             case Number(_, text):
                 return _text("π" if text == "pi" else text if text.isalpha() else numbers.plain(float(text)))
+            case Text(value):
+                return _text(value)
             case Name(name):
                 return Math("name", self.short(name))
             case Chain(operators, args) if stacked and operators[-1] == "/":
@@ -98,14 +100,40 @@ class Labels:
 
     def _outcome(self, model: ModelFindings) -> Node:
         node = model.spec.response
+        if model.success:
+            return Chain(("==",), (node, Text(model.success)))
         return node.args[0] if isinstance(node, Call) and node.function == "cbind" else node
 
-    def response(self, model: ModelFindings, with_unit: bool = False) -> str:
+    def response(
+        self, model: ModelFindings, with_unit: bool = False, own_scale: bool = False, rate: bool = True
+    ) -> str:
+        """What is modelled. `own_scale`: before any transformation. `rate`: for each unit of any exposure."""
+        node = model.scale.subject if own_scale and model.scale.transformed else self._outcome(model)
         prefix = model.family.words.response_prefix
-        return prefix + self.of(self._outcome(model), with_unit and not prefix)
+        text = prefix + ("with " if prefix and is_logical(node) else "") + self.of(node, with_unit and not prefix)
+        if model.exposure and rate:
+            text += f" per{self.unit(model.exposure) or ' unit'} of {self.of(model.exposure)}"
+        return text
 
-    def dose(self, dose: Quantity) -> str:
-        return f"{dose.name} of {dose.level}" if dose.level else dose.name
+    def dose(self, model: ModelFindings, dose: Quantity) -> str:
+        name = dose.name
+        if dose.role is Role.DOSE_AT_RESPONSE:
+            name = f"dose at a response of {dose.size:g}"
+        elif model.spec.effect:
+            name = f"{model.spec.effect}{dose.size:g}"
+        return f"{name} of {dose.level}" if dose.level else name
+
+    def sides(self, term: str) -> list[str]:
+        """Of `a | b`: a, and the b within which it is given."""
+        tree = parse(term)
+        return [deparse(arg) for arg in tree.args] if isinstance(tree, Chain) and tree.operators == ("|",) else [term]
+
+    def columns(self, term: str) -> list[str]:
+        return names(parse(term))
+
+    def predictors(self, node: Node) -> str:
+        columns = names(node)
+        return self.short(columns[0]) if len(columns) == 1 else self.of(node)
 
     def effect(self, term: str) -> str:
         """A row of the ANOVA table."""

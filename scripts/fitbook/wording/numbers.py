@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fitbook.results.estimates import Estimate
+from fitbook.results.measures import ALPHA
 
 NONE = "–"
+_ROUNDING = 1e-10
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -55,32 +57,45 @@ def plain(value: Any) -> str:
     return fixed(value, len(mantissa.split(".")[1]) - _exponent(float(f"{value:.14e}")))
 
 
+def readable(value: Any, decimals: int) -> str:
+    """At this decimal place, or further on if that would leave fewer than two digits."""
+    if not known(value) or not value or math.isinf(value):
+        return fixed(value, decimals)
+    return fixed(value, max(decimals, 1 - _exponent(float(f"{value:.1e}"))))
+
+
 def by_error(value: Any, error: Any) -> str:
-    """To the second significant digit of its standard error."""
+    """To the second significant digit of its standard error, and to two digits of its own at least."""
     if not known(value) or not known(error) or not 1e-11 * abs(value) < error < math.inf:
         return significant(value, 4)
     decimals = 1 - _exponent(error)
-    return fixed(value, max(decimals, 0) if error < 1e3 else decimals)
+    return readable(value, max(decimals, 0) if error < 1e3 else decimals)
 
 
-def short(value: float) -> str:
-    """A limit or a setting, to four digits at most."""
-    return plain(float(f"{value:.4g}"))
+def short(value: float, digits: int = 4) -> str:
+    """A limit or a setting, without added zeros."""
+    return plain(float(f"{value:.{max(digits, _exponent(value) + 1) if 0 < abs(value) < 1e7 else digits}g}"))
+
+
+def df(value: float) -> str:
+    return short(value, 3)
 
 
 def _error(row: Estimate) -> float:
-    return row.std_error if known(row.std_error) else (row.conf_high - row.conf_low) / 4
+    """Of a lopsided interval, the near side sets the digits."""
+    sides = (row.estimate - row.conf_low) / 2, (row.conf_high - row.estimate) / 2
+    return row.std_error if known(row.std_error) else min(sides)
 
 
 def estimate(row: Estimate) -> str:
-    return by_error(row.estimate, _error(row))
+    # What rounding leaves of a true zero lies in the middle of its interval. A dose with a huge error does not.
+    is_noise = abs(row.estimate) < _ROUNDING * min(-row.conf_low, row.conf_high)
+    return by_error(0 if is_noise else row.estimate, _error(row))
 
 
 def beside(value: float, row: Estimate) -> str:
     """A limit or the standard error of an estimate, to the same decimal place."""
-    error = _error(row)
-    # The lower limit of a dose or ratio can be far smaller than the standard error, and must not round to zero.
-    return significant(value, 2) if row.conf_low > 0 and abs(value) < error else by_error(value, error)
+    return by_error(value, _error(row))
 
 
 def span(low: float, high: float, row: Estimate) -> str:
@@ -91,13 +106,12 @@ def interval(row: Estimate) -> str:
     return span(row.conf_low, row.conf_high, row)
 
 
-def with_interval(row: Estimate, level: float, unit: str = "") -> str:
-    limits = interval(row)
-    return estimate(row) + unit + ("" if limits == NONE else f" ({percent(level)} CI {limits})")
-
-
 def p_value(value: Any) -> str:
-    return NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999" if value > 0.999 else f"{value:.3f}"
+    if not known(value) or not 0.001 <= value <= 0.999:
+        return NONE if not known(value) else "< 0.001" if value < 0.001 else "> 0.999"
+    # Rounding must not carry it to the other side of the level.
+    decimals = next((places for places in range(3, 8) if (round(value, places) < ALPHA) == (value < ALPHA)), 8)
+    return readable(value, decimals)
 
 
 def p_clause(value: Any) -> str:
@@ -105,13 +119,20 @@ def p_clause(value: Any) -> str:
     return f"p {text}" if text[0] in "<>" else f"p = {text}"
 
 
+def _without_noise(value: Any) -> Any:
+    """Of a number that has no unit."""
+    return 0 if known(value) and abs(value) < _ROUNDING else value
+
+
 def share(value: Any) -> str:
     """R² and its like, with enough digits to tell it from 1."""
-    return fixed(value, min(max(3, 1 - _exponent(1 - value)), 6) if known(value) and 0.99 < value < 1 else 3)
+    return readable(
+        _without_noise(value), min(max(3, 1 - _exponent(1 - value)), 6) if known(value) and 0.99 < value < 1 else 3
+    )
 
 
 def statistic(value: Any) -> str:
-    return significant(value) if known(value) and abs(value) >= 1e3 else fixed(value, 2)
+    return significant(value) if known(value) and abs(value) >= 1e3 else readable(_without_noise(value), 2)
 
 
 def percent(level: float) -> str:

@@ -1,6 +1,8 @@
 """Flags and refits in words."""
 
-from fitbook.results.estimates import Estimate, Flag, Side, Unknown
+import math
+
+from fitbook.results.estimates import Estimate, Flag, Mean, Side, Unknown
 from fitbook.results.findings import ModelFindings
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
@@ -14,25 +16,46 @@ _FLAGS = {
     Flag.OFF_CURVE: "never reached by the curve",
     Flag.MISSING: "no reading",
     Flag.ALIASED: "aliased",
+    Flag.UNBOUNDED: "no finite estimate",
+    Flag.NO_SCATTER: "no scatter, so no interval",
+    Flag.REJECTED: "the plate was rejected",
+    Flag.FAILED: "the plate has no fit",
 }
 
 
-def _beyond(value: Estimate, labels: Labels, noun: str) -> str:
-    side = "above the highest" if value.side is Side.ABOVE else "below the lowest"
-    return f"{side} {noun}, {numbers.short(value.bound)}{labels.unit(value.unit_of)}"
+def _one_limit(value: Estimate, labels: Labels) -> str:
+    """All that the data say of a value whose interval is open at one end."""
+    unit = labels.unit(value.unit_of)
+    if value.conf_high == math.inf and math.isfinite(value.conf_low) and value.conf_low:
+        return f", other than that it is above {numbers.significant(value.conf_low)}{unit}"
+    if value.conf_low in (0, -math.inf) and math.isfinite(value.conf_high):
+        return f", other than that it is below {numbers.significant(value.conf_high)}{unit}"
+    return ""
 
 
 def remark(value: Estimate, labels: Labels) -> str:
     """What stands in a report for an estimate that the data do not support."""
-    return _beyond(value, labels, "dose") if value.flag is Flag.EXTRAPOLATED else _FLAGS[value.flag]
+    if value.flag is Flag.EXTRAPOLATED and value.side:
+        side = "above the highest" if value.side is Side.ABOVE else "below the lowest"
+        return f"{side} dose, {numbers.short(value.bound)}{labels.unit(value.unit_of)}"
+    if value.flag is Flag.POORLY_DETERMINED:
+        return _FLAGS[value.flag] + _one_limit(value, labels)
+    if value.flag is Flag.UNBOUNDED and isinstance(value, Mean):
+        return "a level in it has no events, or only events"
+    return _FLAGS.get(value.flag, "outside the data")
 
 
 def unknown_remark(unknown: Unknown, labels: Labels) -> str:
-    if unknown.flag is Flag.EXTRAPOLATED:
-        return _beyond(unknown, labels, "standard") + ("" if unknown.dilution == 1 else " with dilution")
+    if unknown.flag in (Flag.REJECTED, Flag.FAILED):
+        return _FLAGS[unknown.flag]
+    if unknown.side:
+        diluted = "" if unknown.dilution == 1 else " at this dilution"
+        return f"{unknown.side} the limit of {numbers.short(unknown.bound)}{labels.unit(unknown.unit_of)}{diluted}"
+    if unknown.flag is Flag.HIGH_CV:
+        return "the replicates disagree"
     if unknown.flag is Flag.NO_EFFECT:
         return "the standards show no trend"
-    return "outside the quantifiable range" if unknown.outside_range else _FLAGS[unknown.flag]
+    return "QC out of tolerance" if unknown.passed is False and not unknown.flag else _FLAGS[unknown.flag]
 
 
 def refit_verdict(model: ModelFindings, labels: Labels) -> str:
@@ -43,5 +66,6 @@ def refit_verdict(model: ModelFindings, labels: Labels) -> str:
     them = "it" if len(rows) == 1 else "them"
     if not model.changes:
         return f"{flagged} Refitting without {them} does not change the conclusion."
-    changes = (kind.format(f"the estimate for {labels.coefficient(model, term)}") for term, kind in model.changes)
+    terms = {test.term: labels.effect(test.term) for test in model.headline.anova}
+    changes = (kind.format(terms.get(term) or labels.coefficient(model, term)) for term, kind in model.changes)
     return f"{flagged} Refitting without {them} changes the conclusion: {listing(changes, 3)}."

@@ -90,7 +90,7 @@ def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> li
 
 
 def _unknowns(model: ModelFindings) -> list[tuple[float, float]]:
-    return [(row.estimate / row.dilution, row.response) for row in model.headline.unknowns[:500] if not row.flag]
+    return [(row.undiluted, row.response) for row in model.headline.unknowns[:500] if not row.flag]
 
 
 def _description(trend: Trend, labels: Labels, response: str, flat: bool) -> str:
@@ -128,7 +128,8 @@ def fit_figure(
     chart = Chart(size, _x_scale(trend, labels), y, title, keys)
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
     _draw_fits(chart, trend, headline, colours, visible)
-    _mark_doses(chart, model, lines, labels)
+    if not model.spec.unknowns:
+        _mark_doses(chart, model, lines, labels)
     chart.dots(trend.dots, colours if trend.factor else [INK], 0.85 if trend.factor else 0.6)
     if readings := _unknowns(model):
         values, responses = zip(*readings)

@@ -77,20 +77,24 @@ def forest_figure(
     label: str,
     caption: str,
     logarithmic: bool = False,
-    zero: bool = False,
+    mark: float | None = None,
 ) -> Figure:
-    """Estimates with their intervals. Past MOST_NAMED they are ranked and drawn without names."""
+    """Estimates with their intervals. Past MOST_NAMED they are ranked and drawn without names.
+
+    `mark` is the value of no difference.
+    """
+    marks = [] if mark is None else [mark]
     centre, low, high = _columns(rows)
     values = (
-        LogScale(label, centre, low[low > 0], high)
+        LogScale(label, centre, low[low > 0], high, np.array(marks))
         if logarithmic
-        else Scale(label, centre, low, high, ([0] if zero else []))
+        else Scale(label, centre, low, high, marks)
     )
     ends = np.column_stack([low, high])
     if len(rows) <= MOST_NAMED:
         chart, place = Chart(_tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
-        if zero:
-            chart.upright_line(0)
+        if mark is not None:
+            chart.upright_line(mark)
         chart.line(ends, place[:, None], BLUE)
         chart.canvas.dots(chart.across(centre), chart.up(place), BLUE, 4.5)
     else:
@@ -125,7 +129,7 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Corr
             r = found[names[i], names[j]]
             if numbers.known(r):
                 canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))
-            canvas.text(middle[0], middle[1] - 0.4 * font, numbers.fixed(r, 2), 1.3 * font)
+            canvas.text(middle[0], middle[1] - 0.4 * font, numbers.readable(r, 2), 1.3 * font)
         else:
             across, up = (
                 Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i])
