@@ -41,4 +41,5 @@ bench: setup
 simulate: setup
 	$(BIN)/python benchmarks/curves.py
 	$(BIN)/python benchmarks/unknowns.py
+	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/kills.py
