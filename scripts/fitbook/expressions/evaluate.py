@@ -31,6 +31,10 @@ def _negate(value: Any) -> Any:
     return 1 - np.abs(np.sign(value))
 
 
+def _choose(condition: Any, yes: Any, no: Any) -> Any:
+    return np.where(np.isnan(condition), np.nan, np.where(np.real(condition) != 0, yes, no))
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ELEMENTARY},
     **dict.fromkeys(("(", "I", "+", "offset"), np.positive),
@@ -80,6 +84,11 @@ class Evaluator:
             case Call("scale", (arg,)):
                 value = self(arg)
                 return (value - np.mean(value)) / np.std(value, ddof=1)
+            case Call("ifelse", args):
+                return _choose(*map(self, args))
+            case Call("pmin" | "pmax" as function, args):
+                # Complex numbers compare by their real parts first, so a derivative follows its value.
+                return reduce(np.minimum if function == "pmin" else np.maximum, map(self, args))
             case Call(function, args, options):
                 return _FUNCTIONS[function](
                     *map(self, args[:2]), *(self(value) for _, value in options[: 2 - len(args)])

@@ -7,8 +7,21 @@ from itertools import product
 
 from fitbook import limits
 from fitbook.errors import ExpressionError
-from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, Text, deparse, is_call, names, unwrap, walk
-from fitbook.expressions.parser import parse
+from fitbook.expressions.nodes import (
+    SELECTION,
+    Call,
+    Chain,
+    Name,
+    Node,
+    Number,
+    Text,
+    deparse,
+    is_call,
+    names,
+    unwrap,
+    walk,
+)
+from fitbook.expressions.parser import AGGREGATES, parse
 from fitbook.words import quote
 
 Term = tuple[Node, ...]
@@ -23,10 +36,15 @@ class Terms:
     offsets: tuple[Node, ...]
 
 
-def check_value(node: Node) -> Node:
-    """Refuse the parts of the notation that mean something only among a formula's terms."""
+def check_value(node: Node, over_rows: bool = False) -> Node:
+    """Refuse the parts of the notation that mean something only among a formula's terms.
+
+    `over_rows` allows aggregates and x[condition].
+    """
     allowed: set[int] = set()
     for part in walk(node):
+        if is_call(part, *AGGREGATES, SELECTION) and not over_rows:
+            raise ExpressionError(f"{quote(deparse(part))} looks at other rows, which only an entry under columns can.")
         if isinstance(part, Chain) and part.operators[0] in ("==", "!=", "<", "<=", ">", ">=", "%in%"):
             choices = part.args[1]
             allowed |= {id(arg) for arg in part.args if isinstance(arg, Text)}

@@ -46,6 +46,7 @@ class Chain:
 Node = Number | Text | Name | Call | Chain
 COMPARISONS = ("==", "!=", "<=", ">=", "<", ">", "%in%")
 PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
+SELECTION = "[]"  # the function of x[condition]
 CONSTANTS = {"pi": 3.141592653589793, "TRUE": 1.0, "FALSE": 0.0}
 
 
@@ -112,6 +113,8 @@ def deparse(node: Node) -> str:
             return deparse(args[0]) + "".join(joint + deparse(arg) for joint, arg in zip(joints, args[1:]))
         case Call("[", (factor, Name(level))):
             return f"[{deparse(factor)} = {level}]"
+        case Call("[]", (value, condition)):
+            return f"{deparse(value)}[{deparse(condition)}]"
         case Call("^", (base, exponent)):
             return f"{deparse(base)}^{deparse(exponent)}"
         case Call("-" | "+" | "!" as operator, (operand,)):

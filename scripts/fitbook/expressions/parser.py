@@ -7,16 +7,33 @@ from typing import NamedTuple, NoReturn
 
 from fitbook import limits
 from fitbook.errors import ExpressionError
-from fitbook.expressions.nodes import CONSTANTS, PLAIN_NAME, Call, Chain, Name, Node, Number, Text
+from fitbook.expressions.nodes import (
+    CONSTANTS,
+    PLAIN_NAME,
+    SELECTION,
+    Call,
+    Chain,
+    Name,
+    Node,
+    Number,
+    Text,
+    is_call,
+    is_logical,
+    walk,
+)
 from fitbook.words import quote, suggest
 
 _TRIGONOMETRY = ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh")
 ELEMENTARY = ("exp", "expm1", "log2", "log10", "log1p", "sqrt", "abs", *_TRIGONOMETRY)
+AGGREGATES = ("mean", "median", "sd", "min", "max", "sum")
 # function: (fewest arguments, most arguments, names that may be given as `name = value`)
 FUNCTIONS: dict[str, tuple[int, int, tuple[str, ...]]] = {
     **dict.fromkeys((*ELEMENTARY, "exp10", "I", "scale", "factor", "as.factor", "offset", "is.na"), (1, 1, ())),
     "log": (1, 2, ("base",)),
     "poly": (1, 2, ("degree", "raw")),
+    **dict.fromkeys(AGGREGATES, (1, 1, ())),
+    **dict.fromkeys(("pmin", "pmax"), (2, limits.EXPRESSION_LENGTH, ())),
+    "ifelse": (3, 3, ()),
     "cbind": (2, 2, ()),
     "c": (1, limits.EXPRESSION_LENGTH, ()),
 }
@@ -30,7 +47,7 @@ _TOKEN = re.compile(
     | (?P<name>{PLAIN_NAME})
     | `(?P<quoted>(?:[^`\\]|\\.)+)`
     | "(?P<text>(?:[^"\\]|\\.)*)" | '(?P<text2>(?:[^'\\]|\\.)*)'
-    | (?P<operator>\*\*|&&|\|\||%in%|[=!<>]=|[-+*/^:~|&!<>(),=−≤≥])
+    | (?P<operator>\*\*|&&|\|\||%in%|[=!<>]=|[-+*/^:~|&!<>()\[\],=−≤≥])
     | (?P<other>\S))""",
     re.VERBOSE,
 )
@@ -80,6 +97,8 @@ class _Parser:
         if depth > limits.NESTING_DEPTH or height > 3 * limits.NESTING_DEPTH:
             self.fail(f"it is nested more than {limits.NESTING_DEPTH} levels deep, which is the limit.")
         left = self.operand(depth, height + 1)
+        if self.accept("["):
+            left = self.selection(left, depth + 1, height + 1)
         while (binding := _BINDING.get(self.operator(), 0)) > floor:
             if self.accept("^"):
                 left = Call("^", (left, self.expression(_PREFIX_BINDING["-"], depth + 1, height + 1)))
@@ -93,6 +112,14 @@ class _Parser:
                 self.fail("join two comparisons with &, as in x > 1 & x < 5.")
             left = Chain(tuple(operators), tuple(operands))
         return left
+
+    def selection(self, value: Node, depth: int, height: int) -> Call:
+        condition = self.expression(_BINDING["~"], depth, height)
+        if not self.accept("]"):
+            self.unexpected()
+        if not is_logical(condition):
+            self.fail("between [ and ] goes a condition. Put backticks around a column name that has brackets.")
+        return Call(SELECTION, (value, condition))
 
     def operand(self, depth: int, height: int) -> Node:
         kind, text, _ = self.tokens[self.index]
@@ -133,10 +160,17 @@ class _Parser:
         if not self.accept(")"):
             self.unexpected()
         if not fewest <= len(args) <= most:
-            self.fail(f"{function}() takes {fewest if fewest == most else f'{fewest} or {most}'} argument(s).")
+            others = {fewest: "", fewest + 1: f" or {most}"}.get(most, " or more")
+            advice = f" To compare values row by row, use p{function}()." if function in ("min", "max") else ""
+            self.fail(f"{function}() takes {fewest}{others} argument(s).{advice}")
         if not all(isinstance(value, Number) for value in options.values()):
             self.fail(f"the named arguments of {function}() take a number, TRUE or FALSE.")
         return Call(function.removeprefix("as."), tuple(args), tuple(options.items()))
+
+
+def is_groupwise(node: Node) -> bool:
+    """Whether a row's value depends on other rows, through an aggregate or x[condition]."""
+    return any(is_call(part, *AGGREGATES, SELECTION) for part in walk(node))
 
 
 @lru_cache(maxsize=1024)
