@@ -19,7 +19,7 @@ from fitbook.words import quote
 csv.field_size_limit(limits.CONFIG_BYTES)
 
 
-def _lines(source: Source, encoding: str, delimiter: str) -> Iterator[FileLine]:
+def records(source: Source, encoding: str, delimiter: str) -> Iterator[FileLine]:
     """Each record with the line on which it starts."""
     text = io.TextIOWrapper(io.BytesIO(source.data), encoding)
     line = 1
@@ -53,11 +53,21 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     )
 
 
+def dialect_notes(encoding: str, delimiter: str) -> list[str]:
+    notes = []
+    if encoding != "utf_8":
+        notes.append(f"The encoding is {ENCODINGS.get(encoding, encoding)}.")
+    if delimiter != ",":
+        name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), quote(delimiter))
+        notes.append(f"Cells are separated by a {name}.")
+    return notes
+
+
 def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table:
     encoding = spec.encoding or encoding_of(source.data, source.name)
     candidates, errors = [], []
     for delimiter in [spec.delimiter] if spec.delimiter else DELIMITERS.values():
-        rest = _lines(source, encoding, delimiter)
+        rest = records(source, encoding, delimiter)
         try:
             head = [line for line in islice(rest, HEAD_LINES + (spec.header or 0)) if filled(line[1])]
         except DataError as error:
@@ -80,10 +90,5 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
         )
     if spec.header and head[header][0] != spec.header:
         raise DataError(f"{source.name}: header is set to line {spec.header}, which is empty or past the end.")
-    table = Table(source.name, {}, 0, delimiter=delimiter)
-    if encoding != "utf_8":
-        table.notes.append(f"The encoding is {ENCODINGS.get(encoding, encoding)}.")
-    if delimiter != ",":
-        name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), quote(delimiter))
-        table.notes.append(f"Cells are separated by a {name}.")
+    table = Table(source.name, {}, 0, delimiter=delimiter, notes=dialect_notes(encoding, delimiter))
     return cut_table(table, head, header, rest, request, spec)

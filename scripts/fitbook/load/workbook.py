@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
@@ -25,6 +26,20 @@ from fitbook.words import fold, listing, quote, suggest
 
 _ODS_MANIFEST = "META-INF/manifest.xml"
 _ROWS_SEARCHED = 2 * HEAD_LINES  # of each sheet, from its first cell, when choosing among sheets
+
+
+def is_workbook(source: Source) -> bool:
+    return source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except DataError:
+        raise
+    except (CalamineError, ElementTree.ParseError, LookupError, ValueError, *DAMAGED) as error:
+        raise DataError(f"{source.name} is not a workbook that can be read.", f"{error}.") from None
 
 
 def _package(source: Source) -> Package:
@@ -127,6 +142,40 @@ def _with_marks(lines: list[FileLine], cells: Collection[Position]) -> list[File
     return sorted(rows.items())
 
 
+def _whole_sheet(book: CalamineWorkbook, package: Package, name: str, where: str) -> CalamineSheet:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=package.reports_merges)
+    bottom, right = sheet.end or (0, 0)
+    _within_limit((bottom + 1) * (right + 1), where)
+    return sheet
+
+
+def visible_sheets(source: Source) -> list[str]:
+    with _reading(source):
+        package = _package(source)
+        return _sheet_names(_open(package.clipped(package.sparse_spans())), None, source)
+
+
+def read_sheets(source: Source, wanted: str | None) -> tuple[dict[str, list[FileLine]], str | None]:
+    """Every row of the visible sheets and of the wanted one, and that one's name as the file spells it."""
+    with _reading(source):
+        package = _package(source)
+        sparse = package.sparse_spans()
+        book = _open(package.clipped(sparse))
+        named = _sheet_names(book, wanted, source) if wanted else []
+        names = list(dict.fromkeys([*_sheet_names(book, None, source), *named]))
+        if clipped := [name for name in named or names if name in sparse]:
+            for name in clipped:
+                _within_limit(sparse.pop(name), f"{source.name}, sheet {quote(name)}")
+            book = _open(package.clipped(sparse))
+        sheets = {}
+        for name in names:
+            sheet = _whole_sheet(book, package, name, f"{source.name}, sheet {quote(name)}")
+            lines = _lines(_true_values(sheet, package), package.merges(sheet))
+            rows = dict(_with_marks(lines, list(package.uncalculated(name))))
+            sheets[name] = [(number, rows.get(number, [])) for number in range(1, max(rows, default=0) + 1)]
+    return sheets, named[0] if named else None
+
+
 def _read(source: Source, spec: DatasetSpec, request: Request) -> tuple[Table, list[FileLine], list[Position]]:
     """The empty table, the chosen sheet's rows, and its formulas that have no result."""
     package = _package(source)
@@ -138,21 +187,15 @@ def _read(source: Source, spec: DatasetSpec, request: Request) -> tuple[Table, l
     if name in sparse:
         _within_limit(sparse.pop(name), table.source)
         book = _open(package.clipped(sparse))
-    sheet = book.get_sheet_by_name(name, load_merged_cells=package.reports_merges)
-    bottom, right = sheet.end or (0, 0)
-    _within_limit((bottom + 1) * (right + 1), table.source)
+    sheet = _whole_sheet(book, package, name, table.source)
     if merges := package.merges(sheet):
         table.notes.append("Merged cells count once for each row that they span.")
     return table, _lines(_true_values(sheet, package), merges), list(package.uncalculated(name))
 
 
 def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
-    try:
+    with _reading(source):
         table, lines, uncalculated = _read(source, spec, request)
-    except DataError:
-        raise
-    except (CalamineError, ElementTree.ParseError, LookupError, ValueError, *DAMAGED) as error:
-        raise DataError(f"{source.name} is not a workbook that can be read.", f"{error}.") from None
     if not lines:
         raise DataError(f"{source.name if spec.sheet is None else table.source} is empty.")
     _, header_index = find_header(lines[:HEAD_LINES], [*request.wanted, *request.optional], spec.header)
