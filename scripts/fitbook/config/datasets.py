@@ -41,27 +41,27 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
-def _stem(path: Path) -> str:
+def file_stem(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
 def _folders(path: Path, depth: int) -> str:
-    return "-".join([*path.parent.parts[-depth:], _stem(path)]).lstrip("/-")
+    return "-".join([*path.parent.parts[-depth:], file_stem(path)]).lstrip("/-")
 
 
 # Ways to tell apart files with one stem, most readable first.
 _NAMINGS: list[Callable[[Path, DatasetSpec], str]] = [
-    lambda path, spec: _stem(path),
-    lambda path, spec: "-".join(filter(None, [_stem(path), spec.sheet])),
+    lambda path, spec: file_stem(path),
+    lambda path, spec: "-".join(filter(None, [file_stem(path), spec.sheet])),
     lambda path, spec: _folders(path, 1),
     lambda path, spec: path.name,
     lambda path, spec: _folders(path, 2),
-    lambda path, spec: f"{_stem(path)}-{short_hash(f'{path} {spec.model_dump_json()}')}",
+    lambda path, spec: f"{file_stem(path)}-{short_hash(f'{path} {spec.model_dump_json()}')}",
 ]
 
 
 def _name_all(entries: list[tuple[Path, DatasetSpec]], problems: list[str]) -> list[str]:
-    chosen = [safe_name(spec.name or _stem(path)) for path, spec in entries]
+    chosen = [safe_name(spec.name or file_stem(path)) for path, spec in entries]
     clashes = defaultdict(list)
     for index, name in enumerate(chosen):
         clashes[fold(name)].append(index)

@@ -8,15 +8,19 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 from fitbook.config.base import Expression, Names, OneOrMore, Requirements, Spec
 from fitbook.config.model import ModelSpec, family_rules
 from fitbook.config.outliers import Outliers
+from fitbook.config.preparing import (
+    AnyDerivedColumn,
+    AnyLayout,
+    Controls,
+    Exclusion,
+    NameList,
+    NamePattern,
+    Readings,
+    Wide,
+)
 from fitbook.words import quote
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
-
-
-class Exclusion(Spec):
-    row: Annotated[int, Field(ge=1)]
-    """Counts the file's data rows from 1, before any filter."""
-    reason: Annotated[str, Field(min_length=1)]
 
 
 class Correlations(Spec):
@@ -62,8 +66,26 @@ class DatasetSpec(Spec):
     """What a time of two fields, such as 1:30, means. The default is hours_minutes."""
     missing: Names = Field(default=[])
     """Further spellings of "no value"."""
-    filter: Expression | None = None
+    above: NameList = Field(default=[])
+    """Spellings of "too high to read", such as OVRFLW."""
+    below: NameList = Field(default=[])
+    """Spellings of "too low to read"."""
+    plate: Readings | None = None
+    """Reads values by well: a column's name, or names that each pick a set of readings."""
+    time_unit: Literal["seconds", "minutes", "hours", "days"] | None = None
+    """Of a time course whose file states none."""
+    wide: Wide | None = None
+    """Stacks columns that stand side by side."""
+    name_parts: NamePattern | None = None
+    """Columns from the file's name, such as "{date}_{lot}"."""
+    layout: AnyLayout | None = None
+    """What is in each well."""
     exclude: list[Exclusion] = Field(default=[])
+    columns: dict[str, AnyDerivedColumn] = Field(default={})
+    """New columns, each from an expression."""
+    controls: Controls | None = None
+    """Adds the column percent or, with zero alone, net."""
+    filter: Expression | None = None
     by: Names = Field(default=[])
     factors: dict[str, list[str]] = Field(default={})
     """Categorical columns with their levels in order; the first is the reference. [] sorts them."""
@@ -102,7 +124,7 @@ class DatasetSpec(Spec):
         if not self.models and not self.correlations:
             raise ValueError("there is nothing to do: give models or correlations.")
         _no_repeats(self.by)
-        _no_repeats([exclusion.row for exclusion in self.exclude])
+        _no_repeats([exclusion.target for exclusion in self.exclude])
         _no_repeats([name for name, _ in self._expand()])
         for name, model in self.models.items():
             if not name.strip():
@@ -112,6 +134,22 @@ class DatasetSpec(Spec):
         if rules := family_rules(info):
             rules.check_requirements(self.require, list(self.models.values()))
         return self
+
+    @model_validator(mode="after")
+    def _preparable(self) -> Self:
+        _no_repeats([*dict.fromkeys(self.missing), *self.above, *self.below])
+        if self.plate and self.wide:
+            raise ValueError("give plate or wide, not both.")
+        if self.plate and (self.header or self.last_line):
+            raise ValueError("header and last_line do not apply to plate. Pick a set of readings instead.")
+        if self.controls and self.controls.column in self.columns:
+            raise ValueError(f"controls adds the column {quote(self.controls.column)}, which columns also names.")
+        return self
+
+    @property
+    def needs_preparing(self) -> bool:
+        keys = (self.plate, self.wide, self.name_parts, self.layout, self.columns, self.controls)
+        return any(keys) or any(exclusion.well for exclusion in self.exclude)
 
     def _expand(self) -> list[tuple[str, ModelSpec]]:
         expanded = []
@@ -131,6 +169,7 @@ class DatasetSpec(Spec):
     def side_files(self) -> list[str]:
         paths = [model.predict for model in self.models.values()]
         paths += [model.unknowns.path for model in self.models.values() if model.unknowns]
+        paths += [self.layout.path] if self.layout else []
         return list(dict.fromkeys(path for path in paths if isinstance(path, str)))
 
 

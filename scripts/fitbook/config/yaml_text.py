@@ -19,6 +19,13 @@ def _line(event: Any) -> int:
     return event.start_mark.line + 1
 
 
+def _is_set_number(event: Any, where: Location) -> bool:
+    """In a pick alone, quotes matter: 2 is the second set, and "2" a title."""
+    is_pick = len(where) > 1 and where[-2] in ("plate", "layout") and isinstance(where[-1], str)
+    is_whole = not event.style and event.value.isascii() and event.value.isdecimal() and len(event.value) < 10
+    return is_pick and is_whole and where[-1] not in ("path", "sheet")
+
+
 class _Builder:
     def __init__(self, events: Iterator[Any], name: str) -> None:
         self.events = events
@@ -48,6 +55,8 @@ class _Builder:
             # In a list, null is more likely a level's name than an empty value.
             empty = ("",) if where and isinstance(where[-1], int) and "bounds" not in where else ("", "null", "~")
             value, size = None if not event.style and event.value in empty else event.value, len(event.value) + 1
+            if _is_set_number(event, where):
+                value = int(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value, size = (
                 [self.value(item, (*where, i)) for i, item in enumerate(self.until(yaml.SequenceEndEvent))],

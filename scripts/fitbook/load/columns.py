@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from fitbook.arrays import Floats, Mask
 from fitbook.config.schema import DatasetSpec
 from fitbook.load import percentages
+from fitbook.load.beyond import Beyond
 from fitbook.load.cell_problems import LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
@@ -21,6 +22,7 @@ from fitbook.words import fold, listing, quote
 
 # Censored, bracketed or unit-bearing numbers: no numbers, yet no names of levels either.
 _ALMOST_NUMBER = r"^([<>≤≥~$€£]=? ?-?[\d.,]+|\([\d.,]+\)|[\d.,]+-|[-−]?[\d.,]*\d( ?[%*€]| [^\s\d]\S*))$"
+_BOUND_SIGN = r"^[<>≤≥]=? ?"
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -103,6 +105,27 @@ def _absent(cells: pa.Array, numbers: Numbers, spec: DatasetSpec, listed: Sequen
     return absent
 
 
+def _spelt_as(cells: pa.Array, numbers: Numbers, spellings: Sequence[str]) -> Mask:
+    as_text = pc.is_in(cells, pa.array(spellings, pa.large_string())).to_numpy(zero_copy_only=False)
+    return as_text | np.isin(numbers.values, [_float(text) for text in spellings])
+
+
+def _beyond(cells: pa.Array, numbers: Numbers, table: Table, spec: DatasetSpec) -> Beyond | None:
+    if not spec.above and not spec.below:
+        return None
+    above = _spelt_as(cells, numbers, spec.above)
+    below = _spelt_as(cells, numbers, spec.below)
+    either = above | below
+    if not either.any():
+        return None
+    signed = cells.filter(pa.array(either))
+    bare = pc.replace_substring_regex(signed, _BOUND_SIGN, "")
+    limits = np.full(len(cells), np.nan)
+    limits[either] = read_numbers(bare, table.delimiter, spec.decimal, table.sample).values
+    limits[either] = np.where(matches(signed, _BOUND_SIGN), limits[either], np.nan)
+    return Beyond(above, below, limits)
+
+
 def _too_long(cells: pa.Array, values: Floats) -> Mask:
     """Whole numbers that a float would round by a noticeable part of the column's spread."""
     rounding = np.spacing(np.fmax.reduce(np.abs(values), initial=0))
@@ -124,13 +147,12 @@ def _as_numbers(cells: pa.Array, numbers: Numbers, counted: Mask, table: Table) 
     return Column("number", values, mixed_percent=bool(unclear.any())), conventions
 
 
-def _by_content(
-    cells: pa.Array, numbers: Numbers, absent: Mask, table: Table, spec: DatasetSpec
-) -> tuple[Column, list[str]]:
+def _by_content(name: str, numbers: Numbers, absent: Mask, table: Table, spec: DatasetSpec) -> tuple[Column, list[str]]:
+    cells = table.cells[name]
     counted = ~absent & ~table.doubted()  # the cells that have a say in the column's kind
     if table.sheet is not None:
         counted &= pc.not_equal(cells, NEVER_CALCULATED).to_numpy(zero_copy_only=False)
-    if not numbers.numeric[counted].all():
+    if name not in table.number_columns and not numbers.numeric[counted].all():
         if dates := _as_dates(cells, absent, counted, spec):
             return dates
         if not _holds_numbers(cells.filter(pa.array(counted)), numbers.numeric[counted]):
@@ -151,7 +173,11 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
     numbers.values[absent] = np.nan
     if name in dilution_columns(spec):
         return _with_levels(Column("factor", numbers.values), cells, absent, None), []
-    column, conventions = _by_content(cells, numbers, absent, table, spec)
+    beyond = None if listed is not None else _beyond(cells, numbers, table, spec)
+    column, conventions = _by_content(name, numbers, absent | beyond.either if beyond else absent, table, spec)
+    if beyond and column.kind == "number":  # among names, High is a name
+        absent |= beyond.either
+        column = replace(column, values=np.where(absent, np.nan, column.values), beyond=beyond)
     if listed is not None:
         if column.kind != "number" or numbers.percent.any():
             conventions = []  # levels stay as they were typed

@@ -101,7 +101,7 @@ def _refuse_replicates(table: Table, body: Body, unnamed: _Positions, where: str
             subject = f"column {numbers} holds" if len(found) == 1 else f"columns {numbers} hold"
             raise DataError(
                 f"{where}: {subject} numbers under an empty header, to the right of {quote(name)}. If they are "
-                f"replicates, move them below one another in {quote(name)}, one reading to a row. "
+                "replicates, set wide to stack them, as in wide: {keep: [dose], names: group, values: response}. "
                 "To leave them out, give each such column a name."
             )
 
@@ -123,6 +123,7 @@ def cut_table(
     unnamed = {
         name: [other for position in positions[name] for other in unnamed_after(header, position)]
         for name in request.wanted
+        if name in positions
     }
     body = read_body(lines, header, [*chain(*positions.values())], [*chain(*unnamed.values())])
     if not len(body.lines):

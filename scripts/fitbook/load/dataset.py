@@ -10,15 +10,18 @@ from fitbook.arrays import Integers
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
-from fitbook.load.columns import level_named, type_columns
-from fitbook.load.files import read_table
+from fitbook.load.columns import level_named
 from fitbook.load.frame import Frame
 from fitbook.load.groups import incomplete, split
-from fitbook.load.needs import labelled_columns, request_for
+from fitbook.load.inputs import FileInput, Input
+from fitbook.load.needs import request_for
+from fitbook.load.prepared import PlateControls, Plates, Rows
+from fitbook.load.rows import typed_rows
 from fitbook.load.selection import kept_rows
 from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
-from fitbook.load.table import Doubt, Table
+from fitbook.load.table import Table
+from fitbook.load.well_names import WellNames
 from fitbook.words import count, fold, listing, quote
 
 
@@ -31,6 +34,8 @@ class Group:
     points: dict[str, Frame] = field(default_factory=dict)
     readings: dict[str, Frame] = field(default_factory=dict)
     problems: dict[str, Failure] = field(default_factory=dict)  # by model: why its side inputs could not be read
+    unused: int = 0  # of the filtered rows, those of wells that the layout leaves blank
+    z_prime: float | None = None  # the worst of the plates that its rows lie on; NaN if one of them has none
 
 
 @dataclass
@@ -42,6 +47,10 @@ class Origin:
     rows: int = 0
     levels: dict[str, set[str]] = field(default_factory=dict)  # of the listed factors, in the rows kept; folded
     ungrouped: Group | None = None  # rows that belong to no fitted group
+    prepared: Frame | None = None  # the rows kept, if the table is not the file's own: data.csv
+    controls: list[PlateControls] = field(default_factory=list)  # the table `plates`
+    wells: WellNames | None = None
+    plates: Plates | None = None  # of a dataset with `plate`
 
 
 class Loader:
@@ -58,12 +67,26 @@ class Loader:
         return source
 
     def from_file(self) -> list[Group]:
-        return self.from_table(read_table(self.open(self.dataset.path), self.spec, request_for(self.spec)))
+        return self.from_input(FileInput(self.open(self.dataset.path), self.spec))
+
+    def from_input(self, data: Input) -> list[Group]:
+        if not self.spec.needs_preparing:
+            return self.from_table(data.table(request_for(self.spec)))
+        from fitbook.prepare.stage import prepare  # pandas is slow to import
+
+        return self._from_rows(prepare(data, self.dataset, self.open))
 
     def from_table(self, table: Table) -> list[Group]:
-        frame = type_columns(table, self.spec, labelled_columns(self.spec))
-        self.origin.notes, self.origin.rows = table.notes, len(frame)
-        groups = list(self._groups(frame, table.doubts))
+        assert not self.spec.needs_preparing
+        return self._from_rows(typed_rows(table, self.spec))
+
+    def _from_rows(self, rows: Rows) -> list[Group]:
+        frame = rows.frame
+        self.origin.notes = rows.notes
+        self.origin.rows = len(frame)
+        self.origin.controls = rows.controls
+        self.origin.wells = frame.wells
+        groups = list(self._groups(rows))
         side_spec = self.spec
         if any(column.minutes_first for column in frame.columns.values()):
             # The point 1:30 must mean what it would among the data.
@@ -83,14 +106,13 @@ class Loader:
                 group.readings |= {name: readings.of_group(group.name)} if readings else {}
         return groups
 
-    def _groups(self, frame: Frame, doubts: list[Doubt]) -> Iterator[Group]:
-        reasons = {exclusion.row: exclusion.reason for exclusion in self.spec.exclude}
-        if max(reasons, default=0) > len(frame):
-            raise DataError(
-                f"{frame.source} has {count(len(frame), 'data row')}, but exclude names row {max(reasons)}."
-            )
-        excluded = np.isin(frame.rows, list(reasons))
-        kept = kept_rows(frame, self.spec, excluded, doubts)
+    def _groups(self, table: Rows) -> Iterator[Group]:
+        frame = table.frame
+        excluded = table.is_excluded
+        unused = table.unused & ~excluded
+        kept = kept_rows(frame, self.spec, excluded | unused, table.doubts)
+        self.origin.prepared = frame.take(kept) if table.is_prepared else None
+        self.origin.plates = Plates(table, kept) if table.sizes else None
         levels = {
             name: frame.columns[name].take(kept).compact().levels for name in (*self.spec.factors, *self.spec.reference)
         }
@@ -106,9 +128,13 @@ class Loader:
 
         def group(name: str, members: Integers) -> Group:
             rows = frame if len(members) == len(frame) and kept.all() else frame.take(members[kept[members]])
-            named = [(int(row), reasons[row]) for row in frame.rows[members[excluded[members]]]]
+            named = [(int(row), table.excluded[row]) for row in frame.rows[members[excluded[members]]]]
             compact = rows.having({key: column.compact() for key, column in rows.columns.items()})
-            return Group(name, compact, len(members) - len(rows) - len(named), named)
+            found = Group(name, compact, len(members) - len(rows) - len(named), named)
+            found.unused = int(unused[members].sum())
+            if table.z_primes is not None and len(rows):
+                found.z_prime = float(table.z_primes[members[kept[members]]].min())
+            return found
 
         members = split(frame, self.spec.by)
         fitted = {name: rows for name, rows in members.items() if kept[rows].any()}

@@ -10,8 +10,10 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
+from fitbook.load.beyond import Beyond
 from fitbook.load.cell_problems import NEVER_CALCULATED, RECALCULATE, why_unreadable
 from fitbook.load.dates import read_date
+from fitbook.load.well_names import WellNames
 from fitbook.words import fold, listing, quote, sentence, suggest
 
 Kind = Literal["number", "factor", "date", "datetime", "time"]
@@ -37,13 +39,23 @@ class Column:
     day_first: bool | None = None
     minutes_first: bool | None = None  # whether the time 1:30 is 90 seconds
     mixed_percent: bool = False  # some cells were not read, because only some have a percent sign
+    beyond: Beyond | None = None  # if any cell is too high or too low to read
 
     def take(self, index: Integers | Mask) -> Column:
         codes = None if self.codes is None else self.codes[index]
         values = self.values[index]
+        beyond = None if self.beyond is None else self.beyond.take(index)
         # Spelt out because replace() is slow, and every group and refit comes here.
         return Column(
-            self.kind, values, codes, self.levels, self.listed, self.day_first, self.minutes_first, self.mixed_percent
+            self.kind,
+            values,
+            codes,
+            self.levels,
+            self.listed,
+            self.day_first,
+            self.minutes_first,
+            self.mixed_percent,
+            beyond,
         )
 
     def compact(self) -> Column:
@@ -66,6 +78,7 @@ class Frame:
     lines: Integers | None = None
     source: str = ""
     line_word: str = field(default="line")
+    wells: WellNames | None = None
 
     @classmethod
     def of(cls, columns: Mapping[str, Column]) -> Frame:
@@ -78,17 +91,20 @@ class Frame:
     def take(self, index: Integers | Mask) -> Frame:
         columns = {name: column.take(index) for name, column in self.columns.items()}
         lines = None if self.lines is None else self.lines[index]
-        return Frame(columns, self.rows[index], lines, self.source, self.line_word)
+        return Frame(columns, self.rows[index], lines, self.source, self.line_word, self.wells)
 
     def having(self, columns: Mapping[str, Column]) -> Frame:
-        return Frame(columns, self.rows, self.lines, self.source, self.line_word)
+        return Frame(columns, self.rows, self.lines, self.source, self.line_word, self.wells)
 
     def place(self, index: int) -> str:
         row = f"data row {self.rows[index]}"
+        if self.wells and (well := self.wells.name(self.rows[index])):
+            return f"well {well}"
         return row if self.lines is None else f"{self.line_word} {self.lines[index]} ({row})"
 
     def error(self, index: int, name: str, problem: str, hint: str = "") -> DataError:
-        place = f"{self.source}, {self.place(index)}, column {quote(name)}".lstrip(", ")
+        source = self.wells.sources.get(name, self.source) if self.wells else self.source
+        place = f"{source}, {self.place(index)}, column {quote(name)}".lstrip(", ")
         error = CellError(f"{place}: {problem}", hint)
         error.place = place
         error.explanation = sentence(f"{problem} {hint}")
@@ -101,6 +117,11 @@ class Frame:
         column = self.columns[name]
         return np.isnan(column.values) if column.codes is None else column.codes < 0
 
+    def is_beyond(self, name: str) -> Mask:
+        """These rows count as missing too, since they have no value."""
+        beyond = self.columns[name].beyond
+        return np.zeros(len(self), bool) if beyond is None else beyond.either
+
     def numbers(self, name: str) -> Floats:
         column = self.columns[name]
         if column.codes is None or not (unreadable := np.isnan(column.values) & (column.codes >= 0)).any():
@@ -109,6 +130,8 @@ class Frame:
         cells = np.flatnonzero(unreadable)
         texts = [column.levels[column.codes[cell]] for cell in cells[: _CELLS_NAMED + 1]]
         problem = why_unreadable(texts[0], name, column.kind, column.day_first, column.mixed_percent)
+        if self.wells and name not in self.wells.sources and column.kind == "number":
+            problem += " A reading that is out of range goes under above or below."
         if self.lines is not None and self._could_be_header(cells[0]):
             problem += f" If a second table starts there, set last_line: {self.lines[cells[0]] - 1}."
         if len(cells) > 1:

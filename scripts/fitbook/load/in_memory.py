@@ -1,11 +1,15 @@
 """Data frames of pandas and polars, and Arrow tables."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from fitbook.load.columnar import Stored, as_level, columnar_table
+from fitbook.load.plates.scan import Contents, sets_in
+from fitbook.load.plates.sheet import Sheet
 from fitbook.load.table import Request, Table
 
 
@@ -40,3 +44,24 @@ def read_in_memory(data: Any, source: str, request: Request) -> Table:
     frame = pd.DataFrame(data)
     header = list(map(str, frame.columns))
     return columnar_table(source, header, len(frame), lambda i: _from_pandas(frame.iloc[:, i]), request)
+
+
+@dataclass
+class MemoryInput:
+    data: Any
+    name: str
+    source = None
+
+    @cached_property
+    def contents(self) -> Contents:
+        """The frame as a sheet: its header, then its rows, each after its label if the index has any."""
+        arrow = as_arrow(self.data)
+        frame = pd.DataFrame(self.data) if arrow is None else arrow.to_pandas()
+        if not pd.api.types.is_integer_dtype(frame.index) or frame.index.name:
+            frame = frame.reset_index(names=[name or "" for name in frame.index.names], allow_duplicates=True)
+        cells = frame.astype(object).where(frame.notna(), "").map(as_level)
+        rows = [list(map(as_level, frame.columns)), *cells.to_numpy().tolist()]
+        return Contents(self.name, sets_in([Sheet(enumerate(rows))], self.name))
+
+    def table(self, request: Request) -> Table:
+        return read_in_memory(self.data, self.name, request)

@@ -1,9 +1,11 @@
 """Which columns a dataset's settings call for."""
 
+from typing import NamedTuple
+
 from fitbook.config.model import ModelSpec, Unknowns
 from fitbook.config.schema import DatasetSpec
-from fitbook.expressions.nodes import Call, Chain, Node, Text, names, walk
-from fitbook.expressions.parser import parse
+from fitbook.expressions.nodes import Call, Chain, Name, Node, Text, names, walk
+from fitbook.expressions.parser import is_groupwise, parse
 from fitbook.load.table import Request
 
 
@@ -29,7 +31,46 @@ def dilution_columns(spec: DatasetSpec) -> set[str]:
     return dilutions - {name for model in spec.models.values() for name in model.columns}
 
 
+class _Computed(NamedTuple):
+    """A column that `columns` or `controls` adds."""
+
+    name: str
+    trees: list[Node]
+    per: list[str] | None
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*(name for tree in self.trees for name in names(tree)), *(self.per or ())]
+
+
+def _computed(spec: DatasetSpec) -> list[_Computed]:
+    """In their order."""
+    computed = []
+    for name, column in spec.columns.items():
+        tree = parse(column.value)
+        computed.append(_Computed(name, [tree], column.per if is_groupwise(tree) else []))
+    if controls := spec.controls:
+        conditions = [parse(text) for text in (controls.zero, controls.hundred) if text]
+        computed.append(_Computed(controls.column, [Name(controls.response), *conditions], controls.per))
+    return computed
+
+
+def request_before_preparing(spec: DatasetSpec) -> Request:
+    """The columns in use, without those that are computed, and with those that they are computed from."""
+    request = request_for(spec)
+    inputs = []
+    made: set[str] = set()
+    for column in _computed(spec):
+        inputs += [name for name in column.inputs if name not in made]
+        made.add(column.name)
+    wanted = dict.fromkeys([*(name for name in request.wanted if name not in made), *inputs])
+    optional = [name for name in request.optional if name not in made]
+    optional += ["plate"] if any(column.per is None for column in _computed(spec)) else []
+    return Request(list(wanted), optional, set(request.responses) - made, set(request.predictors) - made)
+
+
 def request_for(spec: DatasetSpec) -> Request:
+    """The columns that the models, the filter and the groups use."""
     wanted = [name for model in spec.models.values() for name in model.columns]
     wanted += [*spec.by, *spec.factors, *spec.reference, *names(parse(spec.filter or "1"))]
     wanted += spec.correlations.columns if spec.correlations else []
@@ -59,4 +100,7 @@ def _labelled_by(model: ModelSpec) -> list[str]:
 def labelled_columns(spec: DatasetSpec) -> set[str]:
     """The columns whose cells matter as typed: 1.1 and 1.10 are two levels."""
     from_models = (name for model in spec.models.values() for name in _labelled_by(model))
-    return {*spec.by, *_read_as_text(parse(spec.filter or "1")), *from_models}
+    computed = _computed(spec)
+    trees = [parse(spec.filter or "1"), *(tree for column in computed for tree in column.trees)]
+    grouping = [name for column in computed for name in (["plate"] if column.per is None else column.per)]
+    return {*spec.by, *grouping, *(name for tree in trees for name in _read_as_text(tree)), *from_models}

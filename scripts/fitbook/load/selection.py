@@ -30,7 +30,9 @@ def _passing(frame: Frame, condition: str | None, candidates: Mask) -> Mask:
         raise DataError(f"{error.place}: the filter cannot be applied to this cell.", error.explanation) from None
     if not is_logical(tree) and not np.isin(result[~np.isnan(result)], (0, 1)).all():
         raise DataError(f"The filter {quote(condition)} is not true or false. Compare it, as in x > 0.")
-    kept[candidates] = result == 1
+    # A reading beyond range is left out later, under that reason, and not quietly here.
+    is_beyond = np.logical_or.reduce([np.zeros(len(rows), bool), *map(rows.is_beyond, rows.columns)])
+    kept[candidates] = (result == 1) | (np.isnan(result) & is_beyond)
     return kept
 
 

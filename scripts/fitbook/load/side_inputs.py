@@ -50,7 +50,7 @@ def _typed(table: Table, spec: DatasetSpec, required: Sequence[str], labelled: S
     return Points(frame, split(frame, spec.by))
 
 
-def _side_spec(spec: DatasetSpec, sheet: str | None = None) -> DatasetSpec:
+def side_spec(spec: DatasetSpec, sheet: str | None = None) -> DatasetSpec:
     return spec.model_copy(update={"sheet": sheet, **dict.fromkeys(("header", "last_line", "delimiter", "encoding"))})
 
 
@@ -59,7 +59,7 @@ def prediction_points(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Po
         return None
     request = Request(model.predictors, [*model.weight_columns, *spec.by])
     if isinstance(model.predict, str):
-        table = read_table(opener(Path(model.predict)), _side_spec(spec), request)
+        table = read_table(opener(Path(model.predict)), side_spec(spec), request)
     else:
         known = [*request.wanted, *request.optional]
         for key in {key for point in model.predict for key in point if fold(key) not in map(fold, known)}:
@@ -84,7 +84,7 @@ def unknown_readings(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Poi
         wanted = [response, *named_columns(unknowns)]
         optional = [unknowns.sample_column, dilution_column(unknowns), predictor, *model.weight_columns, *spec.by]
         table = read_table(
-            opener(Path(unknowns.path)), _side_spec(spec, unknowns.sheet), Request(wanted, optional, [response])
+            opener(Path(unknowns.path)), side_spec(spec, unknowns.sheet), Request(wanted, optional, [response])
         )
         return _typed(table, spec, [response], [predictor])
     readings = [

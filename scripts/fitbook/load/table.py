@@ -9,6 +9,7 @@ import pyarrow as pa
 from fitbook.arrays import Integers, Mask
 from fitbook.errors import DataError
 from fitbook.load.header import filled, match_columns
+from fitbook.load.numbers import read_numbers
 from fitbook.words import listing, quote
 
 
@@ -49,6 +50,23 @@ class Table:
     notes: list[str] = field(default_factory=list)  # for the report, so they quote no cell
     levels: dict[str, list[str]] = field(default_factory=dict)  # of columns stored as categorical; [] if in no order
     doubts: list[Doubt] = field(default_factory=list)
+    excluded: dict[int, str] = field(default_factory=dict)  # rows that the file itself strikes out, with the reason
+    number_columns: set[str] = field(default_factory=set)  # they hold readings, however many words are among them
+    is_reshaped: bool = False  # its rows are not the file's
+
+    def order_levels(self, name: str, levels: list[str]) -> None:
+        """Make the column a factor with its levels in this order, unless they are all numbers."""
+        if not read_numbers(pa.array(levels, pa.large_string())).numeric.all():
+            self.levels[name] = levels
+
+    def answer(self, request: Request) -> None:
+        """For a table that has all its columns already: give each also under the request's spelling of it."""
+        header = list(self.cells)
+        for name, (position, *_) in request.positions(header, self.source).items():
+            own = header[position]
+            self.cells[name] = self.cells[own]
+            self.levels |= {name: self.levels[own]} if own in self.levels else {}
+            self.number_columns |= {name} if own in self.number_columns else set()
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.line_word} {line}"

@@ -1,0 +1,1 @@
+"""From a file's cells to the table that is fitted. It needs pandas, so it is imported only on demand."""
