@@ -31,6 +31,8 @@ _COLUMNS = {
     "correlations": "dataset group x y method n estimate statistic p_value conf_low conf_high covariance",
     "ledger": f"{_MODEL} read filtered excluded missing unknowns zero_weight flagged removed used",
     "dropped": f"{_MODEL} row reason detail",
+    "plates": "dataset plate n_zero mean_zero sd_zero n_hundred mean_hundred sd_hundred z_prime",
 }
 COLUMNS = {table: tuple(columns.split()) for table, columns in _COLUMNS.items()}
 COMBINED = tuple(table for table in COLUMNS if table != "observations")
+PREPARED = "data"  # its columns are the dataset's own

@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fitbook.tables import COLUMNS
+from fitbook.tables import COLUMNS, PREPARED
 
 _WILDCARD = re.compile(r"[*?[]")
 _REPORT_FILE = re.compile(r"(report|groups-\d+)\.(html|pdf)|index\.html|(manifest|run)\.json")
@@ -48,7 +48,7 @@ def _is_result(real: Path, output: Path, tables_wanted: bool) -> bool:
         if ".fitbook" in real.parts:
             return True
         if parent.name == "tables" and (ours or not tables_wanted):
-            return (real.stem in COLUMNS and _holds_results(parent.parent)) or _starts_like_a_table(real)
+            return (real.stem in (*COLUMNS, PREPARED) and _holds_results(parent.parent)) or _starts_like_a_table(real)
         if parent.name == "figures" and real.suffix == ".svg":
             return _holds_results(parent.parent)
         if _REPORT_FILE.fullmatch(real.name):

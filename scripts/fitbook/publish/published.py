@@ -12,7 +12,7 @@ from fitbook.errors import ConfigError
 from fitbook.publish.manifest import MANIFEST, Manifest, entry_for
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.run_record import RUN_RECORD, START, read_run_record
-from fitbook.tables import COLUMNS, COMBINED
+from fitbook.tables import COLUMNS, COMBINED, PREPARED
 from fitbook.words import listing
 
 SUMMARY_FILES = ("index.html", RUN_RECORD, *(f"tables/{table}.csv" for table in COMBINED))
@@ -45,7 +45,13 @@ def _speaks_of(folder: Path, name: str) -> bool:
 def _without_manifest(folder: Path) -> Manifest:
     """The files that fitbook would have written. With no hashes, each is treated as edited, and so is kept."""
     pages = [str(path.relative_to(folder)) for path in sorted(folder.glob("groups-[0-9][0-9][0-9]*.*"))]
-    names = ["report.html", "report.pdf", *pages, MANIFEST, *(f"tables/{table}.csv" for table in reversed(COLUMNS))]
+    names = [
+        "report.html",
+        "report.pdf",
+        *pages,
+        MANIFEST,
+        *(f"tables/{table}.csv" for table in (PREPARED, *reversed(COLUMNS))),
+    ]
     figures = [str(path.relative_to(folder)) for path in sorted(folder.glob("figures/*.svg"))]
     # The user's own figures lack fitbook's font list.
     own = [name for name in figures if b"'Liberation Sans', 'DejaVu Sans'" in _read(folder / name)]

@@ -13,9 +13,11 @@ from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
 from fitbook.render.layout import Layout
 from fitbook.render.overview import overview
+from fitbook.render.prepared_tables import data_text, plate_rows
 from fitbook.render.report import Report, page_name
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import DatasetFindings
+from fitbook.tables import PREPARED
 
 layout_for = lru_cache(maxsize=4)(Layout)
 
@@ -45,12 +47,14 @@ def write_dataset(
     folder: Path, dataset: Dataset, origin: Origin, pages: list[list[GroupFindings]], findings: DatasetFindings
 ) -> dict[str, Any]:
     """Returns the dataset's entry for the index."""
-    tables = findings.tables()
+    tables = findings.tables() | {"plates": plate_rows(origin)}
     (folder / "tables").mkdir()
     for table, rows in tables.items():
         (folder / "tables" / f"{table}.csv").write_bytes(table_text(table, dataset.name, rows))
     with (folder / "tables" / "observations.csv").open("wb") as file:
         write_observations(file, dataset.name, findings.observations())
+    if origin.prepared:
+        (folder / "tables" / f"{PREPARED}.csv").write_bytes(data_text(dataset.name, origin.prepared))
     filled = [table for table, rows in tables.items() if rows]
     has_results = bool(tables["models"] or tables["correlations"])
     if dataset.settings.formats:
