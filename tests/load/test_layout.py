@@ -133,7 +133,7 @@ def test_a_bad_cell_after_an_empty_line_is_a_bad_cell(project):
 
 
 def test_init_looks_at_the_first_table(project):
-    config = yaml.safe_load(write_starter(project.folder, DATA / "cells/second-table.txt").read_text("utf-8"))
+    config = yaml.safe_load(write_starter(project.folder, DATA / "cells/second-table.txt")[0].read_text("utf-8"))
     assert config["datasets"][0]["models"]["first"]["formula"] == "od ~ conc"
     assert "missing" not in config["datasets"][0]
 

@@ -147,10 +147,25 @@ def init(directory: Path, source: Path | None) -> None:
     from fitbook.cli.starter import write_starter
 
     with _reporting():
-        config = write_starter(directory, source)
+        written = write_starter(directory, source)
     click.echo(
-        f"Wrote {config}. Next: fitbook run" + (f" -d {shlex.quote(str(directory))}" if directory != Path() else "")
+        f"Wrote {' and '.join(map(str, written))}. Next: fitbook run"
+        + (f" -d {shlex.quote(str(directory))}" if directory != Path() else "")
     )
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--encoding", help="Such as cp1250.  [default: inferred]")
+@click.option("--delimiter", help="comma, semicolon, tab, bar, space, or one character.  [default: inferred]")
+def show(file: Path, **keys: str | None) -> None:
+    """List the tables and the sets of readings in FILE."""
+    from fitbook.cli.showing import contents_lines
+    from fitbook.words import printable
+
+    with _reporting():
+        for line in contents_lines(file, keys):
+            click.echo(printable(line))
 
 
 @main.command()

@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from fitbook.errors import ConfigError, DataError
 from fitbook.expressions.nodes import backtick
 from fitbook.resources import DEFAULT_CONFIG, TEMPLATES
+
+_LAYOUT = "config/layout.csv"
 
 
 def _columns_of(source: Path) -> dict[str, object]:
@@ -68,13 +71,29 @@ def _columns_of(source: Path) -> dict[str, object]:
     }
 
 
-def write_starter(directory: Path, source: Path | None) -> Path:
-    config, example = directory / DEFAULT_CONFIG, directory / "data/example.csv"
-    for path in (config, *([] if source else [example])):
+def _first_settings(source: Path) -> dict[str, Any]:
+    from fitbook.cli.starter_shapes import shaped_start
+
+    return shaped_start(source) or _columns_of(source)
+
+
+def _refuse_existing(*paths: Path) -> None:
+    for path in paths:
         if path.exists():
             raise ConfigError(f"{path} exists already, and init never overwrites.")
-    context = _columns_of(source) if source else {"formula": "dist ~ speed", "response": "dist"}
+
+
+def write_starter(directory: Path, source: Path | None) -> list[Path]:
+    """The config and, for a plate, its blank layout."""
+    config = directory / DEFAULT_CONFIG
+    example = directory / "data/example.csv"
+    _refuse_existing(config, *([] if source else [example]))
+    context = _first_settings(source) if source else {"formula": "dist ~ speed", "response": "dist"}
+    layouts = [directory / _LAYOUT] if "layout" in context else []
+    _refuse_existing(*layouts)
     config.parent.mkdir(parents=True, exist_ok=True)
+    for layout in layouts:
+        layout.write_text(context["layout"], "utf-8")
     if not source:
         example.parent.mkdir(exist_ok=True)
         shutil.copyfile(TEMPLATES / "starter.csv", example)
@@ -83,5 +102,7 @@ def write_starter(directory: Path, source: Path | None) -> Path:
         loader=jinja2.FileSystemLoader(TEMPLATES), trim_blocks=True, keep_trailing_newline=True
     )
     environment.filters["quoted"] = lambda value: json.dumps(value, ensure_ascii=False)
-    config.write_text(environment.get_template("starter.yaml.j2").render(context, path=pattern), "utf-8")
-    return config
+    config.write_text(
+        environment.get_template("starter.yaml.j2").render(context, path=pattern, layout_path=_LAYOUT), "utf-8"
+    )
+    return [config, *layouts]
