@@ -91,10 +91,12 @@ def _joined(table: pd.DataFrame, other: pd.DataFrame, name: str, source: str) ->
 
 
 def _notes(contents: Contents, picked: dict[str, list[list[WellSet]]]) -> list[str]:
-    """By number and place, since a title can be the name of a column that is not in use."""
+    """By number and place, since the names of other columns and sheets stay out of a report."""
+    sheets = {found.block.sheet for plates in picked.values() for parts in plates for found in parts}
 
     def named(sets: list[WellSet]) -> str:
-        return listing(f"{found.number} ({found.shape}, {found.place})" for found in sets)
+        places = (found.place if found.block.sheet in sheets else "on another sheet" for found in sets)
+        return listing(f"{found.number} ({found.shape}, {place})" for found, place in zip(sets, places))
 
     notes = list(contents.notes)
     read = set()

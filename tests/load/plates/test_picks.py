@@ -71,6 +71,11 @@ def test_the_notes_list_the_sets_read_and_not_read():
     assert "Not read: set 1 (grid of 96 wells, lines 15 to 22)." in origin.notes
 
 
+def test_the_notes_do_not_name_other_sheets():
+    origin, _ = load(workbook(Raw=grid(), Secret=grid()), plate={"od": "Raw"})
+    assert "Not read: set 2 (grid of 96 wells, on another sheet)." in origin.notes
+
+
 def test_the_limit_on_sets():
     data = text("x", grid(range(2), range(3))) * (limits.WELL_SETS + 1)
     assert f"over {limits.WELL_SETS:,} sets" in str(refusal(read, data, 1))
