@@ -13,11 +13,11 @@ from fitbook.config.schema import Settings
 from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
 from fitbook.load.dataset import Loader, Origin
-from fitbook.load.in_memory import as_arrow, read_in_memory
-from fitbook.load.needs import request_for
+from fitbook.load.in_memory import MemoryInput, as_arrow
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
 from fitbook.render.document import Document
 from fitbook.render.overview import overview
+from fitbook.render.prepared_tables import data_columns, plate_rows
 from fitbook.render.report import Report
 from fitbook.render.stage import figure_settings, layout_for
 from fitbook.results.findings import GroupFindings
@@ -36,7 +36,7 @@ class Analysis:
 
     @cached_property
     def _rows(self) -> dict[str, list[tuple[Any, ...]]]:
-        return self._findings.tables()
+        return self._findings.tables() | {"plates": plate_rows(self._origin)}
 
     def _frame(self, table: str) -> pd.DataFrame:
         columns = COLUMNS[table][1:]
@@ -60,6 +60,12 @@ class Analysis:
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *COLUMNS]
+
+    @property
+    def data(self) -> pd.DataFrame | None:
+        """The prepared rows, if the options reshape the frame or add columns to it."""
+        prepared = self._origin.prepared
+        return None if prepared is None else pd.DataFrame({"dataset": self._dataset.name} | data_columns(prepared))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -130,11 +136,10 @@ def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analys
         }
     config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
     spec = config.datasets[0]
-    table = read_in_memory(frame, spec.path, request_for(spec))
     dataset = Dataset(spec.name or "", Path(spec.path), spec, config.settings)
     with quiet_numerics():
         loader = Loader(dataset)
-        part = Part(dataset, loader.origin, loader.from_table(table))
+        part = Part(dataset, loader.origin, loader.from_input(MemoryInput(frame, spec.path)))
         for step in STEPS.values():
             step(part)
     analysis = Analysis(dataset, loader.origin, part.findings)

@@ -1,15 +1,33 @@
 """Account for every row: why it was or was not used."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from fitbook.load.dataset import Group
+from fitbook.load.frame import Frame
 from fitbook.models.sample import LeftOut
 from fitbook.results.accounts import Dropped, Ledger, Reason
+
+
+def _without_value(frame: Frame, missing: dict[int, str], columns: Sequence[str]) -> list[Dropped]:
+    beyond = {
+        int(frame.rows[index]): f"{name} is {found.words(index)}"
+        for name in reversed(columns)
+        if (found := frame.columns[name].beyond)
+        for index in np.flatnonzero(found.either).tolist()
+    }
+    return [
+        Dropped(row, Reason.BEYOND_RANGE, beyond[row]) if row in beyond else Dropped(row, Reason.MISSING, empty)
+        for row, empty in missing.items()
+    ]
 
 
 def account(group: Group, model: str, left_out: LeftOut, flagged: list[int], removed: bool, used: int | None) -> Ledger:
     """`used` is the headline fit's own count of rows, so that the sum checks the other counts."""
     unknowns = left_out.unknowns.rows.tolist() if left_out.unknowns else []
     dropped = [Dropped(row, Reason.EXCLUDED, reason) for row, reason in group.excluded]
-    dropped += [Dropped(row, Reason.MISSING, columns) for row, columns in left_out.missing.items()]
+    dropped += _without_value(group.frame, left_out.missing, left_out.beyond)
     dropped += [Dropped(row, Reason.UNKNOWNS) for row in unknowns]
     dropped += [Dropped(row, Reason.ZERO_WEIGHT) for row in left_out.zero_weight]
     dropped += [Dropped(row, Reason.REMOVED) for row in flagged if removed]

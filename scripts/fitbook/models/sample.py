@@ -55,6 +55,7 @@ class Sample:
 @dataclass
 class LeftOut:
     missing: dict[int, str] = field(default_factory=dict)  # row: its empty columns
+    beyond: list[str] = field(default_factory=list)  # the model's columns that have cells beyond range
     zero_weight: list[int] = field(default_factory=list)
     unknowns: Frame | None = None
 
@@ -123,6 +124,7 @@ def complete_rows(spec: ModelSpec, frame: Frame) -> tuple[Frame, LeftOut]:
         unknown = gaps[spec.predictors[0]] & (~gaps[names(spec.response)[0]] | named)
         left_out.unknowns, missing = frame.take(unknown), dropped & ~unknown
     left_out.missing = _missing_cells(frame, gaps, missing)
+    left_out.beyond = [name for name in spec.columns if frame.columns[name].beyond]
     used = frame.having({name: frame.columns[name] for name in spec.columns})
     return used.take(~dropped) if dropped.any() else used, left_out
 

@@ -45,7 +45,7 @@ def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iter
         + "."
     )
     if spec.exclude:
-        yield f"We excluded {listing((f'row {item.row} ({item.reason})' for item in spec.exclude), 50)}."
+        yield f"We excluded {listing((f'{item.target} ({item.reason})' for item in spec.exclude), 50)}."
     if missing := {row for model in models for row in model.ledger.rows(Reason.MISSING)}:
         yield f"Rows with a missing value were left out of the models that needed it ({count(len(missing), 'row')})."
 

@@ -21,6 +21,7 @@ from fitbook.words import fold, listing, sentence
 _REASONS = {
     Reason.EXCLUDED: "Excluded: {}",
     Reason.MISSING: "No value for {}",
+    Reason.BEYOND_RANGE: "{}",
     Reason.ZERO_WEIGHT: "Weight zero",
     Reason.REMOVED: "Flagged as an outlier",
 }

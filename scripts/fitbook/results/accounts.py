@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 class Reason(StrEnum):
     EXCLUDED = auto()
     MISSING = auto()
+    BEYOND_RANGE = auto()  # the ledger counts these among the missing
     UNKNOWNS = auto()
     ZERO_WEIGHT = auto()
     REMOVED = auto()

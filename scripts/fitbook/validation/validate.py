@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from fitbook.config.base import Spec
 from fitbook.config.model import ModelSpec, Tolerance, Unknown, Unknowns
 from fitbook.config.outliers import Outliers
-from fitbook.config.schema import Config, Correlations, DatasetSpec, Exclusion
+from fitbook.config.preparing import Controls, DerivedColumn, Exclusion, Layout, Wide
+from fitbook.config.schema import Config, Correlations, DatasetSpec
 from fitbook.config.yaml_text import Location, read_yaml
 from fitbook.errors import ConfigError
 from fitbook.validation.family_rules import RegisteredFamilies
@@ -21,13 +22,10 @@ _ITEMS: dict[object, type[Spec]] = {
     "models": ModelSpec,
     "exclude": Exclusion,
     "values": Unknown,
+    "columns": DerivedColumn,
 }
-_SECTIONS: dict[object, type[Spec]] = {
-    "outliers": Outliers,
-    "correlations": Correlations,
-    "unknowns": Unknowns,
-    "tolerance": Tolerance,
-}
+_SECTIONS: dict[object, type[Spec]] = {"outliers": Outliers, "correlations": Correlations, "unknowns": Unknowns}
+_SECTIONS |= {"tolerance": Tolerance, "wide": Wide, "layout": Layout, "controls": Controls}
 _EXPECTED = {
     "model_type": "keys with values",
     "dict_type": "keys with values",
