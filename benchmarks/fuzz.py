@@ -22,12 +22,12 @@ from fitbook.expressions.formula import check_value, expand
 from fitbook.expressions.nodes import deparse, names
 from fitbook.expressions.parser import FUNCTIONS, parse
 from fitbook.load.columns import type_columns
-from fitbook.load.dataset import Loader
 from fitbook.load.files import read_table
 from fitbook.load.source import Source, unpacked
 from fitbook.load.table import Request
 from fitbook.models.design import Design
 from fitbook.pipeline.stages import quiet_numerics
+from fitbook.prepare.dataset import Loader
 from fitbook.render.prepared_tables import data_text
 from fitbook.validation.validate import validate
 

@@ -20,12 +20,12 @@ from fitbook.api import Analysis
 from fitbook.config.datasets import find_datasets
 from fitbook.config.model import ModelSpec
 from fitbook.families import FAMILIES
-from fitbook.load.dataset import Loader
 from fitbook.models.sample import LeftOut, draw_sample
 from fitbook.pipeline import launcher
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import read_config, validate
 
 ROOT = Path(__file__).parents[1]

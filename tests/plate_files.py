@@ -10,7 +10,7 @@ import pytest
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import Settings
 from fitbook.errors import DataError
-from fitbook.load.dataset import Loader
+from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import validate
 
 LETTERS = [*ascii_uppercase, "AA", "AB", "AC", "AD", "AE", "AF"]

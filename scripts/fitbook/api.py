@@ -12,9 +12,9 @@ from fitbook.config.model import ModelSpec
 from fitbook.config.schema import Settings
 from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
-from fitbook.load.dataset import Loader, Origin
 from fitbook.load.in_memory import MemoryInput, as_arrow
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.prepare.dataset import Loader, Origin
 from fitbook.render.document import Document
 from fitbook.render.overview import overview
 from fitbook.render.prepared_tables import data_columns, plate_rows

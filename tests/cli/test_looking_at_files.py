@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from fitbook.cli.main import main
 from fitbook.config.datasets import find_datasets
-from fitbook.load.dataset import Loader
+from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import read_config
 from plate_files import column, grid, readings, save, text, value, workbook
 

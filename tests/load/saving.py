@@ -6,11 +6,11 @@ from pathlib import Path
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec, Settings
 from fitbook.load.columns import type_columns
-from fitbook.load.dataset import Loader
 from fitbook.load.files import read_table
 from fitbook.load.needs import request_for
 from fitbook.load.source import Source
 from fitbook.load.table import Request
+from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import validate
 
 

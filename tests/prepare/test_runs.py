@@ -63,5 +63,5 @@ def test_a_glob_does_not_take_data_csv_for_data(screen):
 
 
 def test_a_plain_table_needs_no_pandas():
-    code = "import sys, fitbook.load.dataset; print('pandas' in sys.modules)"
+    code = "import sys, fitbook.prepare.dataset; print('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "False\n"

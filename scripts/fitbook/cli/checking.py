@@ -15,9 +15,9 @@ from fitbook.errors import FitbookError, MissingColumnError
 from fitbook.expressions.nodes import Call, names, walk
 from fitbook.expressions.parser import parse
 from fitbook.families import FAMILIES
-from fitbook.load.dataset import Loader
 from fitbook.load.frame import Frame
 from fitbook.models.sample import Sample, complete_rows, draw_sample
+from fitbook.prepare.dataset import Loader
 from fitbook.publish.output import Output
 from fitbook.validation.validate import valid_parts
 from fitbook.words import count, printable

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fitbook.load.dataset import Group
 from fitbook.load.frame import Frame
 from fitbook.models.sample import LeftOut
+from fitbook.prepare.dataset import Group
 from fitbook.results.accounts import Dropped, Ledger, Reason
 
 

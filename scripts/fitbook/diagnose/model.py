@@ -16,9 +16,9 @@ from fitbook.expressions.nodes import Call, Chain, Node, deparse, unwrap
 from fitbook.fit.stage import Case
 from fitbook.infer.calibration import unread_samples
 from fitbook.infer.own_scale import response_scale
-from fitbook.load.dataset import Group
 from fitbook.load.frame import Frame
 from fitbook.models.fit import Fit
+from fitbook.prepare.dataset import Group
 from fitbook.results.estimates import Flag, ResponseScale
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Outlier, Status

@@ -16,8 +16,8 @@ from fitbook.errors import Failure
 from fitbook.fit.stage import Case
 from fitbook.infer.comparison import compare_models
 from fitbook.infer.correlations import correlations
-from fitbook.load.dataset import Group, Origin
 from fitbook.models.sample import LeftOut
+from fitbook.prepare.dataset import Group, Origin
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State, Status

@@ -9,11 +9,11 @@ from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure
 from fitbook.families import FAMILIES
-from fitbook.load.dataset import Group
 from fitbook.models.family import Family
 from fitbook.models.fit import Fit
 from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
 from fitbook.numerics.stepwise import Flagged
+from fitbook.prepare.dataset import Group
 
 
 @dataclass

@@ -11,7 +11,7 @@ from fitbook.config.datasets import Dataset
 from fitbook.diagnose.stage import diagnose_group
 from fitbook.errors import Failure
 from fitbook.fit.stage import Case, fit_groups
-from fitbook.load.dataset import Group, Origin
+from fitbook.prepare.dataset import Group, Origin
 from fitbook.results.findings import GroupFindings
 from fitbook.screen.stage import screen_case
 

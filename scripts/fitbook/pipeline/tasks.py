@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import DataError, Failure
-from fitbook.load.dataset import Loader, Origin
 from fitbook.pipeline.fingerprint import Item, hash_of
 from fitbook.pipeline.plan import Run, restore, save
 from fitbook.pipeline.stages import STEPS, Part, into_parts, quiet_numerics
 from fitbook.pipeline.summary import summarize
+from fitbook.prepare.dataset import Loader, Origin
 from fitbook.publish.install import publish_dataset, publishing
 from fitbook.publish.logs import write_log
 from fitbook.publish.manifest import Manifest

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from fitbook import __version__
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
-from fitbook.load.dataset import Origin
 from fitbook.models.family import Words
 from fitbook.numerics.correlation import RESAMPLES
+from fitbook.prepare.dataset import Origin
 from fitbook.render.check_tables import CHECKS
 from fitbook.render.model_tables import CONTRASTS
 from fitbook.results.accounts import Reason

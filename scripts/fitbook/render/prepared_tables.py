@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fitbook.load.dataset import Origin
 from fitbook.load.frame import Frame
+from fitbook.prepare.dataset import Origin
 from fitbook.render.csv_tables import _cell
 
 _DATE_UNITS = {"date": "D", "datetime": "s"}

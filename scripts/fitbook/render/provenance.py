@@ -9,8 +9,8 @@ from typing import Any
 import yaml
 
 from fitbook.config.datasets import Dataset
-from fitbook.load.dataset import Origin
 from fitbook.load.needs import request_for
+from fitbook.prepare.dataset import Origin
 from fitbook.render.document import Block, Listing, Paragraph
 from fitbook.render.tabulate import tabulate, whole, words
 from fitbook.results.accounts import Ledger, Reason

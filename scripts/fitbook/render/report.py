@@ -1,7 +1,7 @@
 """Put a dataset's findings in order: the answer first, then the details, then how it was done."""
 
 from fitbook.config.datasets import Dataset, short_hash
-from fitbook.load.dataset import Origin
+from fitbook.prepare.dataset import Origin
 from fitbook.render import comparisons
 from fitbook.render.by_group import AcrossGroups
 from fitbook.render.correlations import correlation_figure, correlation_sentence, correlation_table

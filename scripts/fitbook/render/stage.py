@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib
 
 from fitbook.config.datasets import Dataset
-from fitbook.load.dataset import Origin
+from fitbook.prepare.dataset import Origin
 from fitbook.render.csv_tables import table_text, write_observations
 from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
