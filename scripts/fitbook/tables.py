@@ -19,18 +19,18 @@ _COLUMNS = {
     "slopes": f"{_FIT} term level estimate std_error df conf_low conf_high statistic p_value {_BACK} flag",
     "checks": f"{_FIT} check term statistic p_value verdict result advice",
     "concerns": f"{_MODEL} severity subject evidence advice",
-    "outliers": f"{_MODEL} row method statistic threshold",
-    "observations": f"{_FIT} row fitted residual leverage std_residual student_residual cooks_d",
+    "outliers": f"{_MODEL} row method statistic threshold well",
+    "observations": f"{_FIT} row fitted residual leverage std_residual student_residual cooks_d well",
     "predictions": f"{_FIT} point estimate std_error conf_low conf_high pred_low pred_high flag at {_BACK}",
     "unknowns": f"{_FIT} point estimate conf_low conf_high flag sample replicates response dilution rows "
-    "cv side nominal recovery",
+    "cv side nominal recovery wells",
     "standards": f"{_FIT} nominal replicates estimate recovery cv flag",
     "quantities": f"{_FIT} quantity estimate std_error conf_low conf_high flag method level",
     "comparisons": f"{_FIT} rank delta_aicc weight press response n aicc nested statistic df p_value reason",
     "scans": f"{_FIT} scan degree r_squared adj_r_squared statistic p_value aicc press recommended reason",
     "correlations": "dataset group x y method n estimate statistic p_value conf_low conf_high covariance",
     "ledger": f"{_MODEL} read filtered excluded missing unknowns zero_weight flagged removed used",
-    "dropped": f"{_MODEL} row reason detail",
+    "dropped": f"{_MODEL} row reason detail well",
     "plates": "dataset plate n_zero mean_zero sd_zero n_hundred mean_hundred sd_hundred z_prime",
 }
 COLUMNS = {table: tuple(columns.split()) for table, columns in _COLUMNS.items()}

@@ -107,7 +107,10 @@ _ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
 
 def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | None, level: float) -> FitFindings:
     fit = residuals.fit
-    observations = Observations(fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *residuals.influence)
+    wells = np.full(fit.n, None)
+    if fit.frame.wells:
+        wells[:] = [fit.frame.well(row) or None for row in fit.frame.rows.tolist()]
+    observations = Observations(fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *residuals.influence, wells)
     estimator = Estimator(fit, level)
     found = FitFindings(measures(fit), estimator.coefficients(), observations, equation(fit))
     found.measures.max_cooks_d = float(np.fmax.reduce(observations.cooks_d))

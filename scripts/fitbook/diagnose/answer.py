@@ -43,6 +43,8 @@ def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
         halfway = [dose for dose in doses if dose.size == 50 and dose.role is not Role.DOSE_AT_RESPONSE]
         chosen = halfway or [dose for dose in doses if dose.name == doses[0].name]
         return [KeyEstimate(labels.dose(model, dose), dose, True) for dose in chosen[:_MOST_DOSES]]
+    if derived := model.headline.of_role(Role.DERIVED):
+        return [KeyEstimate(each.quantity, each, False) for each in derived[:_MOST_VALUES]]
     terms = _slopes(model) or model.headline.coefficients
     kind = "Slope on " if model.term_parts and len(terms) == 1 and model.kinds and terms[0].term != INTERCEPT else ""
     return [KeyEstimate(kind + labels.coefficient(model, each.term), each, False) for each in terms[:_MOST_VALUES]]
@@ -80,20 +82,23 @@ def _dose_response(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
 
 def _curve(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
     found = model.headline
+    differing = [check.term for check in found.checks if check.check is CheckName.SHARED_PARAMETER and check.found]
     if fit.model.by:
-        yield answers.SeveralCurves(next(check for check in found.checks if check.check is CheckName.SAME_CURVE))
+        yield answers.SeveralCurves(
+            next(check for check in found.checks if check.check is CheckName.SAME_CURVE), differing
+        )
     if Analysis.EFFECTIVE_DOSES in model.family.analyses:
         yield from _dose_response(model, fit)
         return
     flat = _overall_test(model, fit) if found.measures.p_value >= ALPHA else None
     one_predictor = len(fit.spec.predictors) == len(fit.numeric_predictors) == 1
     path = course(fit, model.scale, fit.spec.predictors[0]) if one_predictor and not flat else None
-    yield answers.CurveParameters(found.coefficients, path, flat)
+    shown = [each for each in found.coefficients if not fit.model.by or each.term.partition(":")[0] in differing]
+    yield answers.CurveParameters(shown, path, flat)
 
 
 def _terms(model: ModelFindings, fit: Fit[Any], level: float) -> Iterator[Statement]:
     found = model.headline
-    effects = list(Effects(fit, found, model.scale, level).statements())
     if not fit.model.formula.terms:
         yield answers.Level(on_own_scale(fit, model.scale, found.coefficients[0]))
     elif not np.ptp(fit.sample.y) and not model.through_origin and not fit.is_rate:
@@ -102,8 +107,10 @@ def _terms(model: ModelFindings, fit: Fit[Any], level: float) -> Iterator[Statem
         yield answers.Untested()
     elif model.through_origin and fit.model.levels:
         yield answers.ThroughOrigin(_overall_test(model, fit))
+    elif len(fit.numeric_predictors) > 1 and all(slope.runs_off for slope in _slopes(model)):
+        yield answers.Separated(_overall_test(model, fit))
     else:
-        yield from effects
+        yield from Effects(fit, found, model.scale, level).statements()
         yield from _doses(model)
 
 

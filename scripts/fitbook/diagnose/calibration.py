@@ -61,9 +61,11 @@ def _trusted_range(found: FitFindings, tested: Range) -> Range | None:
 def _flag_unknown(unknown: Unknown, inverse: Inverse, tested: Range, trusted: Range | None) -> Flag:
     off_curve = math.isnan(unknown.undiluted)
     limits = trusted or tested
-    unknown.side = unknown.toward if off_curve else limits.side(unknown.undiluted)
+    unknown.side = unknown.toward if off_curve or unknown.beyond_range else limits.side(unknown.undiluted)
     if unknown.side:
         unknown.bound = float(inverse.diluted(np.array(limits.end(unknown.side)), unknown.dilution))
+    if unknown.beyond_range:
+        return Flag.EXTRAPOLATED
     if off_curve:
         return Flag.OFF_CURVE if unknown.side else Flag.MISSING
     if tested.side(unknown.undiluted):
@@ -101,6 +103,8 @@ def calibrate(found: FitFindings, fit: Fit[Any], readings: Frame | None, effect:
             unknown.cv = unknown.recovery = math.nan
         unknown.own_flag = unknown.flag
         if not math.isnan(unknown.nominal):
-            unknown.passed = _within(unknown.recovery, unknown.cv, tolerance.recovery, tolerance)
+            unknown.passed = not unknown.beyond_range and _within(
+                unknown.recovery, unknown.cv, tolerance.recovery, tolerance
+            )
     if controls := [unknown.passed for unknown in found.unknowns if unknown.passed is not None]:
         found.measures.qc_passed = sum(controls) / len(controls)

@@ -17,7 +17,7 @@ from fitbook.results.measures import ALPHA
 from fitbook.screen.rout import rout
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.words import listing, name_rows, sentence
+from fitbook.words import listing, sentence
 
 # Checks of one fault, of which the first that fails speaks for all.
 _FAULTS = {
@@ -62,7 +62,7 @@ def _hidden_outliers(model: ModelFindings, fit: Fit[Any], rule: str) -> Iterator
     if np.sum(statistics >= _FAR_OUT * thresholds) > max(
         most_steps(fit.df_residual), _CLUSTER * fit.n, len(model.outliers)
     ):
-        rows = name_rows(fit.frame.rows[statistics >= thresholds], 10)
+        rows = fit.frame.name_rows(statistics >= thresholds, 10)
         evidence = f"A robust fit puts {rows} far from the trend of the rest: more than screening looks for."
         robust = ", or family: robust" if model.term_parts else ""
         yield Concern("outliers", evidence, f"If they may be errors, set outliers: rout{robust}.")

@@ -24,6 +24,7 @@ CHECKS: dict[CheckName, Callable[[Residuals], Check | Trial | Sequence[Check | T
     CheckName.COOKS_DISTANCE: design_checks.cooks_distance,
 }
 _NEED_NO_RESIDUALS = (CheckName.VIF, CheckName.LEVERAGE)
+_OF_SINGLE_ROWS = (CheckName.SHAPIRO_WILK, CheckName.LEVERAGE, CheckName.COOKS_DISTANCE)
 _NEED_FACTORS = (
     CheckName.HC3_ROWS,
     CheckName.LEVENE,
@@ -41,6 +42,8 @@ def run_checks(residuals: Residuals) -> list[Check]:
         elif not fit.df_residual and name is not CheckName.VIF:
             if name not in _NEED_FACTORS:
                 checks.append(skipped(name, "the model has a parameter for every row"))
+        elif fit.sample.is_tallied and name in _OF_SINGLE_ROWS:
+            checks.append(skipped(name, "each row stands for several individuals"))
         elif name in fit.family.skipped_checks:
             checks.append(skipped(name, fit.family.skipped_checks[name]))
         else:

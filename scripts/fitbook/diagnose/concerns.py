@@ -18,7 +18,7 @@ from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Concern, Severity, State
 from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import refit_verdict, remark
-from fitbook.words import count, listing, name_rows, quote, sentence
+from fitbook.words import count, listing, quote, sentence
 
 _DOSE_ADVICE = {
     Side.ABOVE: "Add higher doses.",
@@ -76,14 +76,15 @@ def _of_separation(model: ModelFindings, fit: Fit[Any], labels: Labels) -> Itera
             return
     if terms := _named(model, labels, Flag.UNBOUNDED):
         evidence = f"The predictors separate the outcomes, so the data put no limit on the estimate for {terms}."
-        yield Concern(Flag.UNBOUNDED, evidence, f"{holds} For an estimate, add data where the outcome changes.")
+        yield Concern(
+            Flag.UNBOUNDED, evidence, "For an estimate, fit fewer predictors, or add data where the outcome changes."
+        )
 
 
 def _of_reference(model: ModelFindings, fit: Fit[Any], spec: DatasetSpec) -> Iterator[Concern]:
     """Everything is compared with the first level, and nobody chose which that is."""
-    compared = (
-        list(fit.model.levels) if model.spec.contrasts == "dunnett" or model.headline.of_role(Role.POTENCY) else []
-    )
+    has_potency = any(not potency.flag for potency in model.headline.of_role(Role.POTENCY))
+    compared = list(fit.model.levels) if model.spec.contrasts == "dunnett" or has_potency else []
     for name in compared:
         column = fit.frame.columns[name]
         first = fit.model.levels[name][0]
@@ -135,8 +136,13 @@ def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels
     found += calibration_concerns(model, fit, labels)
     found += _of_outliers(model, labels)
     found += check_concerns(model, fit, spec.outliers.method, labels)
+    if beyond := model.ledger.rows(Reason.BEYOND_RANGE):
+        evidence = f"Left out, as beyond the instrument's range: {model.name_rows(beyond, 8)}. That can bias the fit."
+        found.append(
+            Concern(Reason.BEYOND_RANGE, evidence, "Read them again within range, or leave out their whole level.")
+        )
     if missing := model.ledger.rows(Reason.MISSING):
-        evidence = f"{count(len(missing), 'row')} with a missing value left out: {name_rows(missing, 8)}."
+        evidence = f"{count(len(missing), 'row')} with a missing value left out: {model.name_rows(missing, 8)}."
         found.append(Concern(Reason.MISSING, evidence, severity=Severity.NOTE))
     if case.screening_note:
         found.append(Concern("outliers", case.screening_note, severity=Severity.NOTE))

@@ -16,7 +16,7 @@ from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.numerics.least_squares import triangle
 from fitbook.results.judgements import Check
-from fitbook.words import name_rows, sentence
+from fitbook.words import sentence
 
 _LARGE_RESIDUAL = 0.005  # its two-sided p
 _HIGH_VIF = 10  # for each of a term's columns
@@ -55,7 +55,7 @@ def inflation(residuals: Residuals) -> Check | list[Check]:
 
 
 def _each_of(fit: Fit[Any], rows: Mask) -> str:
-    named = name_rows(fit.frame.rows[rows], 6)
+    named = fit.frame.name_rows(rows, 6)
     return f"Each of {named}" if rows.sum() > 1 else sentence(named)
 
 

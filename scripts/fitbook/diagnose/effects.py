@@ -19,17 +19,20 @@ from fitbook.results.findings import FitFindings
 from fitbook.results.measures import TermTest
 
 _MOST_IN_FULL = 5
+_LARGEST_LOG_RATIO = math.log(1000)
 _FEW = 3  # with no more effects than this, even the unclear ones are given in full
 _BLOCKS = 8  # a factor with more levels, beside other terms, is likely to be there only to be adjusted for
 
 
-def top_terms(design: Design) -> list[list[int]]:
+def top_terms(design: Design, tests: list[TermTest]) -> list[list[int]]:
     """The terms, gathered by the columns that they use, without those whose columns are only part of another's.
 
     x and I(x^2) are one effect, and neither x nor g has one of its own beside x:g.
     """
     blocks: dict[frozenset[str], list[int]] = {}
     for index, term in enumerate(design.formula.terms):
+        if len(term) > 1 and not tests[index].df:
+            continue  # an interaction that is wholly aliased hides nothing
         blocks.setdefault(frozenset(name for variable in term for name in names(variable)), []).append(index)
     return [terms for columns, terms in blocks.items() if not any(columns < other for other in blocks)]
 
@@ -79,10 +82,21 @@ class Effects:
             not self.fit.link.scale and (self.scale.log_unit or not self.scale.transformed)
         )
         columns = names(variable)
+        if self.scale.log_unit and abs(slope.estimate * self.scale.log_unit) > _LARGEST_LOG_RATIO:
+            slope.back = None  # a unit is far more than the data span
+            on_own_scale = False
         path = None if on_own_scale or len(columns) > 1 else course(self.fit, self.scale, columns[0])
         # Rounding error in an exact fit is no trend.
         moves = not self.fit.untestable or test.sum_sq > 1e-20 * self.found.measures.ss_total
-        return answers.LinearEffect(test, self._is_clear(test) and moves, variable, slope, path)
+        in_offset = any(set(columns) & set(names(offset)) for offset in self.design.formula.offsets)
+        return answers.LinearEffect(
+            test,
+            self._is_clear(test) and moves,
+            variable,
+            slope,
+            None if in_offset else path,
+            in_offset and not self.fit.is_rate,
+        )
 
     def _interaction(self, test: TermTest, variables: tuple[Node, ...]) -> Effect:
         def levels(variable: Node) -> int:
@@ -129,7 +143,7 @@ class Effects:
         def is_blocking(effect: Effect) -> bool:
             return isinstance(effect, answers.GroupEffect) and len(effect.means) > _BLOCKS and not effect.control
 
-        effects = [self._effect(terms) for terms in top_terms(self.design)]
+        effects = [self._effect(terms) for terms in top_terms(self.design, self.found.anova)]
         if len(effects) > _FEW:
             effects.sort(key=lambda effect: not (effect.clear or isinstance(effect, answers.Interaction)))
         effects.sort(key=is_blocking)

@@ -31,6 +31,8 @@ def account(group: Group, model: str, left_out: LeftOut, flagged: list[int], rem
     dropped += [Dropped(row, Reason.UNKNOWNS) for row in unknowns]
     dropped += [Dropped(row, Reason.ZERO_WEIGHT) for row in left_out.zero_weight]
     dropped += [Dropped(row, Reason.REMOVED) for row in flagged if removed]
+    for each in dropped if group.frame.wells else ():
+        each.well = group.frame.well(each.row)
     return Ledger(
         read=len(group.frame) + group.filtered + len(group.excluded),
         filtered=group.filtered,

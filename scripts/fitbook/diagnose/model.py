@@ -43,9 +43,10 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Data
 def _outliers(case: Case, method: str) -> list[Outlier]:
     if not (flagged := case.flagged):
         return []
-    rows = case.fits["all"].frame.rows[flagged.positions].tolist()
+    frame = case.fits["all"].frame
+    rows = frame.rows[flagged.positions].tolist()
     scores = zip(rows, flagged.statistics.tolist(), flagged.thresholds.tolist())
-    return [Outlier(row, method, statistic, threshold) for row, statistic, threshold in scores]
+    return [Outlier(row, method, statistic, threshold, frame.well(row)) for row, statistic, threshold in scores]
 
 
 def _exposure(fit: Fit[Any]) -> Node | None:
@@ -100,6 +101,7 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
         distribution=full.distribution,
         term_parts=dict(full.model.term_parts),
         kinds={name: full.frame.columns[name].kind for name in full.numeric_predictors},
+        wells=full.frame.wells,
         outliers=outliers,
     )
     points = group.points.get(case.name)

@@ -43,7 +43,7 @@ def panels(own: Residuals, flagged: Mask, level: float) -> Panels:
     leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
 
     def drawn(x: Floats, y: Floats, interest: Floats) -> Dots:
-        return dots(x[rows], y[rows], fit.frame.rows[rows], flagged[rows], interest[rows])
+        return dots(x[rows], y[rows], fit.frame, rows, flagged[rows], interest[rows])
 
     unusual = np.abs(standardized) / 2
     return Panels(

@@ -9,6 +9,7 @@ from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.nodes import Name, is_call, names, unwrap
 from fitbook.infer.contrasts import factor_terms
 from fitbook.infer.predict import bands, marginal, typical_rows
+from fitbook.load.frame import Frame
 from fitbook.models.design import level_codes
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
@@ -35,12 +36,15 @@ def shown_rows(size: int, flagged: Mask, *extremes: Floats) -> Integers:
     return np.unique(np.concatenate(chosen))
 
 
-def dots(x: Floats, y: Floats, rows: Integers, flagged: Mask, interest: Floats | None = None) -> Dots:
+def dots(x: Floats, y: Floats, frame: Frame, rows: Integers, flagged: Mask, interest: Floats | None = None) -> Dots:
     """Flagged rows carry their numbers, and so do the few of most `interest`, if that is above 1."""
     priority = np.where(flagged, np.inf, 0 if interest is None else np.nan_to_num(interest))
     room = min(max(int(flagged.sum()), _FEWEST_NUMBERED), _MOST_NUMBERED)
     first = np.argsort(-priority, kind="stable")[:room]
-    return Dots(x, y, rows, flagged, first[priority[first] > 1])
+    numbers = {index: int(frame.rows[rows[index]]) for index in first[priority[first] > 1].tolist()}
+    return Dots(
+        x, y, flagged, {index: (frame.wells and frame.wells.well(row)) or str(row) for index, row in numbers.items()}
+    )
 
 
 class _View(NamedTuple):
@@ -111,7 +115,7 @@ def _trend(fits: dict[str, Fit[Any]], name: str, rows: Integers, flagged: Mask, 
     if view.factor:
         varied[view.factor] = codes[rows]
     y = _adjusted(fit, varied, rows) if view.partial else fit.sample.y[rows]
-    drawn = dots(x[rows], y, fit.frame.rows[rows], flagged[rows])
+    drawn = dots(x[rows], y, fit.frame, rows, flagged[rows])
     drawn.level = codes[rows] if view.factor else None
     return Trend(name, fit.frame.columns[name].kind, drawn, lines, view.factor, levels, logarithmic, view.partial)
 
@@ -138,7 +142,7 @@ def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
         found.append(
             Spread(
                 cells.term,
-                dots(position.astype(float), y, fit.frame.rows[rows], flagged[rows]),
+                dots(position.astype(float), y, fit.frame, rows, flagged[rows]),
                 adjusted,
                 cells.factors,
             )

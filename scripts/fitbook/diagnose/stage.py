@@ -35,13 +35,13 @@ def _add_scans(cases: list[Case], models: dict[str, ModelFindings], dataset: Dat
                 models[case.name].scan = step
 
 
-def _apply_rules(model: ModelFindings, dataset: Dataset) -> None:
+def _apply_rules(model: ModelFindings, group: Group, dataset: Dataset) -> None:
     # A scan exists to show that some degrees fit badly, so only the recommended one is held to the rules.
     if model.failed or model.passed_over:
         return
     rules = [*dataset.spec.require, *model.spec.require]
     model.has_rules = bool(rules)
-    if broken := broken_rules(rules, model.headline, {}):
+    if broken := broken_rules(rules, model.headline, {} if group.z_prime is None else {"z_prime": group.z_prime}):
         model.status.status = State.REJECTED
         model.status.message = " ".join(broken)
         for unknown in (unknown for fit in model.fits.values() for unknown in fit.unknowns):
@@ -73,7 +73,7 @@ def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFi
     _add_scans(cases, models, dataset)
     for case in cases:
         model = models[case.name]
-        _apply_rules(model, dataset)
+        _apply_rules(model, group, dataset)
         model.concerns = concerns(model, case, dataset.spec, labels)
     found = GroupFindings(group.name, list(models.values()))
     found.rankings = rankings(found.models)

@@ -60,6 +60,7 @@ def _samples(spec: ModelSpec, readings: Frame, dilutions: Floats, nominals: Floa
         unknown.dilution = float(dilutions[indices[0]])
         unknown.nominal = float(nominals[indices[0]])
         unknown.row_numbers = readings.rows[indices].tolist() if spec.unknowns.values is None else []
+        unknown.wells = ", ".join(filter(None, map(readings.well, unknown.row_numbers)))
         unknowns.append(unknown)
     return Samples(unknowns, readings, of_row)
 
@@ -80,6 +81,14 @@ def _sides(inverse: Inverse, readings: Floats) -> list[Side]:
     return [Side.ABOVE if share > 0.5 else Side.BELOW for share in (readings - lowest) / (highest - lowest)]
 
 
+def _out_of_range(readings: Frame, column: str, of_row: Integers, size: int) -> Floats:
+    """For each sample: infinity, with its sign, if replicates are beyond the instrument's range on one side. Else 0."""
+    if not (beyond := readings.columns[column].beyond):
+        return np.zeros(size)
+    above, below = (np.bincount(of_row, side, size) > 0 for side in (beyond.above, beyond.below))
+    return np.select([above & ~below, below & ~above], [np.inf, -np.inf])
+
+
 def unknowns(inverse: Inverse, readings: Frame) -> list[Unknown]:
     """Each is read from the mean of its replicates, on the model's scale. Its CV is that of their separate values."""
     spec = inverse.fit.spec
@@ -90,12 +99,15 @@ def unknowns(inverse: Inverse, readings: Frame) -> list[Unknown]:
     found, _, of_row = _samples(spec, readings, _dilutions(spec, readings), nominals)
     column = names(spec.response)[0]
     present = ~readings.missing(column)
+    out_of_range = _out_of_range(readings, column, of_row, len(found))
     readings = readings.take(present)
     of_row = of_row[present]
     values = Evaluator(readings)(inverse.fit.sample.response)
     values = np.where(np.isfinite(values), values, np.nan)  # the logarithm of a blank is off the curve
     counts, responses, _ = cell_moments(values, of_row, len(found))
-    sides = _sides(inverse, cell_moments(readings.numbers(column), of_row, len(found)).means)
+    sides = _sides(
+        inverse, out_of_range + np.nan_to_num(cell_moments(readings.numbers(column), of_row, len(found)).means)
+    )
     _, means, variances = cell_moments(inverse.amounts(inverse.estimates(values)), of_row, len(found))
     cvs = 100 * np.sqrt(variances) / np.abs(means)
     for index, (unknown, values) in enumerate(zip(found, inverse.solve(responses, counts * 1.0).T)):
@@ -103,7 +115,8 @@ def unknowns(inverse: Inverse, readings: Frame) -> list[Unknown]:
         unknown.undiluted = float(values[0])
         unknown.estimate, unknown.conf_low, unknown.conf_high = inverse.diluted(values, unknown.dilution).tolist()
         unknown.cv = float(cvs[index])
-        unknown.toward = sides[index] if unknown.replicates else Side.NONE
+        unknown.beyond_range = bool(np.isinf(out_of_range[index]))
+        unknown.toward = sides[index] if unknown.replicates or unknown.beyond_range else Side.NONE
         estimate, known = inverse.amounts(np.array([unknown.estimate, unknown.nominal]))
         unknown.recovery = float(100 * estimate / known) if known else np.nan
     return found

@@ -13,6 +13,7 @@ from fitbook.results.answers import Course, Point
 from fitbook.results.estimates import Estimate, ResponseScale
 
 _GRID = 200
+_LEAST_TURN = 1e-3  # of the fit's range
 _CLEAR_TURN = 2  # standard errors between a turn and each of its neighbours
 
 
@@ -22,7 +23,8 @@ def _turns(fit: Fit[Any], found: LinkValues) -> list[int]:
     points: Integers = np.concatenate([[0], np.flatnonzero(slopes[1:] * slopes[:-1] < 0) + 1, [len(slopes)]])
     while len(points) > 2:
         errors = fit.uncertainty(np.diff(found.gradient[points], axis=0)).error
-        clearness = np.nan_to_num(np.abs(np.diff(found.value[points])) / errors)
+        sizes = np.abs(np.diff(found.value[points]))
+        clearness = np.where(sizes > _LEAST_TURN * np.ptp(found.value), np.nan_to_num(sizes / errors), 0)
         weakest = int(clearness.argmin())
         if clearness[weakest] >= _CLEAR_TURN:
             break

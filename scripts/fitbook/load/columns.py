@@ -23,6 +23,7 @@ from fitbook.words import fold, listing, quote
 # Censored, bracketed or unit-bearing numbers: no numbers, yet no names of levels either.
 _ALMOST_NUMBER = r"^([<>≤≥~$€£]=? ?-?[\d.,]+|\([\d.,]+\)|[\d.,]+-|[-−]?[\d.,]*\d( ?[%*€]| [^\s\d]\S*))$"
 _BOUND_SIGN = r"^[<>≤≥]=? ?"
+_SPAN = r"^\d[\d.,]* ?(-|–|to) ?\d[\d.,]*$"
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -73,6 +74,8 @@ def _with_first_level(column: Column, typed: str) -> Column:
 
 def _holds_numbers(present: pa.Array, numeric: Mask) -> bool:
     """A column with stray words stays a number column, so that the words are reported and not fitted as levels."""
+    if not numeric.any() and matches(present, _SPAN).any():
+        return False  # classes, such as <25, 25-29 and >35
     numeric = numeric | matches(present, _ALMOST_NUMBER)
     distinct, distinct_numbers = len(present.unique()), len(present.filter(pa.array(numeric)).unique())
     if distinct_numbers == 1 and distinct > 2:

@@ -13,7 +13,7 @@ from fitbook.errors import DataError
 from fitbook.load.beyond import Beyond
 from fitbook.load.cell_problems import NEVER_CALCULATED, RECALCULATE, why_unreadable
 from fitbook.load.dates import read_date
-from fitbook.load.well_names import WellNames
+from fitbook.load.well_names import WellNames, name_rows
 from fitbook.words import fold, listing, quote, sentence, suggest
 
 Kind = Literal["number", "factor", "date", "datetime", "time"]
@@ -95,6 +95,13 @@ class Frame:
 
     def having(self, columns: Mapping[str, Column]) -> Frame:
         return Frame(columns, self.rows, self.lines, self.source, self.line_word, self.wells)
+
+    def well(self, row: int) -> str:
+        """Of a row, by its number. Empty if it has none."""
+        return self.wells.name(row) if self.wells else ""
+
+    def name_rows(self, index: Integers | Mask, most: int = 12) -> str:
+        return name_rows(self.rows[index].tolist(), self.wells, most)
 
     def place(self, index: int) -> str:
         row = f"data row {self.rows[index]}"

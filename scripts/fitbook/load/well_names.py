@@ -1,9 +1,11 @@
 """From a row's number to its well."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from fitbook import words
 from fitbook.arrays import Floats, Integers
 from fitbook.load.plates.wells import NAMES
 
@@ -30,3 +32,11 @@ class WellNames:
         if name and self.times is not None and np.isfinite(self.times[row - 1]):
             name += f" at {self.times[row - 1]:.10g} s"
         return name
+
+
+def name_rows(rows: Collection[int], wells: WellNames | None, most: int = 12) -> str:
+    """Such as "rows 3 and 7" or, on a plate, "wells A3 and A7"."""
+    names = [wells.name(row) for row in rows] if wells else []
+    if names and all(names):
+        return f"{'well' if len(names) == 1 else 'wells'} {words.listing(names, most)}"
+    return words.name_rows(rows, most)

@@ -10,7 +10,6 @@ from fitbook.arrays import Floats, Mask
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import names
-from fitbook.words import name_rows
 
 if TYPE_CHECKING:
     from fitbook.models.fit import Fit
@@ -40,7 +39,7 @@ def _blanks(weights: Floats) -> tuple[Mask, float]:
 
 def _blown_up(sample: Sample, blank: Mask) -> FitError:
     return FitError(
-        f"The weight {sample.spec.weights} blows up at {name_rows(sample.frame.rows[blank])}, where the response is "
+        f"The weight {sample.spec.weights} blows up at {sample.frame.name_rows(blank)}, where the response is "
         f"about zero, so noise there would rule the fit. {_advice(sample, blank)}"
     )
 
@@ -67,7 +66,7 @@ def reweighted(sample: Sample) -> Fit[Any]:
         weights = Evaluator(sample.frame, {"fitted": guess})(sample.weighting)
         if (bad := ~(np.isfinite(weights) & (weights > 0))).any():
             raise FitError(
-                f"The weight {sample.spec.weights} is not a positive number for {name_rows(sample.frame.rows[bad])}, "
+                f"The weight {sample.spec.weights} is not a positive number for {sample.frame.name_rows(bad)}, "
                 f"where the fitted value is {guess[bad][0]:.4g}. {_advice(sample, bad)}"
             )
         fit = sample.family.solve(sample.weighted(weights))

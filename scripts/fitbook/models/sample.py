@@ -15,7 +15,7 @@ from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.nodes import Call, Node, deparse, names, walk
 from fitbook.expressions.parser import parse
 from fitbook.load.frame import Frame
-from fitbook.words import listing, name_rows, quote
+from fitbook.words import listing, quote
 
 if TYPE_CHECKING:
     from fitbook.models.family import Family
@@ -48,6 +48,11 @@ class Sample:
         rows = self.frame.take(index)
         return replace(self, frame=rows, y=self.y[index], weights=self.weights[index], trials=trials)
 
+    @property
+    def is_tallied(self) -> bool:
+        """Whether a row stands for several individuals with the same outcome, and so is no observation of its own."""
+        return self.trials is not None and bool(self.trials.max() <= 1 < self.weights.max())
+
     def weighted(self, weights: Floats) -> Sample:
         return replace(self, weights=weights)
 
@@ -79,7 +84,7 @@ def finite_values(node: Node, frame: Frame) -> Floats:
     raise frame.error(
         bad[0],
         name,
-        f"{problem} when {name} is {frame.take(bad[:1]).labels(name)[0]} ({name_rows(frame.rows[bad])}). "
+        f"{problem} when {name} is {frame.take(bad[:1]).labels(name)[0]} ({frame.name_rows(bad)}). "
         "Filter or exclude such rows, or change the expression.",
     )
 
@@ -87,7 +92,7 @@ def finite_values(node: Node, frame: Frame) -> Floats:
 def refuse(frame: Frame, bad: Mask, node: Node, problem: str) -> None:
     if bad.any():
         column = (names(node) or [deparse(node)])[0]
-        raise frame.error(int(np.argmax(bad)), column, f"{problem} ({name_rows(frame.rows[bad])}).")
+        raise frame.error(int(np.argmax(bad)), column, f"{problem} ({frame.name_rows(bad)}).")
 
 
 def is_no_count(values: Floats) -> Mask:
@@ -119,9 +124,10 @@ def complete_rows(spec: ModelSpec, frame: Frame) -> tuple[Frame, LeftOut]:
     left_out, missing = LeftOut(), dropped
     if spec.unknowns and spec.unknowns.in_same_file:
         # A named sample is one even if it has no reading.
+        response = names(spec.response)[0]
         sample = spec.unknowns.sample_column
         named = ~frame.missing(sample) if sample in frame.columns else False
-        unknown = gaps[spec.predictors[0]] & (~gaps[names(spec.response)[0]] | named)
+        unknown = gaps[spec.predictors[0]] & (~gaps[response] | frame.is_beyond(response) | named)
         left_out.unknowns, missing = frame.take(unknown), dropped & ~unknown
     left_out.missing = _missing_cells(frame, gaps, missing)
     left_out.beyond = [name for name in spec.columns if frame.columns[name].beyond]

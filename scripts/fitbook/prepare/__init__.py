@@ -1,1 +1,1 @@
-"""From a file's cells to the table that is fitted. It needs pandas, so it is imported only on demand."""
+"""From a file's cells to the groups of rows that are fitted. Only `dataset` can be imported without pandas."""

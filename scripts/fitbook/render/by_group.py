@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fitbook.render.calibration_tables import unknowns_table
+from fitbook.render.calibration_tables import unknowns_tables
 from fitbook.render.document import Block, Figure, Figures, Paragraph, TableBlock
 from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
@@ -37,11 +37,17 @@ class AcrossGroups:
             for key in model.key_estimates if model.status.status is State.OK else ():
                 self.estimates.setdefault(key.label, {})[group] = key
 
+    def _named(self, group: str) -> str:
+        """A bare number needs its column's name."""
+        return group if any(map(str.isalpha, group)) else f"{self.by} {group}"
+
     def _range(self, label: str, found: dict[str, KeyEstimate]) -> Iterator[str]:
         usable = {group: key.value for group, key in found.items() if not key.value.flag}
         if ranked := sorted(usable, key=lambda group: usable[group].estimate):
             unit = self.labels.unit(usable[ranked[0]].unit_of)
-            low, high = (f"{numbers.estimate(usable[group])}{unit} ({group})" for group in (ranked[0], ranked[-1]))
+            low, high = (
+                f"{numbers.estimate(usable[group])}{unit} ({self._named(group)})" for group in (ranked[0], ranked[-1])
+            )
             yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
         if flat := sum(key.value.flag is Flag.NO_EFFECT for key in found.values()):
             yield f"There is no dose effect in {count(flat, 'group')}."
@@ -79,8 +85,8 @@ class AcrossGroups:
         prefix = f"{self.name}, " if named else ""
         return [concern.about(f"{prefix}{self.by} {listing(names, 4)}") for concern, names in groups.items()]
 
-    def unknowns(self) -> TableBlock | None:
-        return unknowns_table(
+    def unknowns(self) -> list[TableBlock]:
+        return unknowns_tables(
             {group: model.unknowns for group, model in self.models.items()}, self.labels, self.level, self.by
         )
 

@@ -42,7 +42,8 @@ _RESULTS = {Result.PASS: "Passed", Result.WARN: "Concern", Result.INFO: "Note"}
 
 def flagged_table(tables: ModelTables) -> TableBlock:
     columns = [
-        whole("Row", lambda row: row.row),
+        words("Well", lambda row: row.well),
+        whole("Row", lambda row: None if row.well else row.row),
         words("Rule", lambda row: sentence(row.method).replace("Rout", "ROUT")),
         decimals("Statistic", lambda row: row.statistic, 2),
         decimals("Cut-off", lambda row: row.threshold, 2),

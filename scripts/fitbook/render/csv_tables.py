@@ -43,12 +43,13 @@ def write_observations(file: BinaryIO, dataset: str, fits: list[tuple[Keys, Obse
     which = np.repeat(np.arange(len(fits), dtype=np.int32), [len(columns.row) for _, columns in fits])
     names = zip(*((dataset, *keys) for keys, _ in fits))
     keys = [pa.array([_cell(name) or None for name in column], pa.string()) for column in names]
-    values = [np.concatenate(parts) for parts in zip(*(columns for _, columns in fits))]
+    *values, wells = (np.concatenate(parts) for parts in zip(*(columns for _, columns in fits)))
     for start in range(0, len(which), _BATCH_ROWS):
         part = slice(start, start + _BATCH_ROWS)
         arrays = [
             *(key.take(which[part]) for key in keys),
             *(pa.array(column[part], from_pandas=True) for column in values),
+            pa.array(wells[part], pa.string()),
         ]
         pyarrow.csv.write_csv(
             pa.table(arrays, COLUMNS["observations"]), file, pyarrow.csv.WriteOptions(include_header=False)

@@ -25,6 +25,8 @@ def _line(effect: answers.LinearEffect, say: Phrases) -> str:
     if kind in ("slope", "change"):
         verb = {"rises": "is higher", "falls": "is lower"}[verb] if is_logical(effect.variable) else verb
         return f"{say.subject} {verb} by {say.slope(slope, units, effect.test.p_value, unsigned=True)} {step}."
+    if slope.back and not effect.course and not slope.flag and say.ratio_name != "odds ratio":
+        return f"{say.subject} is multiplied by {size} {step}."
     opening = say.course(effect.course) if effect.course else f"{verb} with {say.labels.of(effect.variable)}"
     return f"{say.subject} {opening}: the {kind} is {size} {step}."
 
@@ -175,7 +177,7 @@ def _interaction(effect: answers.Interaction, say: Phrases) -> str:
 def effect_sentence(effect: answers.Effect, say: Phrases) -> str:
     match effect:
         case answers.LinearEffect():
-            return _line(effect, say)
+            return ("Apart from the offset, " if effect.beside_offset else "") + _line(effect, say)
         case answers.CurvedEffect():
             return _curved(effect, say)
         case answers.GroupEffect():

@@ -15,7 +15,7 @@ from fitbook.results.answers import GroupEffect
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Result
 from fitbook.wording import numbers
-from fitbook.words import count, listing, name_rows, sentence
+from fitbook.words import count, listing, sentence
 
 _RULES = {
     "stepwise": "externally studentized residuals, taking out the most extreme rows step by step (overall 5% level)",
@@ -82,7 +82,7 @@ def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     for model in models:
         flagged.setdefault(model.name, []).extend(outlier.row for outlier in model.outliers)
     found = [
-        name_rows(sorted(rows), 20) + (f" in model {name}" if len(flagged) > 1 else "")
+        models[0].name_rows(sorted(rows), 20) + (f" in model {name}" if len(flagged) > 1 else "")
         for name, rows in flagged.items()
         if rows
     ]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fitbook.render.calibration_tables import standards_table, unknowns_table
+from fitbook.render.calibration_tables import standards_table, unknowns_tables
 from fitbook.render.check_tables import both_fits_table, check_table, flagged_table
-from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph
+from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph, TableBlock
 from fitbook.render.explain import explain_blocks
 from fitbook.render.figures.chart import HALF, WIDE
 from fitbook.render.figures.diagnostics import diagnostic_figures
@@ -116,8 +116,8 @@ class ModelSections:
             yield from (means_table(tables, term), contrasts_table(tables, term))
             yield self.named(self._contrast_figures(tables, term))
 
-    def unknowns(self) -> Block | None:
-        return unknowns_table({"": self.model.unknowns}, self.labels, self.level)
+    def unknowns(self) -> list[TableBlock]:
+        return unknowns_tables({"": self.model.unknowns}, self.labels, self.level)
 
     def _panels(self) -> list[Figure]:
         model = self.model
@@ -137,7 +137,7 @@ class ModelSections:
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
         formula = Paragraph(f"Family {model.spec.family}; formula {model.spec.formula}{weights}", "note")
         if model.failed:
-            document.add(title, depth, [formula, attention_box(model.concerns), self.unknowns()])
+            document.add(title, depth, [formula, attention_box(model.concerns), *self.unknowns()])
             return
         tables = ModelTables(model, self.labels, self.level)
         opening: list[Block | None]
@@ -147,7 +147,7 @@ class ModelSections:
             opening = [
                 Paragraph(self.lead()),
                 attention_box(model.concerns),
-                self.unknowns(),
+                *self.unknowns(),
                 self._equation(),
                 *self.main,
             ]

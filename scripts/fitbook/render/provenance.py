@@ -39,6 +39,7 @@ def _ledger_table(ledgers: list[Ledger]) -> Block:
 
 def _dropped_table(ledgers: list[Ledger]) -> Block:
     models: dict[tuple[int, str], list[str]] = {}
+    wells = {dropped.row: dropped.well for ledger in ledgers for dropped in ledger.dropped}
     for ledger in ledgers:
         for dropped in ledger.dropped:
             if dropped.reason in _REASONS:
@@ -46,11 +47,13 @@ def _dropped_table(ledgers: list[Ledger]) -> Block:
                     ledger.model
                 )
     columns = [
-        whole("Row", itemgetter(0)),
+        words("Well", lambda key: wells[key[0]]),
+        whole("Row", lambda key: None if wells[key[0]] else key[0]),
         words("Reason", itemgetter(1)),
         words("Models", lambda key: listing(filter(None, models[key]), 5)),
     ]
-    return tabulate("Rows left out", sorted(models), columns, "Rows count the file's data rows from 1.", "dropped")
+    note = "" if all(wells.values()) else "Rows count the file's data rows from 1."
+    return tabulate("Rows left out", sorted(models), columns, note, "dropped")
 
 
 def data_blocks(origin: Origin, ledgers: list[Ledger]) -> list[Block | None]:

@@ -9,6 +9,7 @@ from fitbook.render.document import Block, Document, Paragraph, TableBlock
 from fitbook.render.methods import methods_paragraph
 from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attention_box
 from fitbook.render.overview import problem_lines
+from fitbook.render.plates import plate_blocks, z_prime_sentence
 from fitbook.render.provenance import data_blocks, provenance_blocks
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, Result, Severity, Status, worst
@@ -81,8 +82,7 @@ class Report:
         if group.scatter and not leading:
             figure = [correlation_figure(group, self.labels)]
         box = attention_box(problems[:MOST_IN_SUMMARY] + _capped(concerns, further))
-        unknowns = sections[next(iter(leading))].unknowns() if leading else None
-        return [*(Paragraph(text, "lead") for text in texts), box, unknowns, *figure]
+        return [*(Paragraph(text, "lead") for text in texts), box, *figure]
 
     def _add_details(
         self, document: Document, group: GroupFindings, sections: Sections, depth: int, all_panels: bool = True
@@ -105,12 +105,19 @@ class Report:
             figure = correlation_figure(group, self.labels) if depth > 1 or group.leading else None
             document.add("Correlations", depth, [figure, correlation_table(group, self.labels, self.level)])
 
+    def _add_plates(self, document: Document, origin: Origin, groups: list[GroupFindings]) -> None:
+        models = [model for group in groups for model in group.models if not model.passed_over]
+        if blocks := plate_blocks(origin, models, self.labels):
+            document.add("Plates" if origin.plates and len(origin.plates) > 1 else "Plate", 1, blocks, "plates")
+
     def _add_groups(self, document: Document, groups: list[GroupFindings], all_panels: bool = True) -> None:
         for group in groups:
             document.add(f"{self.by}: {group.name}", 1, [], _anchor(group))
             self._add_details(document, group, self._sections(group), 2, all_panels)
 
-    def _add_overview(self, document: Document, pages: list[list[GroupFindings]], problems: list[Concern]) -> None:
+    def _add_overview(
+        self, document: Document, pages: list[list[GroupFindings]], problems: list[Concern], origin: Origin
+    ) -> None:
         groups = [group for page in pages for group in page]
         paged = len(pages) > 1
         links = {
@@ -120,14 +127,22 @@ class Report:
         }
         models = self._across(groups)
         figures = [figure for model in models for figure in model.figures()]
+        unknowns = [table for model in models for table in model.unknowns()]
         concerns = _capped(problems + [warning for model in models for warning in model.warnings(len(models) > 1)])
         texts = [model.sentence() for model in models[:_MOST_LEADING]] or [f"Correlations for each {self.by} follow."]
-        lead = [Paragraph(text, "lead") for text in texts]
-        document.add("Summary", 1, [*lead, attention_box(concerns), *figures[:1]], "summary")
+        lead = [Paragraph(text, "lead") for text in (*texts, z_prime_sentence(origin)) if text]
+        document.add("Summary", 1, [*lead, attention_box(concerns), *([] if unknowns else figures[:1])], "summary")
+        if unknowns:
+            document.add("Samples", 1, unknowns, "samples")
+        self._add_plates(document, origin, groups)
         blocks: list[Block | None] = []
         for model in models:
-            blocks += [model.unknowns(), model.table(links), *([] if paged else model.small_multiples())]
-        document.add("Groups side by side", 1, [*blocks, _pages_table(pages) if paged else None, *figures[1:]])
+            blocks += [model.table(links), *([] if paged else model.small_multiples())]
+        document.add(
+            "Groups side by side",
+            1,
+            [*blocks, _pages_table(pages) if paged else None, *figures[0 if unknowns else 1 :]],
+        )
         if not paged:
             self._add_groups(document, groups)
 
@@ -152,11 +167,14 @@ class Report:
             lead = Paragraph("The data could not be analysed.", "lead")
             document.add("Summary", 1, [lead, attention_box(problems)], "summary")
         elif self.spec.by:
-            self._add_overview(document, pages, problems)
+            self._add_overview(document, pages, problems, origin)
         else:
             (group,) = findings.groups
             sections = self._sections(group)
             document.add("Summary", 1, self._summary(group, sections, problems), "summary")
+            if group.leading and (unknowns := sections[group.leading[0].name].unknowns()):
+                document.add("Samples", 1, unknowns, "samples")
+            self._add_plates(document, origin, [group])
             self._add_details(document, group, sections, 1)
         if pages:
             models = [model for group in findings.groups for model in group.models]

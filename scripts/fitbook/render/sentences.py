@@ -1,5 +1,6 @@
 """A model's answer in plain sentences."""
 
+import re
 from typing import assert_never
 
 from fitbook.render.effect_sentences import effect_sentence
@@ -53,7 +54,7 @@ def _curve_parameters(curve: answers.CurveParameters, say: Phrases) -> str:
         f"{say.labels.coefficient(say.model, row.term)} is {_is(row, say)}"
         for row in curve.coefficients[:_MOST_PARAMETERS]
     )
-    return f"{text} {'; '.join(values)}.".strip()
+    return f"{text} {'; '.join(values)}.".strip() if curve.coefficients else text
 
 
 def unknowns_sentence(unknowns: list[Unknown]) -> str:
@@ -110,11 +111,12 @@ def sentence_for(statement: Statement, say: Phrases) -> str:
             return _no_dose_effect(statement, say)
         case answers.DoseResponse():
             return _dose_response(statement, say)
-        case answers.SeveralCurves(same):
+        case answers.SeveralCurves(same, differing):
             outcome = "differ" if same.found else "do not differ clearly"
             by = labels.short(spec.compare_by or "")
+            where = f", in {listing(labels.coefficient(say.model, name) for name in differing)}" if differing else ""
             evidence = f"{numbers.p_clause(same.p_value)}; {say.size}"
-            return f"The curves of {say.subject} {outcome} between the levels of {by} ({evidence})."
+            return f"The curves of {say.subject} {outcome} between the levels of {by} ({evidence}){where}."
         case answers.Dose(key):
             if key.value.flag is Flag.NO_EFFECT:
                 return f"There is no {key.label}, as there is no dose effect."
@@ -132,6 +134,9 @@ def sentence_for(statement: Statement, say: Phrases) -> str:
             return f"{kind} {say.subject} is {say.interval(value, say.unit)}; {say.size}."
         case answers.Untested():
             return f"{say.subject} was fitted on {predictors}, but these rows allow no test ({say.size})."
+        case answers.Separated(test):
+            together = f"Together, {predictors} tell the outcomes apart without error ({say.test(test)}; {say.size})"
+            return f"{together}, so their separate effects have no estimates."
         case answers.ThroughOrigin(test):
             fitted = f"{say.subject} was fitted on {predictors} with no intercept"
             return f"{fitted}, so the test is against zero ({say.test(test)}; {say.size})."
@@ -152,6 +157,7 @@ def sentence_for(statement: Statement, say: Phrases) -> str:
 def result(model: ModelFindings, labels: Labels, level: float) -> str:
     say = Phrases(model, labels, level)
     text = " ".join(sentence_for(statement, say) for statement in model.answer)
+    text = re.sub(r"(?<!\.)\.\.(?= |$)", ".", " ".join(text.split()))  # a name can end in a full stop
     if model.primary == "refit":
         text += f" This is the refit without {count(len(model.outliers), 'flagged row')}."
     return text

@@ -18,6 +18,7 @@ class Dropped:
     row: int
     reason: Reason
     detail: str = ""
+    well: str = ""
 
 
 @dataclass

@@ -47,6 +47,7 @@ class DoseResponse:
 @dataclass
 class SeveralCurves:
     same_curve: Check
+    differing: list[str]  # the parameters that the levels cannot share
 
 
 @dataclass
@@ -90,6 +91,13 @@ class Untested:
 
 
 @dataclass
+class Separated:
+    """The predictors together tell the outcomes apart without error, so no one of them has an estimate."""
+
+    test: TermTest
+
+
+@dataclass
 class ThroughOrigin:
     test: TermTest
 
@@ -107,6 +115,7 @@ class LinearEffect(Effect):
     variable: Node
     slope: Estimate
     course: Course | None  # where the slope is not on the data's own scale
+    beside_offset: bool  # the predictor is in an offset too, so the slope is only the rest of its effect
 
 
 @dataclass
@@ -166,6 +175,7 @@ Statement = (
     | ConstantResponse
     | Level
     | Untested
+    | Separated
     | ThroughOrigin
     | Effect
     | Unclear

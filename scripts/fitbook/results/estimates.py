@@ -188,6 +188,8 @@ class Unknown(Estimate):
     passed: bool | None = None  # of a QC sample
     toward: Side = Side.NONE  # the nearer end of the standards
     own_flag: Flag = Flag.NONE  # as it was before its plate was rejected
+    beyond_range: bool = False  # a replicate was too high or too low for the instrument
+    wells: str = ""
     row_numbers: list[int] = field(default_factory=list)
 
     @property

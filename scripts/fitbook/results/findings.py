@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.nodes import Node
+from fitbook.load.well_names import WellNames, name_rows
 from fitbook.models.distributions import Distribution, Normal
 from fitbook.models.family import Family
 from fitbook.models.links import Identity, Link
@@ -41,6 +45,7 @@ class Observations(NamedTuple):
     std_residual: Floats
     student_residual: Floats
     cooks_d: Floats
+    well: NDArray[np.object_]  # None where a row has none
 
 
 @dataclass
@@ -89,6 +94,7 @@ class ModelFindings:
     exposure: Node | None = None  # for each unit of which rates are given
     held: dict[str, float] = field(default_factory=dict)  # the covariates' means, at which adjusted means are taken
     unread: list[Unknown] = field(default_factory=list)  # the samples of a model that failed
+    wells: WellNames | None = None
     outliers: list[Outlier] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     comparison: Comparison | None = None
@@ -101,6 +107,17 @@ class ModelFindings:
     @property
     def headline(self) -> FitFindings:
         return self.fits[self.primary]
+
+    def name_rows(self, rows: list[int], most: int) -> str:
+        return name_rows(rows, self.wells, most)
+
+    @property
+    def flagged_rows(self) -> list[int]:
+        """The outliers, and the readings of samples that have no usable result or fail as QC samples."""
+        doubted = (unknown for unknown in self.unknowns if unknown.own_flag or unknown.passed is False)
+        in_this_file = self.spec.unknowns and self.spec.unknowns.in_same_file
+        rows = [row for unknown in doubted for row in unknown.row_numbers] if in_this_file else []
+        return [outlier.row for outlier in self.outliers] + rows
 
     @property
     def unknowns(self) -> list[Unknown]:

@@ -61,14 +61,15 @@ class Outlier:
     method: str
     statistic: float
     threshold: float
+    well: str = ""
 
 
 class ChangeKind(StrEnum):
-    SIGN = "the estimate for {} changes sign"
-    GAINED = "the effect of {} becomes significant"
-    LOST = "the effect of {} is no longer significant"
-    INTERVAL = "the estimate for {} moves outside its first interval"
-    SUPPORT = "what the data can say about {} changes"
+    SIGN = "it reverses the sign of {}"
+    GAINED = "it makes {} significant"
+    LOST = "it takes away the significance of {}"
+    INTERVAL = "it moves the estimate outside its first interval for {}"
+    SUPPORT = "it changes whether the data determine {}"
 
 
 class Change(NamedTuple):

@@ -10,9 +10,8 @@ from fitbook.arrays import Floats, Integers, Mask
 class Dots:
     x: Floats
     y: Floats
-    rows: Integers
     flagged: Mask
-    notable: Integers  # positions of the dots that carry their row number
+    notable: dict[int, str]  # by position: the dots that carry their row's number, or its well
     level: Integers | None = None
 
 

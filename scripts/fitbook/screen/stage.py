@@ -69,6 +69,9 @@ def screen_case(case: Case, outliers: Outliers) -> None:
     if case.failure or outliers.method == "none":
         return
     fit = case.fits["all"]
+    if fit.sample.is_tallied:
+        case.screening_note = "Outliers were not screened, because each row stands for several individuals."
+        return
     if fit.untestable or fit.df_residual < 2:
         cause = "the fit is exact" if fit.untestable else "there are too few rows"
         case.screening_note = f"Outliers were not screened, because {cause}."

@@ -6,7 +6,7 @@ from fitbook.results.estimates import Estimate, Flag, Mean, Side, Unknown
 from fitbook.results.findings import ModelFindings
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.words import listing, name_rows, sentence
+from fitbook.words import listing, sentence
 
 _FLAGS = {
     Flag.NONE: "",
@@ -49,8 +49,7 @@ def unknown_remark(unknown: Unknown, labels: Labels) -> str:
     if unknown.flag in (Flag.REJECTED, Flag.FAILED):
         return _FLAGS[unknown.flag]
     if unknown.side:
-        diluted = "" if unknown.dilution == 1 else " at this dilution"
-        return f"{unknown.side} the limit of {numbers.short(unknown.bound)}{labels.unit(unknown.unit_of)}{diluted}"
+        return f"{unknown.side} the limit of {numbers.short(unknown.bound)}{labels.unit(unknown.unit_of)}"
     if unknown.flag is Flag.HIGH_CV:
         return "the replicates disagree"
     if unknown.flag is Flag.NO_EFFECT:
@@ -60,12 +59,15 @@ def unknown_remark(unknown: Unknown, labels: Labels) -> str:
 
 def refit_verdict(model: ModelFindings, labels: Labels) -> str:
     rows = [outlier.row for outlier in model.outliers]
-    flagged = sentence(f"{name_rows(rows, 8)} {'was' if len(rows) == 1 else 'were'} flagged as outlying.")
+    flagged = sentence(f"{model.name_rows(rows, 8)} {'was' if len(rows) == 1 else 'were'} flagged as outlying.")
     if "refit" not in model.fits:
         return flagged
     them = "it" if len(rows) == 1 else "them"
     if not model.changes:
         return f"{flagged} Refitting without {them} does not change the conclusion."
     terms = {test.term: labels.effect(test.term) for test in model.headline.anova}
-    changes = (kind.format(terms.get(term) or labels.coefficient(model, term)) for term, kind in model.changes)
-    return f"{flagged} Refitting without {them} changes the conclusion: {listing(changes, 3)}."
+    names: dict[str, list[str]] = {}
+    for term, kind in model.changes:
+        names.setdefault(kind, []).append(terms.get(term) or labels.coefficient(model, term))
+    changes = [kind.format(listing(own, 4)) for kind, own in names.items()]
+    return f"{flagged} Refitting without {them} changes the conclusion: {'; '.join(changes)}."

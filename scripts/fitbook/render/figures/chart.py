@@ -178,9 +178,9 @@ class Chart:
             own = ~dots.flagged & (True if dots.level is None else dots.level == code)
             self.canvas.dots(x[own], y[own], colour, size, alpha)
         self.canvas.crosses(x[dots.flagged], y[dots.flagged], VERMILION, 0.7 * self.font)
-        for index in dots.notable:
+        for index, name in dots.notable.items():
             if np.isfinite(x[index] + y[index]):
-                self.note(x[index], y[index], str(dots.rows[index]), VERMILION if dots.flagged[index] else INK, (x, y))
+                self.note(x[index], y[index], name, VERMILION if dots.flagged[index] else INK, (x, y))
         self.canvas.clip = clip
 
     def note(
