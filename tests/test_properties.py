@@ -77,7 +77,10 @@ def test_rank_correlations_ignore_row_order_and_bracket_the_estimate(seed):
 @given(SEEDS)
 @example(26)
 @example(910)
+@example(933)
 @example(1084)
+@example(1290)
+@example(1318)
 @settings(max_examples=100)
 def test_awkward_data_give_a_report_or_our_own_error(seed):
     table, options = awkward_case(seed)

@@ -83,7 +83,7 @@ def _dose_response(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
 def _curve(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
     found = model.headline
     differing = [check.term for check in found.checks if check.check is CheckName.SHARED_PARAMETER and check.found]
-    if fit.model.by:
+    if fit.model.by and not fit.exact:
         yield answers.SeveralCurves(
             next(check for check in found.checks if check.check is CheckName.SAME_CURVE), differing
         )

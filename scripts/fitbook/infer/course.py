@@ -41,7 +41,9 @@ def course(fit: Fit[Any], scale: ResponseScale, name: str) -> Course | None:
         return None
     places = [0, *_turns(fit, found), len(grid) - 1]
     centres = found.value[places]
-    values, moved = (undo(fit, scale, fit.link.inverse(centres + k * found.uncertainty.error[places])) for k in (0, 1))
+    values, moved = (
+        undo(fit, scale, fit.link.inverse(at)) for at in (centres, centres + found.uncertainty.error[places])
+    )
     points = [
         Point(float(at), Estimate(estimate=float(value), std_error=float(error), unit_of=scale.subject))
         for at, value, error in zip(grid[places], values, np.abs(moved - values))

@@ -9,6 +9,7 @@ from fitbook.arrays import Floats, Integers
 from fitbook.models.design import Design
 from fitbook.models.distributions import Counts
 from fitbook.models.fit import Fit
+from fitbook.models.glm import moderated
 from fitbook.numerics.glm_profile import GlmProfile, Local
 
 _MOST_WORK = 5e8  # functions times rows times coefficients squared; with more, Wald's results stand
@@ -59,7 +60,7 @@ class Likelihood:
     def _profile(self) -> GlmProfile:
         estimates = start = self.fit.params[self.kept]
         if self.fit.runaway.size:
-            moderate = self.fit.link.apply((self.weights * self.y + 0.5) / (self.weights + 1))
+            moderate = self.fit.link.apply(moderated(self.y, self.weights))
             start = np.linalg.lstsq(self.matrix, moderate - self.offset)[0]
         return GlmProfile(self.matrix, self._local, estimates, start, self._regained if self.fit.auxiliary else None)
 

@@ -19,6 +19,7 @@ _CERTAIN = 1e-7  # in a count: a row fitted this closely to 0, or to all, is a c
 _UNSEEN = 1e-9
 _LEAST_MEAN = 1e-15
 _CONVERGED = 1e-6
+_GREATEST_MEAN = 1e100
 _NOT_CONVERGED = "The fit did not converge. Look for a predictor with extreme values, or fit fewer terms."
 
 
@@ -33,7 +34,19 @@ def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, 
     offset = np.zeros(len(matrix)) + offset
     model = GLM(sample.y, matrix, family, offset=offset, var_weights=sample.weights, hasconst=False)
     with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
-        return np.asarray(model.fit(atol=1e-10, rtol=1e-13, maxiter=60, wls_method="qr").params)
+        # Its weights break down once a mean that runs off has underflowed, and its own start if every count is zero.
+        family.fitted = lambda linear: _bounded(sample, link.inverse(linear))
+        start = np.linalg.lstsq(matrix, link.apply(moderated(sample.y, sample.weights)) - offset)[0]
+        return np.asarray(model.fit(start, atol=1e-10, rtol=1e-13, maxiter=60, wls_method="qr").params)
+
+
+def moderated(y: Floats, weights: Floats) -> Floats:
+    """Responses drawn in from 0 and 1 by half an event, so that every link has a value for them."""
+    return (weights * y + 0.5) / (weights + 1)
+
+
+def _bounded(sample: Sample, mean: Floats) -> Floats:
+    return np.clip(mean, _LEAST_MEAN, _GREATEST_MEAN if sample.trials is None else 1 - _LEAST_MEAN)
 
 
 def deviance_rise(fit: Fit[Design], matrix: Floats) -> float:
@@ -67,7 +80,7 @@ def fit_glm(distribution: Counts, link: Link, sample: Sample) -> Fit[Design]:
     offset = design.offset(sample.frame)
     coefficients = maximise(sample, basis, offset, distribution, link)
     mean = link.inverse(basis @ coefficients + offset)
-    mean = np.clip(mean, _LEAST_MEAN, np.inf if sample.trials is None else 1 - _LEAST_MEAN)
+    mean = _bounded(sample, mean)
     variance = distribution.variance(mean)
     runaway = _runaway(sample, matrix, mean, solved)
     factor = triangle(basis * (np.sqrt(sample.weights / variance) * link.slope(mean))[:, None])
