@@ -94,7 +94,7 @@ def _curve(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
     one_predictor = len(fit.spec.predictors) == len(fit.numeric_predictors) == 1
     path = course(fit, model.scale, fit.spec.predictors[0]) if one_predictor and not flat else None
     shown = [each for each in found.coefficients if not fit.model.by or each.term.partition(":")[0] in differing]
-    yield answers.CurveParameters(shown, path, flat)
+    yield answers.CurveParameters(found.coefficients if fit.exact else shown, path, flat)
 
 
 def _terms(model: ModelFindings, fit: Fit[Any], level: float) -> Iterator[Statement]:

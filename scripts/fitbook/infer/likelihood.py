@@ -40,7 +40,7 @@ class Likelihood:
             rows = rows[first]
         self.matrix = rows[:, :-1]
         self.offset = rows[:, -1]
-        self.weights = np.bincount(which.ravel(), fit.sample.weights)
+        self.weights = np.bincount(which.ravel(), fit.sample.weights).astype(float)
         self.y = np.bincount(which.ravel(), fit.sample.weights * fit.sample.y) / self.weights
 
     def _mean(self, linear: Floats) -> Floats:
