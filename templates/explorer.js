@@ -37,6 +37,21 @@
     const sum = fit.rss + fit.n * lift ** 2 + fit.sxx * tilt ** 2;
     box.querySelector("output").value = `Sum of squares: ${round(sum)}. The fitted line has ${round(fit.rss)}.`;
   }
+  // The middle of the line lifts it, and an end tilts it about the mean.
+  let grip = null;
+  const place = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+  svg.addEventListener("pointerdown", (event) => {
+    const point = place(event), arm = (point.x - x.at(fit.x)) / 530;
+    const input = Math.abs(arm) < 0.15 ? height : slope;
+    grip = { input, from: point.y, value: Number(input.value), lever: input === height ? 0.5 : arm };
+    svg.setPointerCapture(event.pointerId);
+  });
+  svg.addEventListener("pointermove", (event) => {
+    if (!grip) return;
+    grip.input.value = grip.value + (grip.from - place(event).y) / 240 / grip.lever;
+    draw();
+  });
+  svg.addEventListener("lostpointercapture", () => (grip = null));
   box.addEventListener("input", draw);
   box.querySelector("button").addEventListener("click", () => {
     height.value = slope.value = 0;

@@ -17,9 +17,9 @@ from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
 from fitbook.prepare.dataset import Loader, Origin
 from fitbook.render.document import Document
 from fitbook.render.overview import overview
-from fitbook.render.prepared_tables import data_columns, plate_rows
+from fitbook.render.prepared_tables import data_columns
 from fitbook.render.report import Report
-from fitbook.render.stage import figure_settings, layout_for
+from fitbook.render.stage import figure_settings, further_tables, layout_for
 from fitbook.results.findings import GroupFindings
 from fitbook.tables import COLUMNS
 from fitbook.validation.validate import validate
@@ -36,7 +36,7 @@ class Analysis:
 
     @cached_property
     def _rows(self) -> dict[str, list[tuple[Any, ...]]]:
-        return self._findings.tables() | {"plates": plate_rows(self._origin)}
+        return self._findings.tables() | further_tables(self._dataset, self._origin, self._findings)
 
     def _frame(self, table: str) -> pd.DataFrame:
         columns = COLUMNS[table][1:]

@@ -10,6 +10,7 @@ MEASURES = (
     "residual_max max_leverage max_cooks_d standards_passed qc_passed"
 )
 _COLUMNS = {
+    "headlines": f"{_MODEL} status result estimate conf_low conf_high unit remark",
     "status": f"{_MODEL} status message",
     "models": f"{_FIT} primary family equation {MEASURES} p_adjusted outcome",
     "coefficients": f"{_FIT} term {_ESTIMATE} flag df p_adjusted",
@@ -36,3 +37,51 @@ _COLUMNS = {
 COLUMNS = {table: tuple(columns.split()) for table, columns in _COLUMNS.items()}
 COMBINED = tuple(table for table in COLUMNS if table != "observations")
 PREPARED = "data"  # its columns are the dataset's own
+HEADLINES = "headlines"
+# The columns that hold names and words, even where those look like numbers. A workbook keeps them as text.
+TEXT_COLUMNS = frozenset(
+    [
+        "dataset",
+        "group",
+        "model",
+        "fit",
+        "status",
+        "message",
+        "result",
+        "unit",
+        "remark",
+        "family",
+        "equation",
+        "outcome",
+        "term",
+        "flag",
+        "level",
+        "letters",
+        "per",
+        "contrast",
+        "method",
+        "within",
+        "check",
+        "verdict",
+        "advice",
+        "severity",
+        "subject",
+        "evidence",
+        "well",
+        "wells",
+        "at",
+        "sample",
+        "rows",
+        "side",
+        "quantity",
+        "nested",
+        "reason",
+        "scan",
+        "x",
+        "y",
+        "detail",
+        "plate",
+        "rule",
+        "component",
+    ]
+)

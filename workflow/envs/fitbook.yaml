@@ -23,3 +23,5 @@ dependencies:
       - python-calamine>=0.12
       - snakemake>=9.27,<10
       - typst>=0.15.2
+      - xlsxwriter>=3.2
+      - pillow>=10

@@ -10,7 +10,9 @@ from pathlib import Path
 from fitbook.tables import COLUMNS, PREPARED
 
 _WILDCARD = re.compile(r"[*?[]")
-_REPORT_FILE = re.compile(r"(report|groups-\d+)\.(html|pdf)|index\.html|(manifest|run)\.json")
+_REPORT_FILE = re.compile(
+    r"(report|(groups|gallery)-\d+)\.(html|pdf)|(report|results)\.xlsx|index\.html|(manifest|run)\.json"
+)
 _TABLE_STARTS = tuple(",".join(columns[:5]).encode() for columns in COLUMNS.values())
 
 

@@ -176,13 +176,18 @@ class DatasetSpec(Spec):
 class Settings(Spec):
     """The top-level keys that shape every dataset's results."""
 
-    formats: Annotated[list[Literal["html", "pdf"]], OneOrMore] = Field(default=["html", "pdf"])
+    formats: Annotated[list[Literal["html", "pdf", "xlsx", "png"]], OneOrMore] = Field(default=["html", "pdf"])
     """[] writes the tables alone."""
     level: Annotated[float, Field(gt=0, lt=1)] = 0.95
     """The level of every interval."""
     paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda name: str(name).lower())] = "a4"
     templates: str | None = None
     """A folder whose files replace the built-in templates of the same name."""
+
+    @property
+    def draws(self) -> bool:
+        """Whether any of the formats has figures."""
+        return bool(set(self.formats) - {"xlsx"})
 
 
 class Config(Settings):

@@ -121,7 +121,7 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
     found.of_doses = is_of_doses(found)
     found.key_estimates = key_estimates(found, labels)
     found.answer = answer(found, case.fits[primary], dataset.settings.level)
-    if dataset.settings.formats:
+    if dataset.settings.draws:
         found.series = _series(found, case, residuals[primary], dataset)
     return found
 

@@ -76,6 +76,7 @@ def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFi
         _apply_rules(model, group, dataset)
         model.concerns = concerns(model, case, dataset.spec, labels)
     found = GroupFindings(group.name, list(models.values()))
+    found.levels = [group.frame.label(name, 0) for name in dataset.spec.by]
     found.rankings = rankings(found.models)
     found.leading = leading_models(found.models)
     _add_correlations(found, group, dataset)

@@ -190,6 +190,12 @@ class Frame:
                 raise self.error(int(np.argmax(column.codes == code)), name, problem, hint)
         return column.codes, column.levels
 
+    def label(self, name: str, index: int) -> str:
+        """One cell of a column that has levels."""
+        column = self.columns[name]
+        assert column.codes is not None
+        return column.levels[column.codes[index]]
+
     def labels(self, name: str) -> list[str]:
         column = self.columns[name]
         if column.codes is None:

@@ -121,7 +121,7 @@ class _Job:
     def render(self, parts: list[tuple[_Unit, int]]) -> None:
         for unit in self.units if self.run.retries else ():
             shutil.rmtree(self.staging(unit))  # an earlier attempt's
-        paged = [(unit, part) for unit, part in parts if unit.parts > 1 and unit.item.dataset.settings.formats]
+        paged = [(unit, part) for unit, part in parts if unit.parts > 1 and unit.item.dataset.settings.draws]
         self.each(self.render_page, paged)
         self.each(self.publish, [(unit,) for unit in self.units])
 

@@ -18,13 +18,13 @@ from fitbook.pipeline.fingerprint import Item, hash_of, items_for
 from fitbook.publish.install import recover
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.published import (
-    SUMMARY_FILES,
     check_summary_is_ours,
     is_whole,
     last_checked,
     orphans,
     published,
     published_summary,
+    summary_files,
 )
 
 WORK = Path(".snakemake/fitbook")
@@ -153,7 +153,7 @@ class Plan:
             # A summary that was cut short is ours only once it is finished.
             self.lock = self.output.lock()
             recover(self.output)
-        check_summary_is_ours(self.output, SUMMARY_FILES if self.config.formats else SUMMARY_FILES[1:])
+        check_summary_is_ours(self.output, summary_files(self.config.formats))
         if self.dry:
             return ""
         if not self.lock:

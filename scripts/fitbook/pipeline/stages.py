@@ -1,5 +1,6 @@
 """The stages as functions of a part: some groups of one dataset. The workflow and the Python API both call these."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ class Part:
     origin: Origin | None  # in the first part only
     groups: list[Group] = field(default_factory=list)
     total_groups: int = 0
+    total_parts: int = 1
     failure: Failure | None = None  # why the file could not be read
     cases: list[list[Case]] = field(default_factory=list)
     findings: list[GroupFindings] = field(default_factory=list)
@@ -47,7 +49,9 @@ def quiet_numerics() -> Iterator[None]:
 def into_parts(dataset: Dataset, origin: Origin, groups: list[Group]) -> list[Part]:
     size = max(_FITS_PER_PART // max(len(dataset.spec.models), 1), 4)
     return [
-        Part(dataset, None if start else origin, groups[start : start + size], len(groups))
+        Part(
+            dataset, None if start else origin, groups[start : start + size], len(groups), math.ceil(len(groups) / size)
+        )
         for start in range(0, len(groups), size)
     ]
 

@@ -16,11 +16,12 @@ from fitbook.publish.aside import remove_orphan
 from fitbook.publish.install import publish_summary, publishing
 from fitbook.publish.manifest import Manifest, entry_for
 from fitbook.publish.output import Output
-from fitbook.publish.published import orphans, published
+from fitbook.publish.published import orphans, published, summary_files
 from fitbook.publish.run_record import RUN_RECORD, encode_run_record
 from fitbook.render.csv_tables import table_text
-from fitbook.render.index import index_page
-from fitbook.tables import COMBINED
+from fitbook.render.headlines import Headline
+from fitbook.render.index import index_page, run_workbook
+from fitbook.tables import COMBINED, HEADLINES
 from fitbook.versions import versions
 from fitbook.words import printable
 
@@ -90,9 +91,10 @@ def _join_tables(collected: Iterable[tuple[Entry, dict[str, bytes] | None]], sta
             if tables is None:
                 complete = False
                 row = ("", "", "failed", entry["problems"][0])
-                tables = {"status": table_text("status", entry["name"], [row])[len(_HEADERS["status"]) :]}
-            for table, rows in tables.items():
-                joined[table].write(rows)
+                rows = {"status": row, HEADLINES: Headline(*row[:3], "No result", remark=row[3])}
+                tables = {key: table_text(key, entry["name"], [own])[len(_HEADERS[key]) :] for key, own in rows.items()}
+            for table, lines in tables.items():
+                joined[table].write(lines)
     return entries, complete
 
 
@@ -129,7 +131,9 @@ def summarize(run: Run, listing: Path, unpublished: dict[str, str], gallery: Pat
     with publishing(output, run.token):
         own = (_collect(output, name, path, unpublished.get(name)) for name, path in datasets)
         entries, complete = _join_tables(chain(own, ((_unlisted_entry(each), None) for each in run.unlisted)), staged)
-        if config.formats:
+        if "xlsx" in config.formats:
+            (staged / "results.xlsx").write_bytes(run_workbook(staged / "tables", entries, config.settings))
+        if "index.html" in summary_files(config.formats):
             (staged / "index.html").write_bytes(index_page(entries, config.settings).encode())
         manifest = Manifest(run.fingerprint if complete else "")
         manifest.record(staged)

@@ -45,7 +45,7 @@ def advance(step: str, source: Path, target: Path) -> list[Failure]:
 
 def render_page(source: Path, number: int, staged: Path) -> None:
     part = restore(source)
-    write_page(staged, part.dataset, number, part.findings, part.total_groups)
+    write_page(staged, part.dataset, number, part.findings, part.total_groups, part.total_parts)
 
 
 def _origin(run: Run, item: Item) -> str:

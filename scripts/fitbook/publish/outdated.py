@@ -10,14 +10,18 @@ from fitbook.publish.install import write_record
 from fitbook.publish.manifest import MANIFEST, Manifest, entry_for, write_atomically
 from fitbook.publish.output import Output
 from fitbook.publish.published import published
-from fitbook.render.stamp import stamped_page, stamped_pdf
+from fitbook.render.stamp import stamped_page, stamped_pdf, stamped_workbook
 
 _FOLDER = "outdated"
+_INDEX = b'<a rel="index" href="../../index.html"'
+_INDEX_FROM_BELOW = _INDEX.replace(b"../../", b"../../../")
 
 
 def _marked(name: str, content: bytes, reason: str) -> bytes:
     if name.endswith(".html"):
         return stamped_page(content, reason)
+    if name.endswith(".xlsx"):
+        return stamped_workbook(content)
     return stamped_pdf(content) if name.endswith(".pdf") else content
 
 
@@ -35,10 +39,12 @@ def keep_last_good(folder: Path, previous: Manifest, staged: Path, reason: str) 
     for name in names:
         source, copy = folder / (prefix + name), staged / _FOLDER / name
         copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(_marked(name, source.read_bytes(), reason))
+        content = _marked(name, source.read_bytes(), reason)
+        copy.write_bytes(content.replace(_INDEX, _INDEX_FROM_BELOW) if name.endswith(".html") else content)
         shutil.copymode(source, copy)
     if "report.html" in names and (staged / "report.html").exists():
         page = (staged / _FOLDER / "report.html").read_bytes()
+        page = page.replace(_INDEX_FROM_BELOW, _INDEX)
         (staged / "report.html").write_bytes(re.sub(rb'<a href="(?!#)', f'<a href="{_FOLDER}/'.encode(), page))
     return bool(names)
 
@@ -60,7 +66,7 @@ def mark_in_place(output: Output, name: str, origin: str, reason: str) -> None:
     folder, previous = output.folder(name), published(output, name)
     if not previous or previous.origin not in (origin, "") or folder.is_symlink():
         return
-    for file in [file for file in previous.files if file.endswith((".html", ".pdf"))]:
+    for file in [file for file in previous.files if file.endswith((".html", ".pdf", ".xlsx"))]:
         path = folder / file
         with suppress(OSError, ValueError):
             content = path.read_bytes()

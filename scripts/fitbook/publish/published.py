@@ -12,11 +12,17 @@ from fitbook.errors import ConfigError
 from fitbook.publish.manifest import MANIFEST, Manifest, entry_for
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.run_record import RUN_RECORD, START, read_run_record
+from fitbook.render.stamp import is_our_workbook
 from fitbook.tables import COLUMNS, COMBINED, PREPARED
 from fitbook.words import listing
 
-SUMMARY_FILES = ("index.html", RUN_RECORD, *(f"tables/{table}.csv" for table in COMBINED))
 _HEAD_BYTES = 4096
+
+
+def summary_files(formats: Collection[str]) -> list[str]:
+    pages = ["index.html"] if {"html", "pdf"} & set(formats) else []
+    workbooks = ["results.xlsx"] if "xlsx" in formats else []
+    return [*pages, *workbooks, RUN_RECORD, *(f"tables/{table}.csv" for table in COMBINED)]
 
 
 def _read(path: Path, size: int = -1) -> bytes:
@@ -45,9 +51,11 @@ def _speaks_of(folder: Path, name: str) -> bool:
 def _without_manifest(folder: Path) -> Manifest:
     """The files that fitbook would have written. With no hashes, each is treated as edited, and so is kept."""
     pages = [str(path.relative_to(folder)) for path in sorted(folder.glob("groups-[0-9][0-9][0-9]*.*"))]
+    pages += [path.name for path in sorted(folder.glob("gallery-[0-9][0-9][0-9].*"))]
     names = [
         "report.html",
         "report.pdf",
+        *(["report.xlsx"] if is_our_workbook(_read(folder / "report.xlsx")) else []),
         *pages,
         MANIFEST,
         *(f"tables/{table}.csv" for table in (PREPARED, *reversed(COLUMNS))),
@@ -55,6 +63,7 @@ def _without_manifest(folder: Path) -> Manifest:
     figures = [str(path.relative_to(folder)) for path in sorted(folder.glob("figures/*.svg"))]
     # The user's own figures lack fitbook's font list.
     own = [name for name in figures if b"'Liberation Sans', 'DejaVu Sans'" in _read(folder / name)]
+    own += [name.removesuffix("svg") + "png" for name in own]
     return Manifest(files=dict.fromkeys([*own, *names]), command="")
 
 
@@ -79,7 +88,8 @@ def published_summary(output: Output) -> Manifest:
     if manifest := Manifest.parse(_read(output.record(SUMMARY))):
         return manifest
     ours = _read(output.root / RUN_RECORD, len(START)) == START or _name_in_tables(output.root) is not None
-    return Manifest(files=dict.fromkeys(SUMMARY_FILES if ours else ()))
+    formats = ["html", "xlsx"] if is_our_workbook(_read(output.root / "results.xlsx")) else ["html"]
+    return Manifest(files=dict.fromkeys(summary_files(formats) if ours else ()))
 
 
 def check_summary_is_ours(output: Output, names: Collection[str]) -> None:

@@ -2,24 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import cached_property
 
 from fitbook.render.calibration_tables import unknowns_tables
-from fitbook.render.document import Block, Figure, Figures, Paragraph, TableBlock
-from fitbook.render.figures.chart import THIRD
-from fitbook.render.figures.fits import fit_figure
-from fitbook.render.figures.groups import forest_figure
+from fitbook.render.document import Figure, Figures, Paragraph, TableBlock
+from fitbook.render.figures.groups import MOST_NAMED, forest_figure
+from fitbook.render.ranking import RankedGroups
 from fitbook.render.sentences import unknowns_sentence
-from fitbook.render.tabulate import ESTIMATE, R_SQUARED, SIZE, confidence, number, tabulate, whole, words
 from fitbook.results.answers import KeyEstimate
-from fitbook.results.estimates import Estimate, Flag
+from fitbook.results.estimates import Flag, Side
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, State
 from fitbook.results.measures import ALPHA
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.wording.remarks import remark
 from fitbook.words import count, listing
+
+_MOST_POTENT = 25
 
 
 class AcrossGroups:
@@ -51,7 +50,10 @@ class AcrossGroups:
             yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
         if flat := sum(key.value.flag is Flag.NO_EFFECT for key in found.values()):
             yield f"There is no dose effect in {count(flat, 'group')}."
-        if unsupported := len(found) - len(usable) - flat:
+        potent = [self._named(group) for group, key in found.items() if key.is_dose and key.value.side is Side.BELOW]
+        if potent:
+            yield f"It is below the lowest dose for {listing(potent, 5)}."
+        if unsupported := len(found) - len(usable) - flat - len(potent):
             yield f"In {count(unsupported, 'group')} the data do not support a value."
 
     def sentence(self) -> str:
@@ -90,59 +92,42 @@ class AcrossGroups:
             {group: model.unknowns for group, model in self.models.items()}, self.labels, self.level, self.by
         )
 
-    def _figure(self, label: str, usable: dict[str, KeyEstimate]) -> Figure:
+    def _figures(self, label: str, usable: dict[str, KeyEstimate]) -> Iterator[Figure]:
         names = list(usable)
         first = usable[names[0]]
-        if first.is_dose:
+        if first.is_dose or len(names) > MOST_NAMED:
             names.sort(key=lambda group: usable[group].value.estimate)
-        unit = self.labels.unit(first.value.unit_of).strip()
-        caption = f"{label} of model {self.name} for each {self.by}, with {numbers.percent(self.level)} intervals."
-        if absent := len(self.models) - len(usable):
-            caption += f" Left out, with no usable value: {count(absent, 'group')}."
         rows = [usable[group].value for group in names]
         logarithmic = first.is_dose and all(row.conf_low > 0 for row in rows)
-        axis = f"{label} ({unit})" if unit else label
-        return forest_figure(f"{self.name}-{label}-by-group", names, rows, axis, caption, logarithmic)
+        axis = self.labels.with_unit(self.models[names[0]], first)
+        intervals = f"with {numbers.percent(self.level)} intervals."
+        if len(names) > MOST_NAMED and first.is_dose:
+            caption = f"The {_MOST_POTENT} lowest of {len(names):,} values of {label}, {intervals}"
+            top = slice(_MOST_POTENT)
+            yield forest_figure(f"{self.name}-{label}-lowest", names[top], rows[top], axis, caption, logarithmic)
+        caption = f"{label} of model {self.name} for each {self.by}, {intervals}"
+        if absent := len(self.models) - len(usable):
+            caption += f" Left out, with no usable value: {count(absent, 'group')}."
+        yield forest_figure(f"{self.name}-{label}-by-group", names, rows, axis, caption, logarithmic)
 
     def figures(self) -> list[Figures]:
         figures = []
         for label, found in list(self.estimates.items())[:3]:
             if usable := {group: key for group, key in found.items() if not key.value.flag}:
-                figures.append(Figures([self._figure(label, usable)]))
+                figures += [Figures([figure]) for figure in self._figures(label, usable)]
         return figures
 
-    def small_multiples(self) -> list[Block]:
-        figures = []
-        for group, model in self.models.items():
-            if model.series and len(model.series.trends) == 1:
-                figure = fit_figure(model, model.series.trends[0], self.labels, self.level, THIRD, group)
-                figures.append(replace(figure, name=f"{group}-{self.name}-small"))
-        caption = Paragraph(f"Model {self.name} in each group, on its own axes. Crosses are flagged rows.", "note")
-        return [Figures(figures, 3), caption] if figures else []
+    @cached_property
+    def ranked(self) -> RankedGroups:
+        is_calibration = any(model.unknowns for model in self.models.values())
+        return RankedGroups(self.models, {} if is_calibration else next(iter(self.estimates.values()), {}), self.labels)
 
-    def table(self, links: dict[str, str]) -> TableBlock:
-        label, found = next(iter(self.estimates.items()), ("", {}))
-        values: dict[str, Estimate] = {group: key.value for group, key in found.items()}
-        measures = {group: fit.measures for group, fit in self.fits.items()}
-        remarks = {group: remark(value, self.labels) for group, value in values.items() if not value.printable}
-        groups = sorted(self.models, key=lambda group: self.models[group].status.severity)
-        columns = [
-            words(self.by, str),
-            words("Status", lambda group: self.models[group].status.status.value),
-            SIZE.of(measures.get),
-            ESTIMATE.titled(label).of(values.get),
-            confidence(self.level).of(values.get),
-            R_SQUARED.of(measures.get),
-            number("Adjusted p", lambda row: row.p_adjusted, numbers.p_value).of(measures.get),
-            whole("Warnings", lambda group: len(self.models[group].warnings) if group in self.fits else None),
-            words("Remark", lambda group: remarks.get(group, "")),
-        ]
-        table = tabulate(
-            f"Model {self.name} by {self.by}",
-            groups,
-            columns,
-            file="status",
-            marked=lambda group: self.models[group].status.status is not State.OK,
-        )
-        table.links = [links[group] for group in groups[: len(table.rows)]]
-        return table
+    def table(self, links: dict[str, str], with_ranks: bool = True) -> TableBlock:
+        return self.ranked.table(f"Model {self.name} by {self.by}", self.by, self.level, links, with_ranks)
+
+    def gallery(self, links: dict[str, str]) -> list[Figure]:
+        return self.ranked.gallery(self.name, self.level, links)
+
+    def gallery_note(self) -> Paragraph:
+        axes = "most potent first, on one response axis" if self.ranked.by_potency else "each on its own axes"
+        return Paragraph(f"Model {self.name} in each {self.by}, {axes}. Crosses are flagged rows.", "note")

@@ -1,6 +1,7 @@
 """The tables of a standard curve."""
 
 import re
+from dataclasses import replace
 
 from fitbook.config.model import Tolerance
 from fitbook.render.document import TableBlock
@@ -21,6 +22,14 @@ def _natural_order(unknown: Unknown) -> list[str]:
     return [part.zfill(12) if part.isdecimal() else part.casefold() for part in re.split(r"(\d+)", unknown.name)]
 
 
+def in_reading_order(unknowns: list[Unknown]) -> list[Unknown]:
+    """The samples, and then the QC samples from low to high."""
+    samples = [unknown for unknown in unknowns if unknown.passed is None]
+    controls = sorted((each for each in unknowns if each.passed is not None), key=lambda each: each.nominal)
+    on_plate = any(unknown.wells for unknown in unknowns)
+    return (sorted(samples, key=_natural_order) if on_plate else samples) + controls
+
+
 def _samples_table(caption: str, rows: list[tuple[str, Unknown]], labels: Labels, level: float, by: str) -> TableBlock:
     predictor = rows[0][1].unit_of
     assert predictor
@@ -38,17 +47,14 @@ def _samples_table(caption: str, rows: list[tuple[str, Unknown]], labels: Labels
     columns += [number("Nominal", lambda row: row.nominal, numbers.plain), _RECOVERY]
     columns.append(words("Remark", lambda row: unknown_remark(row, labels)))
     columns = [words(by, lambda row: row[0]), *(column.of(lambda row: row[1]) for column in columns)]
-    return tabulate(caption, rows, columns, note, "unknowns", columns[-1].cell)
+    return replace(tabulate(caption, rows, columns, note, "unknowns", columns[-1].cell), is_list=True)
 
 
 def unknowns_tables(by_group: dict[str, list[Unknown]], labels: Labels, level: float, by: str = "") -> list[TableBlock]:
     tables: dict[str, list[tuple[str, Unknown]]] = {"Unknowns": [], "QC samples": []}
     for group, unknowns in by_group.items():
-        on_plate = any(unknown.wells for unknown in unknowns)
-        samples = [unknown for unknown in unknowns if unknown.passed is None]
-        controls = sorted((each for each in unknowns if each.passed is not None), key=lambda each: each.nominal)
-        tables["Unknowns"] += [(group, each) for each in (sorted(samples, key=_natural_order) if on_plate else samples)]
-        tables["QC samples"] += [(group, each) for each in controls]
+        for each in in_reading_order(unknowns):
+            tables["Unknowns" if each.passed is None else "QC samples"].append((group, each))
     return [_samples_table(caption, rows, labels, level, by) for caption, rows in tables.items() if rows]
 
 

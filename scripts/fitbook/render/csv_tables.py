@@ -26,6 +26,11 @@ def _cell(value: Any) -> Any:
     return None if value != value else float(value) if isinstance(value, float) else value
 
 
+def as_typed(text: str) -> str:
+    """A cell of these tables, without the apostrophe that was put before it."""
+    return text[1:] if text[:1] == "'" and _cell(text[1:]) == text else text
+
+
 def table_text(table: str, dataset: str, rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
     name = _cell(dataset)

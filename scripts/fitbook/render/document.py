@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from fitbook.results.judgements import Severity
 from fitbook.wording.labels import Math
 
+_MOST_ROWS_ON_PAPER = 2_000
 _LONGEST_NAME = 150  # bytes of a figure's file name
 
 Tone = Literal["plain", "lead", "note"] | Severity
@@ -29,6 +30,13 @@ class Callout:
     items: list[Paragraph]
 
 
+def rows_to_show(marked: list[bool], most: int) -> list[int]:
+    """All that are marked and, as far as there is room, the first of the others."""
+    others = [index for index, is_marked in enumerate(marked) if not is_marked]
+    shown = set(others[: max(most - sum(marked), most // 4)])
+    return [index for index, is_marked in enumerate(marked) if is_marked or index in shown]
+
+
 @dataclass
 class TableBlock:
     kind: ClassVar = "table"
@@ -39,6 +47,20 @@ class TableBlock:
     note: str = ""
     marked: list[bool] = field(default_factory=list)  # rows that need attention
     links: list[str] = field(default_factory=list)  # in the page, where each row's first cell leads
+    is_list: bool = (
+        False  # of named things with their answers: the page lets it be sorted, and a phone shows it as cards
+    )
+
+    def cut(self, most: int) -> TableBlock:
+        """The first rows, and every row that needs attention."""
+        if len(self.rows) <= most:
+            return self
+        marked = self.marked or [False] * len(self.rows)
+        kept = rows_to_show(marked, most)
+        note = f"{self.note} {len(kept):,} of {len(self.rows):,} rows are shown; the page and the tables have them all."
+        return replace(
+            self, rows=[self.rows[i] for i in kept], marked=[marked[i] for i in kept], links=[], note=note.strip()
+        )
 
 
 @dataclass
@@ -47,6 +69,8 @@ class Figure:
     svg: str
     alt: str
     caption: str = ""
+    link: str = ""  # where it leads, in the page
+    file: str = ""  # its name for saving, with no suffix
 
 
 @dataclass
@@ -85,6 +109,8 @@ class Section:
     level: int
     anchor: str
     blocks: list[Block]
+    in_contents: bool = True
+    on_paper: bool = True
 
 
 @dataclass
@@ -96,6 +122,17 @@ class Document:
     sections: list[Section] = field(default_factory=list)
     figures: dict[str, str] = field(default_factory=dict)  # SVG by file name
     prefix: str = ""  # keeps the file names of different pages apart
+    previous: str = ""  # the names of its neighbours, among a dataset's pages
+    following: str = ""
+
+    def for_paper(self) -> Document:
+        def cut(section: Section) -> Section:
+            blocks = [
+                block.cut(_MOST_ROWS_ON_PAPER) if isinstance(block, TableBlock) else block for block in section.blocks
+            ]
+            return replace(section, blocks=blocks)
+
+        return replace(self, sections=[cut(section) for section in self.sections if section.on_paper])
 
     def add(self, title: str, level: int, blocks: Iterable[Block | None], anchor: str = "") -> None:
         kept = [block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)]
@@ -108,3 +145,4 @@ class Document:
             while self.figures.setdefault(f"{name}.svg", figure.svg) != figure.svg:
                 copies += 1
                 name = f"{stem}-{copies}"
+            figure.file = name

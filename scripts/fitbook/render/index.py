@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from fitbook.config.schema import Settings
-from fitbook.render.document import Figure, Figures
+from fitbook.render.document import Document, Figure, Figures
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.stage import figure_settings, layout_for
+from fitbook.render.workbook import Grouping, workbook
 from fitbook.results.estimates import Estimate
 from fitbook.tables import COMBINED
 from fitbook.wording import numbers
-from fitbook.words import count
+from fitbook.words import count, listing
 
 _LABELS = {"failed": "failed", "rejected": "rejected", "warnings": "with warnings", "ok": "ok"}
 _MOST_FIGURES = 12
@@ -23,11 +25,13 @@ def _stored_estimate(row: dict[str, Any]) -> Estimate:
 
 
 def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figure]:
-    found: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    found: dict[tuple[str, str, str], list[dict[str, Any]]] = {}
     for entry in entries:
         for row in entry["estimates"]:
             name = " / ".join(filter(None, [entry["name"], row["group"]]))
-            found.setdefault((row["model"], row["label"]), []).append(row | {"name": name, "dataset": entry["name"]})
+            found.setdefault((row["model"], row["label"], row["of"]), []).append(
+                row | {"name": name, "dataset": entry["name"]}
+            )
     shared = [(key, rows) for key, rows in found.items() if len({row["dataset"] for row in rows}) > 1]
     return [
         forest_figure(
@@ -35,21 +39,24 @@ def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figur
             [row["name"] for row in rows],
             [_stored_estimate(row) for row in rows],
             label,
-            f"Model {model}: {label} in each dataset, with {numbers.percent(level)} intervals.",
+            f"Model {model}: {label} in each dataset, for {subject}, with {numbers.percent(level)} intervals.",
             logarithmic=all(row["is_dose"] and (row["conf_low"] or 0) > 0 for row in rows),
         )
-        for (model, label), rows in sorted(shared, key=lambda pair: -len(pair[1]))[:_MOST_FIGURES]
+        for (model, label, subject), rows in sorted(shared, key=lambda pair: -len(pair[1]))[:_MOST_FIGURES]
     ]
 
 
 def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
-    labelled = []
+    labelled: list[dict[str, Any]] = []
     for entry in entries:
         label = "warnings" if entry["status"] == "ok" and entry["warnings"] else entry["status"]
-        labelled.append(entry | {"label": label, "severity": list(_LABELS).index(label)})
+        labelled.append(
+            {"concerns": [], "names": []} | entry | {"label": label, "severity": list(_LABELS).index(label)}
+        )
     tally = Counter(entry["label"] for entry in labelled)
     with figure_settings():
         figures = Figures(_estimate_figures(entries, settings.level), 2)
+    Document("", "").add("", 1, [figures])  # gives each its file name
     return layout_for(settings.templates).html(
         "index.html.j2",
         entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),
@@ -57,4 +64,11 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
         counts=[(status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()],
         figures=figures,
         tables=COMBINED,
+        formats=settings.formats,
     )
+
+
+def run_workbook(tables: Path, entries: list[dict[str, Any]], settings: Settings) -> bytes:
+    tally = Counter(entry["status"] for entry in entries)
+    note = f"{listing(f'{number:,} {status}' for status, number in sorted(tally.items()))}."
+    return workbook(tables, COMBINED, count(len(entries), "dataset"), note, numbers.percent(settings.level), Grouping())

@@ -1,6 +1,7 @@
 """Lay a document out as HTML or as PDF, through the Jinja templates."""
 
 import base64
+import io
 import re
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,12 +10,15 @@ from typing import Any
 import jinja2
 import typst
 from markupsafe import Markup
+from PIL import Image
 
 from fitbook.config.templates import IMAGE_TYPES, read_branding, template_folders
 from fitbook.errors import FitbookError
+from fitbook.render.document import Document
 from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable
 
+PNG_DPI = 300
 _LONGEST_WORD = 30
 
 
@@ -87,7 +91,20 @@ class Layout:
         except jinja2.TemplateError as error:
             raise FitbookError(f"The template {template}, or one that it uses, is broken.", str(error)) from None
 
-    def pdf(self, **context: Any) -> bytes:
+    def png(self, svg: str) -> bytes:
+        source = (
+            f'#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes({_typst_string(svg)}), format: "svg")'
+        )
+        compiler, _ = _compiler(self.folders[0].resolve(), fonts_for(svg)[0])
+        pixels = compiler.compile(source.encode(), format="png", ppi=PNG_DPI)
+        assert isinstance(pixels, bytes)
+        # Saved again with its resolution, by which a slide gives it its true size.
+        file = io.BytesIO()
+        Image.open(io.BytesIO(pixels)).convert("RGB").save(file, "png", dpi=(PNG_DPI, PNG_DPI), compress_level=3)
+        return file.getvalue()
+
+    def pdf(self, document: Document, **context: Any) -> bytes:
+        context["document"] = document.for_paper()
         try:
             template = self._papers.get_template("report.typ.j2")
             source = template.render(context, missing_characters=False)

@@ -3,13 +3,17 @@
 from typing import Any
 
 from fitbook.config.datasets import Dataset
+from fitbook.render.by_group import AcrossGroups
+from fitbook.render.correlations import correlation_sentence
 from fitbook.render.sentences import result
-from fitbook.results.judgements import State, Status, worst
+from fitbook.results.findings import GroupFindings, ModelFindings
+from fitbook.results.judgements import Concern, State, Status, worst
 from fitbook.results.tidy import DatasetFindings
 from fitbook.wording.labels import Labels
 from fitbook.words import count, listing
 
 _MOST_PROBLEMS = 20
+_MOST_CONCERNS = 3
 _MOST_ESTIMATES = 100
 
 
@@ -30,6 +34,31 @@ def _for_json(value: float) -> float | None:
     return value if abs(value) < 1e300 else None
 
 
+def _subject(model: ModelFindings, labels: Labels) -> str:
+    """What is measured against what, with their units. Only estimates that agree in this may share an axis."""
+    predictors = listing(map(labels.full, model.spec.predictors))
+    return labels.response(model, with_unit=True) + (f" against {predictors}" if predictors else "")
+
+
+def _in_brief(dataset: Dataset, groups: list[GroupFindings], labels: Labels) -> tuple[str, list[Concern]]:
+    """The result, and the warnings."""
+    level = dataset.settings.level
+    if dataset.spec.by:
+        by = " / ".join(map(labels.short, dataset.spec.by))
+        models = [AcrossGroups(name, groups, by, labels, level) for name in dataset.spec.fitted_models]
+        text = " ".join(model.sentence() for model in models[:2]) or f"Correlations in {count(len(groups), 'group')}."
+        return text, [warning for model in models for warning in model.warnings(len(models) > 1)]
+    (group,) = groups
+    named = len(group.models) > 1
+    texts = [(f"{model.name}: " if named else "") + result(model, labels, level) for model in group.leading[:2]]
+    texts += [correlation_sentence(group, labels, level)] if group.scatter and not texts else []
+    others = [model for model in group.models if not (model.passed_over or any(model is own for own in group.leading))]
+    warnings = [
+        each.about(model.name) if named else each for model in (*group.leading, *others) for each in model.warnings
+    ]
+    return " ".join(texts), warnings
+
+
 def overview(dataset: Dataset, rows: int, findings: DatasetFindings) -> dict[str, Any]:
     """As it is stored in the manifest."""
     labels = Labels(dataset.spec.labels)
@@ -41,26 +70,27 @@ def overview(dataset: Dataset, rows: int, findings: DatasetFindings) -> dict[str
         {
             "group": group,
             "model": model.name,
-            "label": label,
-            "is_dose": is_dose,
-            "estimate": _for_json(value.estimate),
-            "conf_low": _for_json(value.conf_low),
-            "conf_high": _for_json(value.conf_high),
+            "label": labels.with_unit(model, key),
+            "of": _subject(model, labels),
+            "is_dose": key.is_dose,
+            "estimate": _for_json(key.value.estimate),
+            "conf_low": _for_json(key.value.conf_low),
+            "conf_high": _for_json(key.value.conf_high),
         }
         for group, model in (fitted if len(groups) <= _MOST_ESTIMATES else [])
-        for label, value, is_dose in model.key_estimates
-        if not value.flag and model.status.status is State.OK
+        for key in ([] if model.unknowns else model.key_estimates)
+        if not key.value.flag and model.status.status is State.OK
     ]
-    if groups and not dataset.spec.by:
-        results = {model.name: result(model, labels, dataset.settings.level) for model in groups[0].leading[:2]}
-        text = " ".join(f"{name}: {text}" if len(groups[0].models) > 1 else text for name, text in results.items())
-    else:
-        text = f"{count(len(groups), 'group')}, {count(len(fitted), 'fitted model')}." if groups else ""
+    text, warnings = _in_brief(dataset, groups, labels) if groups else ("", [])
+    names = [group.name for group in groups]
+    names += [unknown.sample for group in groups for model in group.models for unknown in model.unknowns]
     return {
         "status": worst(findings.statuses).value,
         "problems": problem_lines(findings.statuses),
         "rows": rows,
         "result": text,
         "warnings": sum(len(model.warnings) for _, model in fitted),
+        "concerns": [warning.evidence for warning in warnings[:_MOST_CONCERNS]],
+        "names": list(dict.fromkeys(filter(None, names))),
         "estimates": estimates,
     }

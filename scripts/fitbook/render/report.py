@@ -1,11 +1,13 @@
 """Put a dataset's findings in order: the answer first, then the details, then how it was done."""
 
+from itertools import groupby
+
 from fitbook.config.datasets import Dataset, short_hash
 from fitbook.prepare.dataset import Origin
 from fitbook.render import comparisons
 from fitbook.render.by_group import AcrossGroups
 from fitbook.render.correlations import correlation_figure, correlation_sentence, correlation_table
-from fitbook.render.document import Block, Document, Paragraph, TableBlock
+from fitbook.render.document import Block, Document, Figures, Paragraph, TableBlock
 from fitbook.render.methods import methods_paragraph
 from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attention_box
 from fitbook.render.overview import problem_lines
@@ -18,6 +20,8 @@ from fitbook.wording.labels import Labels
 from fitbook.words import count
 
 _PANELS_FOR_ALL = 200  # with more groups than this, only fits with a warning get diagnostic panels
+_ALL_ON_PAPER = 12  # groups
+_PLOTS_ON_A_PAGE = 600
 _MOST_LEADING = 3
 
 Sections = dict[str, ModelSections]
@@ -50,6 +54,7 @@ class Report:
         self.labels = Labels(dataset.spec.labels)
         self.level = dataset.settings.level
         self.by = " / ".join(map(self.labels.short, dataset.spec.by))
+        self.further: dict[str, Document] = {}  # the pages that `main` made besides its own, by name
 
     def _document(self, subtitle: str, statuses: list[Status], prefix: str = "") -> Document:
         state = worst(statuses).value
@@ -110,10 +115,37 @@ class Report:
         if blocks := plate_blocks(origin, models, self.labels):
             document.add("Plates" if origin.plates and len(origin.plates) > 1 else "Plate", 1, blocks, "plates")
 
-    def _add_groups(self, document: Document, groups: list[GroupFindings], all_panels: bool = True) -> None:
+    def _add_groups(self, document: Document, groups: list[GroupFindings], total_groups: int) -> None:
+        """The PDF of a screen, or of many groups, has the details only of those with a concern."""
+        is_screen = any(
+            key.is_dose and not model.unknowns for g in groups for model in g.models for key in model.key_estimates
+        )
         for group in groups:
+            first = len(document.sections)
             document.add(f"{self.by}: {group.name}", 1, [], _anchor(group))
-            self._add_details(document, group, self._sections(group), 2, all_panels)
+            self._add_details(document, group, self._sections(group), 2, total_groups <= _PANELS_FOR_ALL)
+            printed = not (is_screen or total_groups > _ALL_ON_PAPER) or any(m.needs_attention for m in group.models)
+            for section in document.sections[first:]:
+                section.in_contents = section.level == 1
+                section.on_paper = printed or not group.models
+
+    def _add_gallery(self, document: Document, models: list[AcrossGroups], links: dict[str, str]) -> None:
+        """A very large one goes on in further pages."""
+        plots = [(model, figure) for model in models for figure in model.gallery(links)]
+        pages = [document]
+        for number, start in enumerate(range(0, len(plots), _PLOTS_ON_A_PAGE), 1):
+            if start:
+                page = Document(document.title, f"Gallery, page {number}", prefix=f"gallery-{number:03}-")
+                page.previous = f"gallery-{number - 1:03}" if number > 2 else "report"
+                pages[-1].following = f"gallery-{number:03}"
+                self.further[pages[-1].following] = page
+                pages.append(page)
+            blocks: list[Block] = []
+            for model, own in groupby(plots[start : start + _PLOTS_ON_A_PAGE], key=lambda plot: plot[0]):
+                blocks += [model.gallery_note(), Figures([figure for _, figure in own], 3)]
+            if start + _PLOTS_ON_A_PAGE < len(plots):
+                blocks.append(Paragraph(f"The gallery goes on in the file gallery-{number + 1:03}.", "note"))
+            pages[-1].add("Gallery", 1, blocks, "gallery")
 
     def _add_overview(
         self, document: Document, pages: list[list[GroupFindings]], problems: list[Concern], origin: Origin
@@ -135,28 +167,27 @@ class Report:
         if unknowns:
             document.add("Samples", 1, unknowns, "samples")
         self._add_plates(document, origin, groups)
-        blocks: list[Block | None] = []
-        for model in models:
-            blocks += [model.table(links), *([] if paged else model.small_multiples())]
-        document.add(
-            "Groups side by side",
-            1,
-            [*blocks, _pages_table(pages) if paged else None, *figures[0 if unknowns else 1 :]],
-        )
-        if not paged:
-            self._add_groups(document, groups)
+        blocks: list[Block] = [*(model.table(links) for model in models), *figures[0 if unknowns else 1 :]]
+        document.add("Groups side by side", 1, blocks)
+        self._add_gallery(document, models, links)
+        if paged:
+            document.add("Details", 1, [_pages_table(pages)])
+        else:
+            self._add_groups(document, groups, len(groups))
 
-    def page(self, number: int, groups: list[GroupFindings], total_groups: int) -> Document:
+    def page(self, number: int, groups: list[GroupFindings], total_groups: int, total_pages: int) -> Document:
         """The details of some of a large dataset's groups."""
-        subtitle = f"Page {number}: {self.by} {groups[0].name} to {groups[-1].name}"
+        subtitle = f"Page {number} of {total_pages}: {self.by} {groups[0].name} to {groups[-1].name}"
         document = self._document(subtitle, DatasetFindings(groups).statuses, f"{number:03}-")
+        document.previous = page_name(number - 1) if number > 1 else ""
+        document.following = page_name(number + 1) if number < total_pages else ""
         links = {group.name: f"#{_anchor(group)}" for group in groups}
-        blocks = [block for model in self._across(groups) for block in (model.table(links), *model.small_multiples())]
+        blocks: list[Block] = [model.table(links, with_ranks=False) for model in self._across(groups)]
         if total_groups > _PANELS_FOR_ALL:
             note = "With this many groups, diagnostic panels are drawn only where a check raises a concern."
             blocks.append(Paragraph(note, "note"))
         document.add("Groups on this page", 1, blocks)
-        self._add_groups(document, groups, total_groups <= _PANELS_FOR_ALL)
+        self._add_groups(document, groups, total_groups)
         return document
 
     def main(self, origin: Origin, pages: list[list[GroupFindings]], findings: DatasetFindings) -> Document:

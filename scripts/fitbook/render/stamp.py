@@ -1,13 +1,21 @@
-"""Mark a finished page or PDF as outdated. No template is used, since a broken one may be why the dataset fails."""
+"""Mark a finished page, PDF or workbook as outdated.
+
+No template is used, since a broken one may be why the dataset fails.
+"""
 
 import html
 import io
 import re
+import zipfile
+from datetime import datetime
 from functools import cache
 
 import typst
 
 _BANNER = re.compile(rb'<p id="outdated".*?</p>', re.DOTALL)
+WORKBOOK_TITLE = "Results of "
+WORKBOOK_DATE = datetime(2000, 1, 1)  # a fixed date keeps the bytes the same
+_OUTDATED_TITLE = "OUTDATED, as the dataset now fails. Last good results of "
 _KEY = "/FitbookOutdated"
 _STAMP = """#set document(date: none)
 #set page(width: {width}pt, height: {height}pt, margin: 0pt, fill: none)
@@ -54,3 +62,27 @@ def stamped_pdf(pdf: bytes) -> bytes:
     stamped = io.BytesIO()
     writer.write(stamped)
     return stamped.getvalue()
+
+
+def stamped_workbook(workbook: bytes) -> bytes:
+    """With a warning in the title of its first sheet. Raises ValueError if it is no workbook."""
+    stamped = io.BytesIO()
+    title, warning = (f"<t>{text}".encode() for text in (WORKBOOK_TITLE, _OUTDATED_TITLE))
+    try:
+        with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(stamped, "w") as new:
+            if warning in old.read("xl/sharedStrings.xml"):
+                return workbook
+            for member in old.infolist():
+                new.writestr(member, old.read(member).replace(title, warning, 1))
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise ValueError(error) from error
+    return stamped.getvalue()
+
+
+def is_our_workbook(workbook: bytes) -> bool:
+    """Any program that saves it again changes its date."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(workbook)) as members:
+            return f"{WORKBOOK_DATE.isoformat()}Z</dcterms:modified>".encode() in members.read("docProps/core.xml")
+    except (zipfile.BadZipFile, KeyError):
+        return False

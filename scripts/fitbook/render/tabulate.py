@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from fitbook.render.document import TableBlock
+from fitbook.render.document import TableBlock, rows_to_show
 from fitbook.results.estimates import Estimate
 from fitbook.wording import numbers
 
@@ -66,11 +66,15 @@ def tabulate(
     note: str = "",
     file: str = "",
     marked: Getter | None = None,
+    most: int = MOST_ROWS,
 ) -> TableBlock:
-    """Columns with nothing in them are left out. Of a very long table, the first rows are shown."""
-    if len(rows) > MOST_ROWS:
-        note = f"{note} The first {MOST_ROWS} of {len(rows):,} rows are shown; tables/{file}.csv has them all.".strip()
-        rows = rows[:MOST_ROWS]
+    """Columns with nothing in them are left out. A very long table is cut, but never by a marked row."""
+    marks = [bool(marked and marked(row)) for row in rows]
+    if len(rows) > most and len(kept := rows_to_show(marks, most)) < len(rows):
+        which = ", among them all that are marked" if any(marks) else ""
+        note = f"{note} {len(kept):,} of {len(rows):,} rows are shown{which}; tables/{file}.csv has them all.".strip()
+        rows = [rows[index] for index in kept]
+        marks = [marks[index] for index in kept]
     filled = [(column, cells) for column in columns if set(cells := list(map(column.cell, rows))) - {"", numbers.NONE}]
     body = [numbers.aligned(cells) if column.numeric else cells for column, cells in filled]
     return TableBlock(
@@ -79,5 +83,5 @@ def tabulate(
         [list(row) for row in zip(*body)],
         [column.numeric for column, _ in filled],
         note,
-        [bool(marked and marked(row)) for row in rows],
+        marks,
     )

@@ -137,6 +137,11 @@ class ModelFindings:
         return [concern for concern in self.concerns if concern.severity is Severity.WARN]
 
     @property
+    def needs_attention(self) -> bool:
+        """In a screen, that a compound does nothing is a result like any other."""
+        return self.status.status is not State.OK or any(each.subject != Flag.NO_EFFECT for each in self.warnings)
+
+    @property
     def through_origin(self) -> bool:
         return bool(self.term_parts) and INTERCEPT not in self.term_parts
 
@@ -153,6 +158,7 @@ class Ranking(NamedTuple):
 class GroupFindings:
     name: str
     models: list[ModelFindings] = field(default_factory=list)
+    levels: list[str] = field(default_factory=list)  # of the `by` columns
     leading: list[ModelFindings] = field(default_factory=list)  # those that the summary speaks of
     rankings: list[Ranking] = field(default_factory=list)
     correlations: list[Correlation] = field(default_factory=list)

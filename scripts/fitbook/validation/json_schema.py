@@ -15,7 +15,7 @@ _SHORTHANDS: dict[tuple[str, str], list[dict[str, Any]]] = {
     **{("DatasetSpec", key): [_SCALAR] for key in ("by", "missing", "require")},
     **{("ModelSpec", key): [_SCALAR] for key in ("require", "ed", "ed_absolute")},
     ("Correlations", "methods"): [_SCALAR],
-    ("Config", "formats"): [{"enum": ["html", "pdf"]}],
+    ("Config", "formats"): [{"enum": ["html", "pdf", "xlsx", "png"]}],
 }
 
 

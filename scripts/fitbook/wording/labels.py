@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, Text, deparse, is_call, is_logical, names, unwrap
 from fitbook.expressions.parser import parse
-from fitbook.results.estimates import Quantity, Role
+from fitbook.results.answers import KeyEstimate
+from fitbook.results.estimates import Coefficient, Estimate, Quantity, Role
 from fitbook.results.findings import ModelFindings
 from fitbook.results.measures import RESIDUALS
 from fitbook.wording import numbers
@@ -122,6 +123,21 @@ class Labels:
         elif model.spec.effect:
             name = f"{model.spec.effect}{dose.size:g}"
         return f"{name} of {dose.level}" if dose.level else name
+
+    def unit_of_value(self, model: ModelFindings, value: Estimate) -> str:
+        """Without a space before it. A slope has one if its response and its predictor do."""
+        if not isinstance(value, Coefficient) or value.term not in model.term_parts or model.link.scale:
+            return self.unit(value.unit_of).strip()
+        parts = [part for part in model.term_parts[value.term] if not is_call(part, "[")]
+        units = [self.unit(node).strip() for node in (model.spec.response, *parts)]
+        return " per ".join(units) if all(units) else ""
+
+    def with_unit(self, model: ModelFindings, key: KeyEstimate) -> str:
+        unit = self.unit_of_value(model, key.value)
+        label = key.label
+        if match := _UNIT.fullmatch(label) if " per " in unit else None:
+            label = match[1]  # the predictor's own unit is within the slope's
+        return f"{label} ({unit})" if unit else label
 
     def sides(self, term: str) -> list[str]:
         """Of `a | b`: a, and the b within which it is given."""

@@ -20,7 +20,9 @@ class Size(NamedTuple):
     font: float
 
 
-WIDE, HALF, THIRD = Size(420, 235, 8.5), Size(235, 175, 7.5), Size(158, 142, 6.8)
+TEXT_WIDTH = 420  # points, on paper
+# At the width of a phone, the text of a wide figure is still 10 pixels high.
+WIDE, HALF, THIRD = Size(370, 235, 9.5), Size(235, 175, 7.5), Size(158, 142, 6.8)
 
 
 class Key(NamedTuple):

@@ -1,4 +1,4 @@
-"""The five diagnostic panels, each with what a healthy one looks like."""
+"""The five diagnostic panels, each with what to look for in it."""
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from fitbook.render.figures.scales import Scale
 from fitbook.results.series import Dots, Line, Panels
 
 
-def _figure(name: str, chart: Chart, shows: str, healthy: str) -> Figure:
-    return Figure(name, chart.svg(), f"{shows} A healthy panel has {healthy}", f"Healthy: {healthy}")
+def _figure(name: str, chart: Chart, shows: str, fault: str) -> Figure:
+    return Figure(name, chart.svg(), f"{shows} Look for {fault}", f"Look for {fault}")
 
 
 def _against_fitted(dots: Dots, trend: Line | None, title: str, label: str) -> Chart:
@@ -65,30 +65,30 @@ def diagnostic_figures(panels: Panels, response: str, counts: bool, weighted: bo
     spread = _against_fitted(panels.spread, panels.spread_trend, "Scale-location", f"√|{standardized.lower()}|")
     return [
         _figure(
-            "residuals", residuals, "Residuals against fitted values.", "a level cloud around zero, with no curve."
+            "residuals", residuals, "Residuals against fitted values.", "a curve, which would mean the wrong shape."
         ),
         _figure(
             "qq",
             _quantiles(panels, standardized),
             "Residuals against normal quantiles.",
-            "points along the line, nearly all in the band.",
+            "several points outside the band, which would mean outliers or skew.",
         ),
         _figure(
             "scale-location",
             spread,
             "The residuals' size against fitted values.",
-            "a flat trend, so the scatter is constant.",
+            "a rising or falling trend, which would mean uneven scatter.",
         ),
         _figure(
             "leverage",
             _leverage(panels, standardized),
             "Residuals against leverage.",
-            "no point beyond the orange Cook's contours, if in view.",
+            "points beyond the orange Cook's contours, which would sway the fit.",
         ),
         _figure(
             "densities",
             _densities(panels, response),
             "The response's density, observed and simulated.",
-            "the dark observed curve among the grey ones simulated from the fit.",
+            "the dark observed curve leaving the grey ones simulated from the fit.",
         ),
     ]

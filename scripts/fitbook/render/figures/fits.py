@@ -113,9 +113,18 @@ def _draw_fits(chart: Chart, trend: Trend, headline: str, colours: list[str], vi
 
 
 def fit_figure(
-    model: ModelFindings, trend: Trend, labels: Labels, level: float, size: Size = WIDE, title: str = ""
+    model: ModelFindings,
+    trend: Trend,
+    labels: Labels,
+    level: float,
+    size: Size = WIDE,
+    title: str = "",
+    shared: Floats | None = None,
 ) -> Figure:
-    """With a title it is one of several small panels. Only a wide one has a legend."""
+    """With a title it is one of several small panels. Only a wide one has a legend.
+
+    `shared` is a range of responses that it has in common with other panels.
+    """
     headline = model.primary if model.primary in trend.lines else "all"
     lines = trend.lines[headline]
     response = labels.response(model, with_unit=True)
@@ -123,7 +132,7 @@ def fit_figure(
     visible = [name not in flat for name in trend.levels or [""]]
     label = f"{response}, adjusted" if trend.partial else response
     room = 0.5 if Analysis.CURVE in model.family.analyses else 5
-    y = _y_scale(label, trend.dots.y, lines, room if any(visible) else 0)
+    y = _y_scale(label, trend.dots.y, lines, room if any(visible) else 0) if shared is None else Scale(label, shared)
     keys = _keys(model, trend, headline, level) if size == WIDE and any(visible) else []
     chart = Chart(size, _x_scale(trend, labels), y, title, keys)
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]

@@ -8,7 +8,7 @@ import numpy as np
 from fitbook.arrays import Floats
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
-from fitbook.render.figures.chart import WIDE, Chart, Key, Size
+from fitbook.render.figures.chart import TEXT_WIDTH, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.estimates import Correlation, Estimate, Mean
 from fitbook.results.series import Spread
@@ -24,8 +24,8 @@ def _columns(rows: Sequence[Estimate]) -> Floats:
 
 def _tall(count: int) -> Size:
     return WIDE._replace(
-        height=45 + count * float(np.interp(count, [4, 30, 100], [20, 12.5, 6.2])),
-        font=float(np.interp(count, [30, 100], [8.5, 5])),
+        height=45 + count * float(np.interp(count, [3, 8, 30, 100], [40, 22, 12.5, 6.2])),
+        font=float(np.interp(count, [20, 100], [WIDE.font, 5])),
     )
 
 
@@ -40,7 +40,7 @@ def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, l
     place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
     beside = np.arange(len(names)) + 0.18
     if (
-        upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < 350 / len(names)
+        upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < (WIDE.width - 60) / len(names)
         and len(names) <= 10
     ):
         chart = Chart(WIDE, Categories(term, names), values, keys=keys)
@@ -111,7 +111,7 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Corr
     names = list(columns)[:_MOST_CORRELATED]
     method = rows[0].method
     found = {(row.x, row.y): row.estimate for row in rows if row.method == method}
-    side = min(WIDE.width / len(names), 130)
+    side = min(TEXT_WIDTH / len(names), 130)
     canvas, font = Canvas(side * len(names), side * len(names)), float(np.interp(side, [35, 100], [5, 8.5]))
     for i, j in np.ndindex(len(names), len(names)):
         left, bottom, inner = j * side + 2, canvas.height - (i + 1) * side + 2, side - 4

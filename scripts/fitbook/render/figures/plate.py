@@ -12,7 +12,7 @@ from fitbook.load.plates.wells import ROW_LETTERS
 from fitbook.load.prepared import MappedWell, PlateMap
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
-from fitbook.render.figures.chart import WIDE
+from fitbook.render.figures.chart import TEXT_WIDTH
 from fitbook.wording import numbers
 
 _SHADES = [to_hex(colour) for colour in colormaps["Blues"](np.linspace(0.08, 0.95, 16))]
@@ -39,9 +39,9 @@ class _Drawing:
 
     def __post_init__(self) -> None:
         rows, columns = self.plate.size
-        self.width = min((WIDE.width - _MARGIN) / columns, 60)
+        self.width = min((TEXT_WIDTH - _MARGIN) / columns, 60)
         self.height = min(self.width, 0.8 * self.width + 3)
-        self.canvas = Canvas(WIDE.width, _MARGIN + rows * self.height + _LEGEND)
+        self.canvas = Canvas(TEXT_WIDTH, _MARGIN + rows * self.height + _LEGEND)
 
     def centres(self, wells: list[MappedWell]) -> tuple[Floats, Floats]:
         x = _MARGIN + (np.array([well.column for well in wells]) + 0.5) * self.width
