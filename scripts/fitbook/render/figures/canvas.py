@@ -7,15 +7,14 @@ import io
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from html import escape
 
 import numpy as np
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.colors import to_rgba
-from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font, LoadFlags
 from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
+from matplotlib.transforms import Affine2D, Bbox
 
 from fitbook.arrays import Floats
 from fitbook.render.fonts import SANS
@@ -26,8 +25,9 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "
 INK, GREY, FAINT = "#222b33", "#66717b", "#e6e9ec"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, "#8c6d31", GREY)
 # Layout is measured in DejaVu Sans, the widest of these, so that no fallback can overflow.
-_FAMILIES = ["Arial", "Liberation Sans", "DejaVu Sans"]
-SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "fitbook", "svg.id": None, "path.simplify": False}
+_FAMILIES = "'Arial', 'Liberation Sans', 'DejaVu Sans'"
+_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+SETTINGS = {"svg.hashsalt": "fitbook", "svg.id": None, "path.simplify": False}
 _AS_IS = Affine2D()
 _NO_METADATA = dict.fromkeys(("Format", "Type", "Creator", "Date"))
 
@@ -56,13 +56,6 @@ def fit_text(text: str, size: float, room: float) -> str:
     while limit > 3 and text_width(shorten(text, limit), size) > room:
         limit -= 1
     return shorten(text, max(limit, 3))
-
-
-@cache
-def _style(size: float, bold: bool, align: str) -> tuple[FontProperties, Text]:
-    """The font, and the holder from which the renderer reads a text's anchor."""
-    face = FontProperties(_FAMILIES, "normal", "normal", "bold" if bold else "normal", "normal", size)
-    return face, Text(horizontalalignment=align, rotation_mode="anchor", transform=IdentityTransform())  # type: ignore[arg-type]
 
 
 _rgba = cache(to_rgba)
@@ -132,13 +125,15 @@ class Canvas:
         bold: bool = False,
         angle: int = 0,
     ) -> None:
-        """Always literal: never parsed as mathematics."""
-        face, anchor = _style(size, bold, align)
-        x, y = round(float(x), 1), round(float(y), 1)
-        anchor.set_position((x, y))
-        pen = self._renderer.new_gc()
-        pen.set_foreground(_rgba(colour), isRGBA=True)
-        self._renderer.draw_text(pen, x, self.height - y, printable(text), face, angle, False, anchor)
+        """Always literal. Written as an element: through the renderer, text took a quarter of a report's time."""
+        x, y = round(float(x), 1), round(self.height - float(y), 1)
+        weight = "; font-weight: 700" if bold else ""
+        style = f"font-size: {size:.3g}px; font-family: {_FAMILIES}; text-anchor: {_ANCHORS[align]}; fill: {colour}"
+        turned = f' transform="rotate({-angle} {x} {y})"' if angle else ""
+        self._renderer.writer.flush()
+        self._buffer.write(
+            f'<text style="{style}{weight}" x="{x}" y="{y}"{turned}>{escape(printable(text), False)}</text>\n'
+        )
 
     def svg(self) -> str:
         self._renderer.finalize()
