@@ -11,7 +11,7 @@ from PIL import Image
 from fitbook import analyze
 from fitbook.render.figures.canvas import text_width
 from fitbook.wording import numbers
-from helpers import LINE, PITFALLS, line_data, on_file, visible_text
+from helpers import LINE, PITFALLS, line_data, on_file, summary, visible_text
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -158,3 +158,15 @@ def test_branding_from_one_file(project):
 def test_a_broken_template_is_a_config_error(project):
     project.batch(1, templates="mine").write("mine/report.html.j2", "<p>\n{% if %}")
     assert "report.html.j2, line 2" in project.run(status=2)
+
+
+def test_a_compound_too_potent_for_its_doses_heads_the_ranking():
+    dose, rng = np.repeat(np.geomspace(0.001, 100, 8), 2), np.random.default_rng(1)
+    potencies = {"idle": 1e9, "weak": 150, "middling": 1, "potent": 0.0005}
+    data = pd.concat(
+        pd.DataFrame({"compound": name, "dose": dose, "y": 100 / (1 + dose / e) + rng.normal(0, 3, dose.size)})
+        for name, e in potencies.items()
+    )
+    analysis = analyze(data, models={"m": {"family": "LL.4", "formula": "y ~ dose"}}, by="compound")
+    assert re.findall(r'data-label="compound"><a[^>]*>(\w+)', analysis.html()) == list(reversed(potencies))
+    assert "For potent the data show only that ED50 is below" in summary(analysis)

@@ -1,7 +1,9 @@
 """The overview of a dataset whose models were fitted to each of several groups."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from fitbook.render.calibration_tables import unknowns_tables
@@ -10,12 +12,13 @@ from fitbook.render.figures.groups import MOST_NAMED, forest_figure
 from fitbook.render.ranking import RankedGroups
 from fitbook.render.sentences import unknowns_sentence
 from fitbook.results.answers import KeyEstimate
-from fitbook.results.estimates import Flag, Side
+from fitbook.results.estimates import Flag
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, State
 from fitbook.results.measures import ALPHA
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
+from fitbook.wording.remarks import without_limit
 from fitbook.words import count, listing
 
 _MOST_POTENT = 25
@@ -50,11 +53,17 @@ class AcrossGroups:
             yield f"{label} runs from {low} to {high}." if len(ranked) > 1 else f"{label} is {low}."
         if flat := sum(key.value.flag is Flag.NO_EFFECT for key in found.values()):
             yield f"There is no dose effect in {count(flat, 'group')}."
-        potent = [self._named(group) for group, key in found.items() if key.is_dose and key.value.side is Side.BELOW]
+        # The best hits of a screen are often too potent for its doses.
+        doses = {group: key.value for group, key in found.items() if key.is_dose}
+        least = usable[ranked[0]].estimate if ranked else math.inf
+        potent = [group for group, value in doses.items() if value.at_most <= least]
         if potent:
-            yield f"It is below the lowest dose for {listing(potent, 5)}."
+            top = max((doses[group] for group in potent), key=lambda value: value.at_most)
+            limit = numbers.significant(top.at_most) + self.labels.unit(top.unit_of)
+            names = listing(map(self._named, potent), 5)
+            yield f"For {names} the data show only that {label} is below {limit}."
         if unsupported := len(found) - len(usable) - flat - len(potent):
-            yield f"In {count(unsupported, 'group')} the data do not support a value."
+            yield f"In {count(unsupported, 'further group' if potent else 'group')} the data do not support a value."
 
     def sentence(self) -> str:
         states = Counter(model.status.status for model in self.models.values())
@@ -83,7 +92,7 @@ class AcrossGroups:
         groups: dict[Concern, list[str]] = {}
         for group, model in self.models.items():
             for concern in () if model.passed_over else model.warnings:
-                groups.setdefault(concern, []).append(group)
+                groups.setdefault(replace(concern, evidence=without_limit(concern.evidence)), []).append(group)
         prefix = f"{self.name}, " if named else ""
         return [concern.about(f"{prefix}{self.by} {listing(names, 4)}") for concern, names in groups.items()]
 

@@ -1,6 +1,5 @@
 """The order of a dataset's groups, and their table and gallery."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,25 +10,24 @@ from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.tabulate import ESTIMATE, R_SQUARED, SIZE, confidence, number, tabulate, whole, words
 from fitbook.results.answers import KeyEstimate
-from fitbook.results.estimates import Flag, Side
+from fitbook.results.estimates import Flag
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import State
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.wording.remarks import remark
-
-_WITHOUT_VALUE = (Flag.EXTRAPOLATED, Flag.POORLY_DETERMINED, Flag.OFF_CURVE, Flag.NO_EFFECT)
+from fitbook.wording.remarks import one_limit, remark
 
 
-def _potency(model: ModelFindings, key: KeyEstimate | None) -> tuple[float, float]:
-    """Most potent first. One that is active below the lowest dose leads, and a rejected fit never does."""
+def _potency(model: ModelFindings, key: KeyEstimate | None) -> tuple[int, float]:
+    """Most potent first. One that is only known to be below a dose stands at that dose, and a rejected fit is last."""
     if key is None:
-        return math.inf, -model.status.severity
-    if not key.value.flag:
-        return 0, key.value.estimate
-    if key.value.side is Side.BELOW:
-        return -1, key.value.bound
-    return 1, _WITHOUT_VALUE.index(key.value.flag) if key.value.flag in _WITHOUT_VALUE else 0
+        return 4, -model.status.severity
+    value = key.value
+    if not value.flag or numbers.known(value.at_most):
+        return 0, value.at_most if value.flag else value.estimate
+    if numbers.known(value.at_least):
+        return 1, value.at_least
+    return 3 if value.flag is Flag.NO_EFFECT else 2, 0
 
 
 class RankedGroups:
@@ -48,13 +46,15 @@ class RankedGroups:
 
     def _remark(self, group: str) -> str:
         key = self.keys.get(group)
-        return self.models[group].status.message or (remark(key.value, self.labels) if key else "")
+        if self.models[group].status.message or not key:
+            return self.models[group].status.message
+        return one_limit(key.value, self.labels) or remark(key.value, self.labels)
 
     def table(self, caption: str, by: str, level: float, links: Mapping[str, str], with_ranks: bool) -> TableBlock:
         models = self.models
         values = {group: key.value for group, key in self.keys.items()}
         measures = {group: model.headline.measures for group, model in models.items() if not model.failed}
-        ranked = [g for g in self.order if g in values and (not values[g].flag or values[g].side is Side.BELOW)]
+        ranked = [g for g in self.order if g in values and _potency(models[g], self.keys[g])[0] == 0]
         ranks = {group: rank for rank, group in enumerate(ranked, 1)} if self.by_potency and with_ranks else {}
         header = self.labels.with_unit(models[next(iter(values))], self.first) if self.first else ""
         trouble = any(model.status.status is not State.OK for model in models.values())

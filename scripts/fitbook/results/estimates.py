@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from math import nan
+from math import inf, isfinite, nan
 
 from fitbook.arrays import Floats
 from fitbook.expressions.nodes import Node
@@ -67,6 +67,21 @@ class Estimate:
     def printable(self) -> bool:
         """Whether a report may show the number."""
         return self.flag in (Flag.NONE, Flag.AT_BOUND, Flag.UNBOUNDED, Flag.NO_SCATTER)
+
+    @property
+    def at_most(self) -> float:
+        """Of a value that is not determined: the limit that the data do set, or NaN."""
+        if self.side is Side.BELOW:
+            return self.bound
+        only_limit = self.flag is Flag.POORLY_DETERMINED and self.conf_low in (0, -inf) and isfinite(self.conf_high)
+        return self.conf_high if only_limit else nan
+
+    @property
+    def at_least(self) -> float:
+        if self.side is Side.ABOVE:
+            return self.bound
+        only_limit = self.flag is Flag.POORLY_DETERMINED and self.conf_high == inf and self.conf_low not in (0, -inf)
+        return self.conf_low if only_limit else nan
 
     @property
     def own(self) -> "Estimate":

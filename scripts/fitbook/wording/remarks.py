@@ -1,7 +1,5 @@
 """Flags and refits in words."""
 
-import math
-
 from fitbook.results.estimates import Estimate, Flag, Mean, Side, Unknown
 from fitbook.results.findings import ModelFindings
 from fitbook.wording import numbers
@@ -21,16 +19,21 @@ _FLAGS = {
     Flag.REJECTED: "the plate was rejected",
     Flag.FAILED: "the plate has no fit",
 }
+_EXCEPT = ", other than that it is "
 
 
-def _one_limit(value: Estimate, labels: Labels) -> str:
+def one_limit(value: Estimate, labels: Labels) -> str:
     """All that the data say of a value whose interval is open at one end."""
-    unit = labels.unit(value.unit_of)
-    if value.conf_high == math.inf and math.isfinite(value.conf_low) and value.conf_low:
-        return f", other than that it is above {numbers.significant(value.conf_low)}{unit}"
-    if value.conf_low in (0, -math.inf) and math.isfinite(value.conf_high):
-        return f", other than that it is below {numbers.significant(value.conf_high)}{unit}"
+    for side, limit in (("above", value.at_least), ("below", value.at_most)):
+        if value.flag is Flag.POORLY_DETERMINED and numbers.known(limit):
+            return f"{side} {numbers.significant(limit)}{labels.unit(value.unit_of)}"
     return ""
+
+
+def without_limit(evidence: str) -> str:
+    """The same for every group whose value is not determined."""
+    statement, found, _ = evidence.partition(_EXCEPT)
+    return f"{statement}." if found else evidence
 
 
 def remark(value: Estimate, labels: Labels) -> str:
@@ -39,7 +42,7 @@ def remark(value: Estimate, labels: Labels) -> str:
         side = "above the highest" if value.side is Side.ABOVE else "below the lowest"
         return f"{side} dose, {numbers.short(value.bound)}{labels.unit(value.unit_of)}"
     if value.flag is Flag.POORLY_DETERMINED:
-        return _FLAGS[value.flag] + _one_limit(value, labels)
+        return _EXCEPT.join(filter(None, [_FLAGS[value.flag], one_limit(value, labels)]))
     if value.flag is Flag.UNBOUNDED and isinstance(value, Mean):
         return "a level in it has no events, or only events"
     return _FLAGS.get(value.flag, "outside the data")
