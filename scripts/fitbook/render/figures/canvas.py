@@ -27,7 +27,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, "#8c6d31", GREY)
 # Layout is measured in DejaVu Sans, the widest of these, so that no fallback can overflow.
 _FAMILIES = "'Arial', 'Liberation Sans', 'DejaVu Sans'"
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
-SETTINGS = {"svg.hashsalt": "fitbook", "svg.id": None, "path.simplify": False}
+SETTINGS = {"svg.hashsalt": "fitbook", "svg.id": None, "path.simplify": False, "axes.autolimit_mode": "data"}
 _AS_IS = Affine2D()
 _NO_METADATA = dict.fromkeys(("Format", "Type", "Creator", "Date"))
 
