@@ -99,7 +99,7 @@ def run(
 @click.option("-f", "--formula", required=True, help='Such as "y ~ x".')
 @click.option("--family", default="linear", show_default=True, help="Such as LL.4, poisson or robust.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Fit each group of this column. Can be repeated.")
-@click.option("--outliers", default="studentized", show_default=True, help="studentized, chauvenet, rout or none.")
+@click.option("--outliers", default="stepwise", show_default=True, help="Or studentized, chauvenet, rout or none.")
 @click.option("--weights", metavar="EXPRESSION", help='Such as "1 / x^2".')
 @click.option("--max-degree", type=int, help="For the family polynomial.  [default: 3]")
 @click.option("--start", multiple=True, metavar="NAME=VALUE", help="For the family nonlinear. Can be repeated.")
