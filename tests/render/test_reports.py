@@ -121,7 +121,7 @@ def test_no_text_leaves_its_figure(levels):
     for name, svg in document.figures.items():
         width, height = map(float, ElementTree.fromstring(svg).get("viewBox").split()[2:])
         for text in figure_texts(svg):
-            style, upright = text.get("style"), "rotate(-90" in text.get("transform")
+            style, upright = text.get("style"), "rotate(-90" in text.get("transform", "")
             length = text_width(text.text, float(re.search(r"font-size: ([\d.]+)", style)[1]))
             start = (
                 float(text.get("y" if upright else "x"))
