@@ -1,0 +1,70 @@
+"""Normal regression where some responses are only bounds, as survival's survreg with dist = "gaussian".
+
+With z = (y - x b) / sigma, a measured row adds log(phi(z) / sigma) to the log-likelihood, a row below its bound
+log Phi(z), and one above it log Phi(-z). In b / sigma and 1 / sigma that sum is concave (Olsen 1978), so Newton's
+method with step halving reaches the maximum from any start.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from fitbook.arrays import Floats, Integers
+from fitbook.numerics.least_squares import triangle
+
+_MOST_STEPS = 100
+_MOST_HALVINGS = 40
+_CONVERGED = 1e-13  # the rise in the log-likelihood that a further step promises
+_LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
+
+
+class Censored(NamedTuple):
+    coefficients: Floats
+    sigma: float
+    root: Floats  # times its transpose: the coefficients' covariance, allowing for the error in sigma
+    log_likelihood: float
+    last_step: Floats  # in each row's z: nil at a true maximum, and not where a coefficient runs to infinity
+
+
+def log_likelihood(z: Floats, sides: Integers, sigma: float) -> float:
+    """`sides` is -1 for a row below its bound, 1 for one above, and 0 for a measured one."""
+    measured = -(z**2) / 2 - _LOG_ROOT_TWO_PI - np.log(sigma)
+    return float(np.sum(np.where(sides == 0, measured, special.log_ndtr(-sides * z))))
+
+
+def expected_errors(z: Floats, sides: Integers) -> tuple[Floats, Floats]:
+    """The mean of each standardized error given what is known of it, and the share of a row's information it has.
+
+    For a bound these are the inverse Mills ratio m, with its sign, and m (m - z).
+    """
+    mean = np.where(sides == 0, z, sides * np.sqrt(2 / np.pi) / special.erfcx(sides * z / np.sqrt(2)))
+    return mean, np.where(sides == 0, 1, np.clip(mean * (mean - z), 0, 1))
+
+
+def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
+    """The columns must be independent. Raises LinAlgError if the likelihood has no curvature left."""
+    start = np.linalg.lstsq(fixed, y)[0]
+    unit = float(np.sqrt(np.mean((y - fixed @ start) ** 2)))
+    columns = np.column_stack([-fixed, (y - fixed @ start) / unit])  # z = columns @ params
+    last = np.eye(columns.shape[1])[-1]
+    measured = np.sum(sides == 0)
+
+    def value(params: Floats) -> float:
+        return log_likelihood(columns @ params, sides, unit / params[-1]) if params[-1] > 0 else -np.inf
+
+    params = last
+    for _ in range(_MOST_STEPS):
+        mean, information = expected_errors(columns @ params, sides)
+        score = measured / params[-1] * last - mean @ columns
+        rows = np.vstack([columns * np.sqrt(information)[:, None], np.sqrt(measured) / params[-1] * last])
+        root = np.linalg.inv(triangle(rows))
+        step = root @ (score @ root)
+        if not score @ step > _CONVERGED:
+            break
+        reached = value(params)
+        lengths = 0.5 ** np.arange(_MOST_HALVINGS)
+        params = params + step * next((t for t in lengths if value(params + t * step) >= reached - _CONVERGED), 0)
+    sigma = unit / params[-1]
+    to_coefficients = sigma * np.column_stack([np.eye(len(start)), -params[:-1] / params[-1]])
+    return Censored(start + sigma * params[:-1], float(sigma), to_coefficients @ root, value(params), columns @ step)
