@@ -1,0 +1,33 @@
+"""Comparisons of groups by their ranks: Kruskal and Wallis's test (1952), and Dunn's for each pair (1964)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from fitbook.arrays import Floats, Integers
+
+
+class MeanRanks(NamedTuple):
+    means: Floats
+    counts: Integers
+    variance: float  # of all the ranks, which is n (n + 1) / 12 less the correction for ties
+
+    def kruskal_wallis(self) -> tuple[float, float]:
+        """H, and its p-value from chi-squared."""
+        centre = (self.counts.sum() + 1) / 2
+        statistic = np.sum(self.counts * (self.means - centre) ** 2) / self.variance
+        return float(statistic), float(special.chdtrc(len(self.counts) - 1, statistic))
+
+    def dunn(self, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+        """The differences of these groups' mean ranks, and their standard errors if no group differs."""
+        errors = np.sqrt(self.variance * (1 / self.counts[first] + 1 / self.counts[second]))
+        return self.means[first] - self.means[second], errors
+
+
+def mean_ranks(values: Floats, codes: Integers) -> MeanRanks:
+    """Tied values share the mean of their ranks."""
+    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(ties) - (ties - 1) / 2)[which]
+    counts = np.bincount(codes)
+    return MeanRanks(np.bincount(codes, ranks) / counts, counts, float(np.var(ranks, ddof=1)))
