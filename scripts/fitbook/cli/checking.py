@@ -40,6 +40,7 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
         for name in names(part)
     }
     factors |= {name for name in model.columns if rows.is_factor(name) or name == model.compare_by}
+    factors |= {name for effects in model.random_effects for name in effects.factor_columns}
     for name in model.columns:
         yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
     family = FAMILIES[model.family]

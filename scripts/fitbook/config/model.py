@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal, Protocol, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from fitbook.config.base import Expression, Finite, OneOrMore, Requirements, Spec
+from fitbook.expressions.bars import split_bars
 from fitbook.expressions.formula import sides
 from fitbook.expressions.nodes import Node, deparse, grouped, names, unwrap
 from fitbook.expressions.parser import parse
+from fitbook.expressions.random_effects import RandomEffects, random_effects
 
 Percent = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]
@@ -148,7 +150,13 @@ class ModelSpec(Spec):
 
     @property
     def right(self) -> Node:
-        return sides(self.formula)[1]
+        """Without the random effects. In a formula with `start`, a bar means "or"."""
+        right = sides(self.formula)[1]
+        return split_bars(right)[0] if self.random_effects else right
+
+    @property
+    def random_effects(self) -> tuple[RandomEffects, ...]:
+        return () if self.start else random_effects(self.formula)
 
     @property
     def named_parameters(self) -> tuple[str, ...]:
@@ -171,7 +179,8 @@ class ModelSpec(Spec):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*names(self.response), *self.predictors, *self.weight_columns]))
+        random = [name for effects in self.random_effects for name in effects.columns]
+        return list(dict.fromkeys([*names(self.response), *self.predictors, *random, *self.weight_columns]))
 
     def of_degree(self, degree: int) -> "ModelSpec":
         """This polynomial with its powers written out."""

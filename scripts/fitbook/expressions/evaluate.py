@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fitbook.arrays import Floats, Mask
-from fitbook.expressions.nodes import COMPARISONS, Call, Chain, Name, Node, Number, Text, names, walk
+from fitbook.expressions.nodes import BARS, COMPARISONS, Call, Chain, Name, Node, Number, Text, names, walk
 from fitbook.expressions.parser import ELEMENTARY
 
 
@@ -51,7 +51,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "*": np.multiply,
     "/": np.divide,
     "&": _both,
-    "|": lambda left, right: _negate(_both(_negate(left), _negate(right))),
+    **dict.fromkeys(BARS, lambda left, right: _negate(_both(_negate(left), _negate(right)))),
 }
 _TESTS = {"==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal, ">": np.greater}
 _TESTS |= {">=": np.greater_equal}

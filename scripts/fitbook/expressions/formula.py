@@ -7,6 +7,7 @@ from itertools import product
 
 from fitbook import limits
 from fitbook.errors import ExpressionError
+from fitbook.expressions.bars import split_bars
 from fitbook.expressions.nodes import (
     SELECTION,
     Call,
@@ -27,6 +28,7 @@ from fitbook.words import quote
 Term = tuple[Node, ...]
 _Terms = dict[frozenset[Node], None]  # an ordered set
 _INTERCEPT: frozenset[Node] = frozenset()
+BASES = {"poly": "degree", "ns": "df"}  # the functions that give several columns, with the argument that counts them
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def check_value(node: Node, over_rows: bool = False) -> Node:
             allowed |= {id(arg) for arg in part.args if isinstance(arg, Text)}
             if part.operators == ("%in%",) and isinstance(choices, Call) and choices.function == "c":
                 allowed |= {id(choices), *map(id, choices.args)}
-        misplaced = isinstance(part, Text) or is_call(part, "c", "cbind", "factor", "offset", "poly")
+        misplaced = isinstance(part, Text) or is_call(part, "c", "cbind", "factor", "offset", *BASES)
         if (misplaced and id(part) not in allowed) or (isinstance(part, Chain) and part.operators[0] in "~:"):
             hint = " Column names go in backticks, not quotes." if isinstance(part, Text) else ""
             raise ExpressionError(f"{quote(deparse(part))} cannot be used as a value here.{hint}")
@@ -72,23 +74,26 @@ def sides(formula: str) -> tuple[Node, Node]:
     return response, right
 
 
-def poly_degree(call: Call) -> int:
-    degree = call.args[1] if len(call.args) > 1 else dict(call.options).get("degree", Number(1, "1"))
-    if not isinstance(degree, Number) or degree.value not in range(1, 31):
-        raise ExpressionError(f"{quote(deparse(call))}: the degree must be a whole number from 1 to 30.")
-    return int(degree.value)
+def basis_size(call: Call) -> int:
+    keyword = BASES[call.function]
+    size = call.args[1] if len(call.args) > 1 else dict(call.options).get(keyword, Number(1, "1"))
+    if not isinstance(size, Number) or size.value not in range(1, 31):
+        raise ExpressionError(f"{quote(deparse(call))}: the {keyword} must be a whole number from 1 to 30.")
+    return int(size.value)
 
 
 def _variable(node: Node) -> _Terms:
-    if isinstance(node, Call) and node.function == "poly":
-        poly_degree(node)
+    if isinstance(node, Call) and node.function in BASES:
+        basis_size(node)
     if isinstance(node, Call) and node.function == "factor" and not isinstance(node.args[0], Name):
         raise ExpressionError(f"{quote(deparse(node))}: factor() takes a column name.")
-    check_value(node.args[0] if isinstance(node, Call) and node.function in ("factor", "poly", "offset") else node)
+    check_value(node.args[0] if isinstance(node, Call) and node.function in ("factor", "offset", *BASES) else node)
     if not names(node):
         raise ExpressionError(f"{quote(deparse(node))} is not a term. Put arithmetic inside I(), as in I(2 * x).")
-    if isinstance(node, Chain) and node.operators[0] in "|%in%":
-        raise ExpressionError(f"{quote(deparse(node))}: random effects and %in% are not supported; nest with a / b.")
+    if isinstance(node, Chain) and node.operators[0] in "||":
+        raise ExpressionError(f"{quote(deparse(node))}: add a random effect in brackets, as in y ~ x + (1 | subject).")
+    if isinstance(node, Chain) and node.operators[0] == "%in%":
+        raise ExpressionError(f"{quote(deparse(node))}: %in% is not supported among terms; nest with a / b.")
     return {frozenset([node]): None}
 
 
@@ -152,8 +157,9 @@ class _Expander:
 
 @lru_cache(maxsize=1024)
 def expand(formula: str) -> Terms:
-    """The terms in R's order: main effects first, each order of interaction as written."""
+    """The fixed terms in R's order: main effects first, each order of interaction as written."""
     response, right = sides(formula)
+    right = split_bars(right)[0]
     expander = _Expander()
     found = expander.signed(right, True)
     position = {node: index for index, node in reversed(list(enumerate(walk(right))))}

@@ -44,6 +44,7 @@ class Chain:
 
 
 Node = Number | Text | Name | Call | Chain
+BARS = ("|", "||")  # "or" among values; among a formula's terms they mark random effects
 COMPARISONS = ("==", "!=", "<=", ">=", "<", ">", "%in%")
 PLAIN_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.]*"
 SELECTION = "[]"  # the function of x[condition]
@@ -80,7 +81,7 @@ def grouped(node: Node) -> Node:
 
 def is_logical(node: Node) -> bool:
     node = unwrap(node)
-    return is_call(node, "!", "is.na") or (isinstance(node, Chain) and node.operators[0] in (*COMPARISONS, "&", "|"))
+    return is_call(node, "!", "is.na") or (isinstance(node, Chain) and node.operators[0] in (*COMPARISONS, "&", *BARS))
 
 
 def substitute(node: Node, replacements: Mapping[str, Node]) -> Node:

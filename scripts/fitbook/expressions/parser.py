@@ -35,12 +35,13 @@ FUNCTIONS: dict[str, tuple[int, int, tuple[str, ...]]] = {
     **dict.fromkeys(("pmin", "pmax"), (2, limits.EXPRESSION_LENGTH, ())),
     "ifelse": (3, 3, ()),
     "cbind": (2, 2, ()),
+    "ns": (1, 2, ("df",)),
     "c": (1, limits.EXPRESSION_LENGTH, ()),
 }
-_BINDING = {"~": 1, "|": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%in%": 8, ":": 9, "^": 11}
+_BINDING = {"~": 1, "|": 2, "||": 2, "&": 3, "+": 6, "-": 6, "*": 7, "/": 7, "%in%": 8, ":": 9, "^": 11}
 _BINDING |= dict.fromkeys(("==", "!=", "<=", ">=", "<", ">"), 5)
 _PREFIX_BINDING = {"!": 4, "-": 10, "+": 10}
-_SPELLINGS = {"**": "^", "&&": "&", "||": "|", "−": "-", "≤": "<=", "≥": ">="}
+_SPELLINGS = {"**": "^", "&&": "&", "−": "-", "≤": "<=", "≥": ">="}
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)

@@ -94,7 +94,9 @@ def _read_as_text(tree: Node) -> list[str]:
 def _labelled_by(model: ModelSpec) -> list[str]:
     trees = (model.response, model.right, parse(model.weights or "1"))
     samples = model.unknowns.sample_column if model.unknowns else ""
-    return [model.compare_by or "", samples, *(name for tree in trees for name in _read_as_text(tree))]
+    as_text = [name for tree in trees for name in _read_as_text(tree)]
+    as_text += [name for effects in model.random_effects for name in effects.factor_columns]
+    return [model.compare_by or "", samples, *as_text]
 
 
 def labelled_columns(spec: DatasetSpec) -> set[str]:

@@ -14,13 +14,14 @@ from fitbook import limits
 from fitbook.arrays import Floats, Integers, Response
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator, learnt
-from fitbook.expressions.formula import Terms, poly_degree
+from fitbook.expressions.formula import BASES, Terms, basis_size
 from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, deparse, is_call, is_logical, names, unwrap
 from fitbook.load.frame import Frame
 from fitbook.models.fit import Fit
 from fitbook.models.rounding import rounded
 from fitbook.models.sample import finite_values
 from fitbook.numerics.conditioning import condition
+from fitbook.numerics.splines import natural_spline, spline_knots
 from fitbook.words import listing, quote
 
 _CONTAINED = 1e-6  # the share of a column that may lie outside a larger model
@@ -43,8 +44,12 @@ class _Number:
     node: Node
     recurrence: tuple[tuple[float, float], ...] = ()  # of an orthogonal polynomial in the node
     norm: float = 1.0
+    knots: tuple[float, ...] = ()  # of a natural spline in the node
+    spline_column: int = 0
 
     def of(self, values: Floats) -> Floats:
+        if self.knots:
+            return natural_spline(values, self.knots)[..., self.spline_column]
         if not self.recurrence:
             return values
         before: Any = 0.0
@@ -68,6 +73,16 @@ def _orthogonal(node: Node, x: Floats, degree: int) -> list[_Number]:
         current, before = _Number(node, steps).of(x), size
         columns.append(_Number(node, steps, float(np.sum(current**2)) ** -0.5))
     return columns
+
+
+def _spline(node: Node, x: Floats, df: int) -> list[_Number]:
+    """R's ns()."""
+    if len(np.unique(x)) <= df:
+        raise FitError(f"ns({deparse(node)}, {df}) needs more than {df} distinct values.")
+    knots = spline_knots(x, df)
+    if len(set(knots)) < len(knots):
+        raise FitError(f"ns({deparse(node)}, {df}) has two knots at one value, which many rows share. Lower its df.")
+    return [_Number(node, knots=knots, spline_column=column) for column in range(df)]
 
 
 def factor_name(variable: Node, frame: Frame) -> str | None:
@@ -167,8 +182,8 @@ class Design:
 
     def _number_parts(self, variable: Node, frame: Frame) -> list[DesignColumn]:
         name, inner = deparse(variable), unwrap(variable)
-        if isinstance(variable, Call) and variable.function == "poly":
-            degree, x = poly_degree(variable), unwrap(variable.args[0])
+        if isinstance(variable, Call) and variable.function in BASES:
+            degree, x = basis_size(variable), unwrap(variable.args[0])
             raw = any(key == "raw" and isinstance(value, Number) and value.value for key, value in variable.options)
             labels = {k: name + str(k) * (degree > 1) for k in range(1, degree + 1)}
             if raw:
@@ -176,8 +191,11 @@ class Design:
                     self._number(_Number(x), k, labels[k], Call("^", (variable.args[0], Number(k, str(k)))))
                     for k in labels
                 ]
-            numbers = _orthogonal(x, finite_values(x, frame), degree)
-            return [self._number(number, 1, labels[k], Call(f"poly{k}", (x,))) for k, number in enumerate(numbers, 1)]
+            numbers = {"poly": _orthogonal, "ns": _spline}[variable.function](x, finite_values(x, frame), degree)
+            return [
+                self._number(number, 1, labels[k], Call(f"{variable.function}{k}", (x,)))
+                for k, number in enumerate(numbers, 1)
+            ]
         if isinstance(inner, Call) and is_call(inner, "^"):
             base, exponent = inner.args
             if isinstance(exponent, Number) and exponent.value in range(1, 31):

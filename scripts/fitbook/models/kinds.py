@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from fitbook.config.model import ModelSpec
-from fitbook.expressions.formula import check_value, expand
+from fitbook.expressions.formula import BASES, check_value, expand
 from fitbook.expressions.nodes import Call, Chain, is_call, names, unwrap, walk
 from fitbook.load.frame import Frame
 from fitbook.models.curve_fitting import build_curve, fit_curve
@@ -36,7 +36,7 @@ def check_terms(spec: ModelSpec) -> None:
 
 def check_one_predictor(spec: ModelSpec) -> None:
     right = spec.right
-    if len(names(right)) != 1 or isinstance(right, Chain) or is_call(right, "factor", "poly"):
+    if len(names(right)) != 1 or isinstance(right, Chain) or is_call(right, "factor", *BASES):
         raise ValueError(f"family {spec.family} takes one predictor, as in y ~ x, not {quote(spec.formula)}.")
 
 

@@ -34,7 +34,10 @@ def _basis(knots: tuple[float, ...]) -> Any:
 
 
 def natural_spline(x: Floats, knots: tuple[float, ...]) -> Floats:
-    """A column for each degree of freedom, along a new last axis. Beyond the ends each goes on as a straight line."""
+    """A column for each degree of freedom, along a new last axis. Beyond the ends each goes on as a straight line.
+
+    The same term carries the derivative of a complex step in x.
+    """
     basis = _basis(knots)
-    inside = np.clip(x, knots[0], knots[-1])
+    inside = np.clip(np.real(x), knots[0], knots[-1])
     return basis(inside) + np.asarray(x - inside)[..., None] * basis(inside, 1)
