@@ -2,7 +2,7 @@ import numpy as np
 from pytest import approx
 from scipy import linalg
 
-from fitbook.numerics.autoregression import fit_autoregression, innovations, innovations_transposed
+from fitbook.numerics.autoregression import fit_autoregression, innovations, interpolation
 from r_numbers import SOME, R, table
 
 
@@ -21,9 +21,18 @@ def test_lake_huron_is_as_in_nlme():
 
 
 def test_innovations_undo_the_correlation():
-    whitening = innovations(np.eye(5), -0.6)
+    whitening = innovations(np.eye(5), -0.6).T
     assert whitening @ linalg.toeplitz((-0.6) ** np.arange(5)) @ whitening.T == approx(np.eye(5))
-    assert innovations_transposed(np.eye(5), -0.6) == approx(whitening.T)
+
+
+def test_an_interpolation_residual_is_what_leaving_its_row_out_saves():
+    fixed = np.column_stack([np.ones(9), np.arange(9.0)])
+    y = np.random.default_rng(0).normal(size=9)
+    found = interpolation(fixed, y, 0.7)
+    for row in range(9):
+        kept = np.delete(np.arange(9), row)
+        rest = interpolation(fixed[kept], y[kept], 0.7 ** np.diff(kept))
+        assert found.rss - rest.rss == approx(found.residuals[row] ** 2 / (1 - found.leverage[row]))
 
 
 def test_a_series_that_never_returns_has_no_error_for_phi():

@@ -73,12 +73,13 @@ def one_way(sd, groups=6, size=4, seed=0):
 @pytest.mark.parametrize("sd", [1, 1e3, 1e6])
 def test_a_balanced_design_gives_the_mean_squares_answers(sd):
     found, between, within = one_way(sd)
-    total, changes = found.total_variance(np.ones((1, 1)))
+    total = found.variance + found.effects_covariance[0, 0]
+    changes = found.variance_changes + found.effects_changes[:, 0, 0]
     parts = np.array([between / 4, within * 3 / 4])
     assert found.variance == approx(within, rel=1e-5)
     assert found.effects_covariance[0, 0] == approx((between - within) / 4, rel=1e-5)
     assert variance_df(total, changes) == approx(parts.sum() ** 2 / np.sum(parts**2 / [5, 18]), rel=1e-3)
-    assert variance_df(*found.total_variance(np.zeros((1, 1)))) == approx(18, rel=1e-3)
+    assert variance_df(found.variance, found.variance_changes) == approx(18, rel=1e-3)
     assert sd_interval(within, 18, 0.9) == approx(np.sqrt(18 * within / stats.chi2.isf([0.05, 0.95], 18)))
 
 

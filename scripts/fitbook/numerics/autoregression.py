@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from fitbook.arrays import Floats
 from fitbook.numerics import newton
-from fitbook.numerics.gls import Whitened
+from fitbook.numerics.gls import Unexplained, Whitened
 from fitbook.numerics.least_squares import triangle
 
 _STARTS = np.linspace(-3, 3, 13)  # of atanh(phi)
@@ -20,17 +21,31 @@ class Autoregression(NamedTuple):
     error: float  # of atanh(phi); infinite if phi has run to 1 or -1
 
 
-def innovations(values: Floats, phi: float) -> Floats:
-    """Prais and Winsten's transformation of the rows, which leaves them independent and of the same variance."""
-    return np.concatenate([values[:1], (values[1:] - phi * values[:-1]) / np.sqrt(1 - phi**2)])
+def innovations(values: Floats, phi: Floats | float) -> Floats:
+    """Prais and Winsten's transformation W, which leaves the rows independent and of the same variance.
+
+    The rows lie along the last axis. `phi` may differ for each pair of neighbours.
+    """
+    later = (values[..., 1:] - phi * values[..., :-1]) / np.sqrt(1 - phi**2)
+    return np.concatenate([values[..., :1], later], axis=-1)
 
 
-def innovations_transposed(values: Floats, phi: float) -> Floats:
-    """The transpose of that transformation, times `values`."""
-    scaled = values[1:] / np.sqrt(1 - phi**2)
-    result = np.concatenate([values[:1], scaled])
-    result[:-1] -= phi * scaled
-    return result
+def interpolation(fixed: Floats, y: Floats, phi: Floats | float) -> Unexplained:
+    """Each row against what its neighbours and the regression expect of it.
+
+    That is W' times the residuals of W y on W X, over the lengths of W's columns. One wrong reading stands out alone
+    here, whereas it would disturb two innovations.
+    """
+    own = np.append(1, np.ones(len(y) - 1) / np.sqrt(1 - phi**2))
+    following = np.append(-phi * own[1:], 0)
+
+    def transposed(values: Floats) -> Floats:
+        return (own * values + following * np.roll(values, -1, axis=-1)) / np.hypot(own, following)
+
+    basis = scipy.linalg.orth(innovations(fixed.T, phi).T)
+    whitened = innovations(y, phi)
+    whitened -= basis @ (whitened @ basis)
+    return Unexplained(transposed(whitened), np.sum(transposed(basis.T) ** 2, axis=0), float(whitened @ whitened))
 
 
 def fit_autoregression(fixed: Floats, y: Floats, restricted: bool = True) -> Autoregression:

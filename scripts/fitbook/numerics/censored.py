@@ -8,7 +8,7 @@ method with step halving reaches the maximum from any start.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats, Integers
 from fitbook.numerics.least_squares import triangle
@@ -30,7 +30,7 @@ class Censored(NamedTuple):
 def log_likelihood(z: Floats, sides: Integers, sigma: float) -> float:
     """`sides` is -1 for a row below its bound, 1 for one above, and 0 for a measured one."""
     measured = -(z**2) / 2 - _LOG_ROOT_TWO_PI - np.log(sigma)
-    return float(np.sum(np.where(sides == 0, measured, special.log_ndtr(-sides * z))))
+    return float(np.sum(np.where(sides == 0, measured, scipy.special.log_ndtr(-sides * z))))
 
 
 def expected_errors(z: Floats, sides: Integers) -> tuple[Floats, Floats]:
@@ -38,7 +38,7 @@ def expected_errors(z: Floats, sides: Integers) -> tuple[Floats, Floats]:
 
     For a bound these are the inverse Mills ratio m, with its sign, and m (m - z).
     """
-    mean = np.where(sides == 0, z, sides * np.sqrt(2 / np.pi) / special.erfcx(sides * z / np.sqrt(2)))
+    mean = np.where(sides == 0, z, sides * np.sqrt(2 / np.pi) / scipy.special.erfcx(sides * z / np.sqrt(2)))
     return mean, np.where(sides == 0, 1, np.clip(mean * (mean - z), 0, 1))
 
 

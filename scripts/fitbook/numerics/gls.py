@@ -52,6 +52,14 @@ class Whitened(NamedTuple):
         return total
 
 
+class Unexplained(NamedTuple):
+    """Leaving out one row lowers the RSS by residual^2 / (1 - leverage), as in ordinary least squares."""
+
+    residuals: Floats
+    leverage: Floats
+    rss: float
+
+
 def log_determinant(triangle: Floats) -> Floats:
     """Of the triangle's cross-product."""
     return 2 * np.log(np.abs(np.diagonal(triangle, axis1=-2, axis2=-1))).sum(axis=-1)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats
 
@@ -75,7 +75,7 @@ def passing_bablok(x: Floats, y: Floats, level: float) -> RankLine:
     def shifted_median(ranks: int) -> float:
         return (ranked((count + ranks + 1) // 2) + ranked((count + ranks) // 2 + 1)) / 2
 
-    width = round(special.ndtri((1 + level) / 2) * np.sqrt(n * (n - 1) * (2 * n + 5) / 18))
+    width = round(scipy.special.ndtri((1 + level) / 2) * np.sqrt(n * (n - 1) * (2 * n + 5) / 18))
     low, slope, high = map(shifted_median, (-width, 0, width))
     # With x below zero the two ends change places, and with x on both sides of it the estimate can lie outside them.
     ends = [intercept(value) for value in (low, slope, high)]
@@ -95,4 +95,4 @@ def cusum_test(x: Floats, y: Floats, line: Floats) -> tuple[float, float]:
         return np.nan, np.nan
     cusum = np.cumsum(np.where(above, 1 / above.sum(), -1 / (~above).sum()))
     statistic = np.abs(cusum).max() * np.sqrt(above.sum() * (~above).sum() / len(above))
-    return float(statistic), float(special.kolmogorov(statistic))
+    return float(statistic), float(scipy.special.kolmogorov(statistic))

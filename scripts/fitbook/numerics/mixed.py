@@ -99,8 +99,9 @@ class MixedProblem:
         none, *each = self.layout.whitened(np.array([0 * self.identity, *alone]), restricted=True).criterion()
         return [index for index, value in enumerate(each) if abs(value - none) < _NO_LOSS]
 
-    def solve(self) -> "MixedSolution":
-        rough, _ = self._descend(self.identity, self._starts(), _ROUGH)
+    def solve(self, near: Floats | None = None) -> "MixedSolution":
+        """`near` is the factor of a like problem, from which to start."""
+        rough = self._descend(self.identity, self._starts(), _ROUGH)[0] if near is None else near
         factor, converged = self._descend(self.frame(rough), rough[None], _CONVERGED)
         return MixedSolution(self, self._on_boundary(factor), converged)
 
@@ -175,9 +176,11 @@ class MixedSolution:
         roots = whitened.inverse_root
         return self._changes(whitened.variance[:, None, None] * roots @ roots.mT)
 
-    def total_variance(self, loadings: Floats) -> tuple[float, Floats]:
-        """The residual variance plus the sum of `loadings` times the effects' covariance, and its changes."""
+    @cached_property
+    def effects_changes(self) -> Floats:
         factors, whitened, _ = self._nearby
-        of_effects = np.sum(self._covariance_of_effects(factors, whitened.variance) * loadings, axis=(1, 2))
-        totals = whitened.variance + of_effects
-        return float(totals[0]), self._changes(totals)
+        return self._changes(self._covariance_of_effects(factors, whitened.variance))
+
+    @cached_property
+    def variance_changes(self) -> Floats:
+        return self._changes(self._nearby[1].variance)

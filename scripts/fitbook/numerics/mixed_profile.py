@@ -5,7 +5,7 @@ interval, it can reach 0, and has an upper limit where the estimate is 0. All th
 """
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats, Integers
 from fitbook.numerics import newton
@@ -69,7 +69,7 @@ def sd_limits(solution: MixedSolution, level: float) -> tuple[Floats, Floats]:
     """
     problem = solution.problem
     profiles = _Profiles(solution)
-    z = special.ndtri((1 + level) / 2)
+    z = scipy.special.ndtri((1 + level) / 2)
     sides = np.repeat([-1, 1], len(problem.term_of))
     floors = np.tile(solution.variance * np.sum(problem.to_effects**2, axis=1), 2)
     centres = np.tile(solution.effects_covariance.diagonal(), 2) + floors

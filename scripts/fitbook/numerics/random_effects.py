@@ -205,15 +205,6 @@ class Layout:
             within.append((step.runs, step.z / step.runs.spread(step.root)))
         return Hat(self.order, [(runs, g[0, 0]) for runs, g in within], basis[0])
 
-    @cached_property
-    def within_rss(self) -> float:
-        """What is left of y with every effect taken as fixed: the least that any variances can leave."""
-        columns, y = self.remainder[:-1].T, self.remainder[-1]
-        scaled = columns / np.linalg.norm(self.columns[len(self.nested) : -1], axis=1)
-        directions, sizes, _ = np.linalg.svd(scaled, full_matrices=False)
-        basis = directions[:, sizes > 1000 * _DEPENDENT]
-        return float(np.sum((y - basis @ (y @ basis)) ** 2))
-
 
 def _by_level(term: RandomTerm) -> Floats:
     """Z', with the levels of the first effect first."""

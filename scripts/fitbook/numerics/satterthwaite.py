@@ -5,7 +5,7 @@ sources of error. The sum of their squares is the estimate's variance, by the de
 """
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats
 
@@ -17,10 +17,15 @@ def variance_df(variance: Floats, changes: Floats) -> Floats:
     return 2 * variance**2 / np.sum(changes**2, axis=0)
 
 
+def quadratic_forms(rows: Floats, matrices: Floats) -> Floats:
+    """r' M r for each row r, and for each matrix of a stack."""
+    return np.array([np.sum(rows @ matrix * rows, axis=-1) for matrix in matrices])
+
+
 def contrast_df(contrasts: Floats, covariance: Floats, changes: Floats) -> Floats:
     """Of each row of `contrasts`, for coefficients of this covariance."""
     variance = np.sum(contrasts @ covariance * contrasts, axis=-1)
-    return variance_df(variance, np.array([np.sum(contrasts @ change * contrasts, axis=-1) for change in changes]))
+    return variance_df(variance, quadratic_forms(contrasts, changes))
 
 
 def joint_df(contrasts: Floats, covariance: Floats, changes: Floats) -> float:
@@ -37,5 +42,5 @@ def joint_df(contrasts: Floats, covariance: Floats, changes: Floats) -> float:
 
 def sd_interval(variance: float, df: float, level: float) -> tuple[float, float]:
     """From df v / (true variance) being chi-squared."""
-    low, high = np.sqrt(df * variance / special.chdtri(df, [(1 - level) / 2, (1 + level) / 2]))
+    low, high = np.sqrt(df * variance / scipy.special.chdtri(df, [(1 - level) / 2, (1 + level) / 2]))
     return float(low), float(high)
