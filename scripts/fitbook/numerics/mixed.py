@@ -6,6 +6,7 @@ even in each column of L, so a variance of zero is an ordinary smooth minimum, a
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import scipy
@@ -17,6 +18,8 @@ from fitbook.numerics.least_squares import triangle
 from fitbook.numerics.random_effects import Hat, Layout, RandomTerm
 
 _START_SIZES = np.array([0.4, 2, 10, 100, 1e4])  # of L's diagonal
+_GRID = (0.1, 0.8, 2, 5, 15, 60)
+_MOST_GRID_POINTS = 216
 _MANY_LEVELS = 200  # with more in every grouping, the criterion has one minimum and one start will do
 _ROUGH = 1e-4  # these three are in units of the criterion
 _CONVERGED = 1e-10
@@ -41,8 +44,17 @@ class MixedProblem:
     far from it.
     """
 
-    def __init__(self, terms: Sequence[RandomTerm], fixed: Floats, y: Floats, restricted: bool = True) -> None:
-        maps = [_standardising(term) for term in terms]
+    def __init__(
+        self,
+        terms: Sequence[RandomTerm],
+        fixed: Floats,
+        y: Floats,
+        restricted: bool = True,
+        maps: list[Floats] | None = None,
+    ) -> None:
+        maps = maps or [_standardising(term) for term in terms]
+        self.maps = maps
+        self.fixed = fixed
         self.terms = terms
         self.y = y
         self.restricted = restricted
@@ -51,6 +63,11 @@ class MixedProblem:
         self.term_of = np.repeat(np.arange(len(terms)), [term.width for term in terms])
         self.free = np.nonzero(np.tril(self.term_of[:, None] == self.term_of))
         self.identity = np.eye(len(self.term_of))
+
+    def reweighted(self, roots: Floats) -> "MixedProblem":
+        """With each row multiplied by the root of a weight. A factor L means the same in both problems."""
+        terms = [RandomTerm(term.codes, term.columns * roots[:, None]) for term in self.terms]
+        return MixedProblem(terms, self.fixed * roots[:, None], self.y * roots, self.restricted, self.maps)
 
     def whitened(self, factors: Floats) -> Whitened:
         return self.layout.whitened(factors, self.restricted)
@@ -76,13 +93,25 @@ class MixedProblem:
         return frame @ self.unpack(found.points[best]), bool(found.converged[best])
 
     def _starts(self) -> Floats:
-        """With few levels there can be a minimum on the boundary and another inside, so each effect leads in turn."""
+        """With few levels there can be a minimum on the boundary and another inside, so each effect in turn
+        starts as the largest, and as the smallest.
+        """
         even = _START_SIZES[:, None, None] * self.identity
         best = even[np.argmin(self.whitened(even).criterion())]
         if min(term.levels for term in self.terms) > _MANY_LEVELS or self.layout.penalised > _MANY_LEVELS / 4:
             return best[None]
-        leading = [np.diag(np.where(own, 5 * best[0, 0], _START_SIZES[0] / 4)) for own in self.identity]
-        return np.array([best, even[0] / 4, 10 * best, *leading])
+        small = _START_SIZES[0] / 4
+        leading = [np.diag(np.where(own, 5 * best[0, 0], small)) for own in self.identity]
+        absent = [np.diag(np.where(own, small / 10, best[0, 0])) for own in self.identity if len(own) > 2]
+        return np.array([best, small * self.identity, 10 * best, *leading, *absent, *self._best_of_grid()])
+
+    def _best_of_grid(self) -> Floats:
+        """Among uncorrelated effects of every combination of sizes, if they are few."""
+        size = len(self.identity)
+        if len(_GRID) ** size > _MOST_GRID_POINTS:
+            return np.zeros((0, size, size))
+        grid = np.array(list(product(_GRID, repeat=size)))[:, None] * self.identity
+        return grid[np.argsort(self.whitened(grid).criterion())[:2]]
 
     def _on_boundary(self, factor: Floats) -> Floats:
         """Make exactly zero what the solver has only brought near it: a whole term, or else one direction of it."""

@@ -95,3 +95,10 @@ def sd_limits(solution: MixedSolution, level: float) -> tuple[Floats, Floats]:
             break
     limits = np.where(distances == reach, np.where(sides < 0, 0, np.inf), sds(distances))
     return limits[sides < 0], limits[sides > 0]
+
+
+def profile_work(solution: MixedSolution) -> int:
+    """How many numbers one step of all the profiles works on."""
+    problem = solution.problem
+    size = problem.layout.summary.size + problem.layout.remainder.size
+    return size * len(newton.stencil(len(problem.free[0]))) * len(problem.term_of)

@@ -98,6 +98,10 @@ class Hat:
     def diagonal(self) -> Floats:
         return (np.einsum("ij,ij->j", self.dense, self.dense) + sum(g * g for _, g in self.within))[self.back]
 
+    def last_columns(self, count: int) -> Floats:
+        """The part of the diagonal that is due to the last columns of X, given all else."""
+        return np.sum(self.dense[-count:] ** 2, axis=0)[self.back]
+
     def times(self, values: Floats) -> Floats:
         """`values` is a vector, or a matrix of rows by columns."""
         columns = values[self.order].T
