@@ -2,7 +2,7 @@ import numpy as np
 from pytest import approx
 from scipy import stats
 
-from fitbook.numerics.censored import expected_errors, fit_censored
+from fitbook.numerics.censored import CensoredProfile, expected_errors, fit_censored
 from r_numbers import R, table
 
 
@@ -17,7 +17,6 @@ def test_the_fit_is_that_of_survreg_in_any_unit():
         assert np.linalg.norm(found.root, axis=1) / unit == approx(expected["std_error"])
         assert found.sigma / unit == approx(expected["sigma"])
         assert found.log_likelihood + np.sum(sides == 0) * np.log(unit) == approx(expected["log_lik"])
-        assert np.abs(found.last_step).max() < 1e-5
 
 
 def test_expected_errors_are_those_of_a_truncated_normal():
@@ -30,5 +29,12 @@ def test_expected_errors_are_those_of_a_truncated_normal():
 def test_a_group_that_is_all_bounds_keeps_running():
     group = np.repeat([0, 1], 4)
     found = fit_censored(np.eye(2)[group], np.array([3.0, 4, 5, 6, 1, 1, 1, 1]), -group)
-    assert (np.abs(found.last_step) > 1e-3).tolist() == (group == 1).tolist()
+    assert (found.z > 6).tolist() == (group == 1).tolist()
     assert (found.coefficients[0], found.sigma) == approx((4.5, np.std([3, 4, 5, 6])))
+
+
+def test_with_no_bounds_the_profile_is_that_of_a_normal_mean():
+    y = np.array([3.0, 4, 5, 6, 9])
+    arrays = np.ones((5, 1)), y, np.zeros(5, int)
+    profile = CensoredProfile(*arrays, fit_censored(*arrays))
+    assert profile.upper_limit(np.ones(1), 2, False) == approx(y.mean() + y.std() * np.sqrt(np.expm1(2**2 / 5)))

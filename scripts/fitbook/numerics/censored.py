@@ -16,6 +16,9 @@ from fitbook.numerics.least_squares import triangle
 _MOST_STEPS = 100
 _MOST_HALVINGS = 40
 _CONVERGED = 1e-13  # the rise in the log-likelihood that a further step promises
+_RIDGE = 1e-8  # keeps the curvature invertible as a coefficient runs off
+_FARTHEST = 12  # in sigmas: a likelihood that is still flat this far out has no limit there
+_FLAT = 1e-6
 _LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 
 
@@ -24,7 +27,7 @@ class Censored(NamedTuple):
     sigma: float
     root: Floats  # times its transpose: the coefficients' covariance, allowing for the error in sigma
     log_likelihood: float
-    last_step: Floats  # in each row's z: nil at a true maximum, and not where a coefficient runs to infinity
+    z: Floats
 
 
 def log_likelihood(z: Floats, sides: Integers, sigma: float) -> float:
@@ -43,12 +46,13 @@ def expected_errors(z: Floats, sides: Integers) -> tuple[Floats, Floats]:
 
 
 def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
-    """The columns must be independent. Raises LinAlgError if the likelihood has no curvature left."""
+    """For columns of about unit length. A coefficient that runs to infinity is left far along its way."""
     start = np.linalg.lstsq(fixed, y)[0]
     unit = float(np.sqrt(np.mean((y - fixed @ start) ** 2)))
     columns = np.column_stack([-fixed, (y - fixed @ start) / unit])  # z = columns @ params
     last = np.eye(columns.shape[1])[-1]
     measured = np.sum(sides == 0)
+    ridge = _RIDGE * np.eye(len(last))
 
     def value(params: Floats) -> float:
         return log_likelihood(columns @ params, sides, unit / params[-1]) if params[-1] > 0 else -np.inf
@@ -57,7 +61,7 @@ def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
     for _ in range(_MOST_STEPS):
         mean, information = expected_errors(columns @ params, sides)
         score = measured / params[-1] * last - mean @ columns
-        rows = np.vstack([columns * np.sqrt(information)[:, None], np.sqrt(measured) / params[-1] * last])
+        rows = np.vstack([columns * np.sqrt(information)[:, None], np.sqrt(measured) / params[-1] * last, ridge])
         root = np.linalg.inv(triangle(rows))
         step = root @ (score @ root)
         if not score @ step > _CONVERGED:
@@ -67,4 +71,38 @@ def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
         params = params + step * next((t for t in lengths if value(params + t * step) >= reached - _CONVERGED), 0)
     sigma = unit / params[-1]
     to_coefficients = sigma * np.column_stack([np.eye(len(start)), -params[:-1] / params[-1]])
-    return Censored(start + sigma * params[:-1], float(sigma), to_coefficients @ root, value(params), columns @ step)
+    return Censored(start + sigma * params[:-1], float(sigma), to_coefficients @ root, value(params), columns @ params)
+
+
+class CensoredProfile:
+    """Likelihood ratios of linear functions of the coefficients, with sigma estimated again each time."""
+
+    def __init__(self, fixed: Floats, y: Floats, sides: Integers, best: Censored) -> None:
+        self.fixed = fixed
+        self.y = y
+        self.sides = sides
+        self.best = best
+
+    def rise(self, function: Floats, value: float) -> float:
+        """Twice the log-likelihood that is lost where the function has this value."""
+        others = self.fixed @ scipy.linalg.null_space(function[None])
+        held = self.fixed @ function * value / (function @ function)
+        return max(2 * (self.best.log_likelihood - fit_censored(others, self.y - held, self.sides).log_likelihood), 0)
+
+    def upper_limit(self, function: Floats, critical: float, runs_off: bool) -> float:
+        """Where the root of the rise is `critical`, within a bracket that is found by doubling."""
+        inside = float(function @ self.best.coefficients)
+        unit = self.best.sigma * float(np.linalg.norm(function) / np.abs(self.fixed).max())
+        if runs_off and self.rise(function, inside + _FARTHEST * unit) < _FLAT:
+            return np.inf
+        stride = unit if runs_off else 1.3 * critical * float(np.linalg.norm(function @ self.best.root))
+
+        def miss(value: float) -> float:
+            return float(np.sqrt(self.rise(function, value))) - critical
+
+        for _ in range(_MOST_HALVINGS):
+            if miss(inside + stride) > 0:
+                return float(scipy.optimize.brentq(miss, inside, inside + stride, xtol=1e-7 * stride))
+            inside += stride
+            stride *= 2
+        return np.inf

@@ -31,3 +31,19 @@ def mean_ranks(values: Floats, codes: Integers) -> MeanRanks:
     ranks = (np.cumsum(ties) - (ties - 1) / 2)[which]
     counts = np.bincount(codes)
     return MeanRanks(np.bincount(codes, ranks) / counts, counts, float(np.var(ranks, ddof=1)))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's (1979) adjustment: the k-th smallest of m times m - k + 1, made to rise with k."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def median_interval(values: Floats, level: float) -> tuple[float, float]:
+    """The order statistics that invert the sign test, and so cover at least `level`. NaN if the rows are too few."""
+    n = len(values)
+    outside = int(np.sum(special.bdtr(np.arange(n), n, 0.5) <= (1 - level) / 2))
+    ordered = np.sort(values)
+    return (float(ordered[outside - 1]), float(ordered[-outside])) if outside else (np.nan, np.nan)
