@@ -9,7 +9,7 @@ from r_numbers import SOME, R, table
 def test_lake_huron_is_as_in_nlme():
     d = table("designs", "huron")
     fixed = np.column_stack([np.ones(len(d)), d.year])
-    phi, whitened, error = fit_autoregression(fixed, d.level.to_numpy())
+    phi, whitened, error, _ = fit_autoregression(fixed, d.level.to_numpy())
     sigma = np.sqrt(whitened.variance)
     residuals = d.level.to_numpy() - fixed @ whitened.coefficients
     expected = R["ar1"]

@@ -16,7 +16,7 @@ def test_deming_is_as_in_mcr():
 
 def test_passing_bablok_is_as_in_mcr():
     assert np.transpose(passing_bablok(OLD, NEW, 0.95)) == approx(np.array(R["passing_bablok"]))
-    assert passing_bablok(OLD.round(1), NEW.round(1), 0.95).line == approx(R["passing_bablok_tied"])
+    assert np.transpose(passing_bablok(OLD.round(1), NEW.round(1), 0.95))[1] == approx(R["passing_bablok_tied"])
 
 
 def test_four_rows_cannot_bound_the_slope():
@@ -38,3 +38,9 @@ def test_the_cusum_test_finds_a_bend():
     x = np.linspace(1, 10, 60)
     assert cusum_test(x, x**2, passing_bablok(x, x**2, 0.95).line)[1] < 0.01
     assert cusum_test(x, x + 0.01 * (-1) ** np.arange(60), np.array([0, 1.0])) == approx((np.sqrt(15) / 30, 1))
+
+
+def test_the_intercept_s_interval_covers_where_x_lies_about_zero():
+    truth, *errors = np.random.default_rng(0).normal(size=(3, 200, 30))
+    lines = [passing_bablok(x, y, 0.9) for x, y in zip(*(truth + 0.1 * np.array(errors)))]
+    assert np.mean([line.low[0] <= 0 <= line.high[0] for line in lines]) > 0.85

@@ -19,6 +19,7 @@ class Autoregression(NamedTuple):
     phi: float
     whitened: Whitened
     error: float  # of atanh(phi); infinite if phi has run to 1 or -1
+    changes: Floats  # of the coefficients' covariance, as `satterthwaite` takes them
 
 
 def innovations(values: Floats, phi: Floats | float) -> Floats:
@@ -63,6 +64,10 @@ def fit_autoregression(fixed: Floats, y: Floats, restricted: bool = True) -> Aut
     start = _STARTS[np.argmin(whitened(_STARTS).criterion())]
     found = newton.minimise(lambda points, _: whitened(points[..., 0]).criterion(), np.array([[start]]), _CONVERGED)
     angle = np.clip(found.points[0, 0], -_FARTHEST, _FARTHEST)
-    curvature = newton.differences(whitened(angle + newton.stencil(1)[:, 0]).criterion(), 1).hessian[0, 0]
+    nearby = whitened(angle + newton.stencil(1)[:, 0])
+    curvature = newton.differences(nearby.criterion(), 1).hessian[0, 0]
     inside = abs(angle) < _FARTHEST - newton.STEP and curvature > 0
-    return Autoregression(float(np.tanh(angle)), whitened(angle), float(np.sqrt(2 / curvature)) if inside else np.inf)
+    error = float(np.sqrt(2 / curvature)) if inside else np.inf
+    centre, above, below = nearby.covariance
+    changes = [centre * np.sqrt(2 / nearby.df), (above - below) / (2 * newton.STEP) * (error if inside else 0)]
+    return Autoregression(float(np.tanh(angle)), whitened(angle), error, np.array(changes))

@@ -39,6 +39,12 @@ class Whitened(NamedTuple):
         return np.linalg.inv(self.triangle[..., :-1, :-1])
 
     @property
+    def covariance(self) -> Floats:
+        """Of the coefficients."""
+        root = self.inverse_root
+        return self.variance[..., None, None] * root @ root.mT
+
+    @property
     def coefficients(self) -> Floats:
         return (self.inverse_root @ self.triangle[..., :-1, -1:])[..., 0]
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from fitbook.arrays import Floats
+from fitbook.numerics.ranks import median_interval
 
 _TIED = 1e-12  # relative: values that differ by less differ only in their binary rounding
 
@@ -50,7 +51,7 @@ def _pairwise_slopes(x: Floats, y: Floats) -> Floats:
     for lag in range(1, len(x)):
         dx = _differences(x, lag)
         dy = _differences(y, lag)
-        kept = np.abs(dx + dy) > _TIED * (np.abs(x[lag:]) + np.abs(y[lag:]))
+        kept = dx + dy != 0  # in binary, as in mcr: a -1 that rounding hides moves the median by half a rank
         slopes.append(np.divide(dy, dx, out=np.full(len(dx), np.inf), where=dx != 0)[kept])
     return np.sort(np.concatenate(slopes))
 
@@ -77,9 +78,11 @@ def passing_bablok(x: Floats, y: Floats, level: float) -> RankLine:
 
     width = round(scipy.special.ndtri((1 + level) / 2) * np.sqrt(n * (n - 1) * (2 * n + 5) / 18))
     low, slope, high = map(shifted_median, (-width, 0, width))
-    # With x below zero the two ends change places, and with x on both sides of it the estimate can lie outside them.
-    ends = [intercept(value) for value in (low, slope, high)]
-    return RankLine(np.array([ends[1], slope]), np.array([min(ends), low]), np.array([max(ends), high]))
+    ends = [intercept(value) for value in (slope, low, high)]
+    if np.isfinite(slope):
+        # Where most x lie near zero, the slope's limits hardly move the intercept, and the median's own are wider.
+        ends += np.nan_to_num(median_interval(y - slope * x, level), nan=ends[0]).tolist()
+    return RankLine(np.array([ends[0], slope]), np.array([min(ends), low]), np.array([max(ends), high]))
 
 
 def cusum_test(x: Floats, y: Floats, line: Floats) -> tuple[float, float]:

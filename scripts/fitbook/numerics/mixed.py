@@ -128,6 +128,10 @@ class MixedProblem:
         none, *each = self.layout.whitened(np.array([0 * self.identity, *alone]), restricted=True).criterion()
         return [index for index, value in enumerate(each) if abs(value - none) < _NO_LOSS]
 
+    def least_criterion(self, near: Floats) -> float:
+        """Closely enough for a likelihood ratio."""
+        return float(self.whitened(self._descend(self.frame(near), near[None], _ROUGH)[0]).criterion())
+
     def solve(self, near: Floats | None = None) -> "MixedSolution":
         """`near` is the factor of a like problem, from which to start."""
         rough = self._descend(self.identity, self._starts(), _ROUGH)[0] if near is None else near
@@ -201,9 +205,7 @@ class MixedSolution:
     @cached_property
     def coefficient_changes(self) -> Floats:
         """Of the fixed effects' covariance."""
-        whitened = self._nearby[1]
-        roots = whitened.inverse_root
-        return self._changes(whitened.variance[:, None, None] * roots @ roots.mT)
+        return self._changes(self._nearby[1].covariance)
 
     @cached_property
     def effects_changes(self) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats
 
@@ -25,7 +25,7 @@ def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
 def _normal_scores(ranks: Floats, size: int) -> Floats:
     """R's qnorm(ppoints(size)) at these ranks."""
     shift = 3 / 8 if size <= 10 else 0.5
-    return special.ndtri((ranks - shift) / (size + 1 - 2 * shift))
+    return scipy.special.ndtri((ranks - shift) / (size + 1 - 2 * shift))
 
 
 def qq_positions(values: Floats) -> Floats:
@@ -39,6 +39,9 @@ def qq_positions(values: Floats) -> Floats:
 
 def qq_band(size: int, level: float) -> Band:
     """Pointwise limits of a standard normal sample's order statistics: Phi of the k-th is Beta(k, size + 1 - k)."""
-    ranks = np.unique(np.clip(np.round(special.ndtr(_BAND_SCORES) * size + 0.5), 1, size))
-    low, high = (special.ndtri(special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2)) for side in (-1, 1))
+    ranks = np.unique(np.clip(np.round(scipy.special.ndtr(_BAND_SCORES) * size + 0.5), 1, size))
+    low, high = (
+        scipy.special.ndtri(scipy.special.betaincinv(ranks, size + 1 - ranks, (1 + side * level) / 2))
+        for side in (-1, 1)
+    )
     return Band(_normal_scores(ranks, size), low, high)

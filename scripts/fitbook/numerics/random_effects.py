@@ -72,6 +72,10 @@ def is_nested(inner: Integers, outer: Integers) -> bool:
     return bool((parent[inner] == outer).all())
 
 
+def same_levels(one: Integers, other: Integers) -> bool:
+    return bool(one.max() == other.max()) and is_nested(one, other)
+
+
 def split_terms(terms: Sequence[RandomTerm]) -> tuple[list[int], list[int]]:
     """The positions of a chain of nested terms, from the one with most levels outwards, and of those that cross it."""
     chain: list[int] = []
@@ -80,6 +84,11 @@ def split_terms(terms: Sequence[RandomTerm]) -> tuple[list[int], list[int]]:
         nested = not chain or is_nested(terms[chain[-1]].codes, terms[index].codes)
         (chain if nested else crossed).append(index)
     return chain, crossed
+
+
+def crossed_effects(terms: Sequence[RandomTerm]) -> int:
+    """How many columns of the dense decomposition are random effects."""
+    return sum(terms[index].levels * terms[index].width for index in split_terms(terms)[1])
 
 
 class Hat:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats, Integers
 
@@ -17,7 +17,7 @@ class MeanRanks(NamedTuple):
         """H, and its p-value from chi-squared."""
         centre = (self.counts.sum() + 1) / 2
         statistic = np.sum(self.counts * (self.means - centre) ** 2) / self.variance
-        return float(statistic), float(special.chdtrc(len(self.counts) - 1, statistic))
+        return float(statistic), float(scipy.special.chdtrc(len(self.counts) - 1, statistic))
 
     def dunn(self, first: Integers, second: Integers) -> tuple[Floats, Floats]:
         """The differences of these groups' mean ranks, and their standard errors if no group differs."""
@@ -44,6 +44,6 @@ def holm(p_values: Floats) -> Floats:
 def median_interval(values: Floats, level: float) -> tuple[float, float]:
     """The order statistics that invert the sign test, and so cover at least `level`. NaN if the rows are too few."""
     n = len(values)
-    outside = int(np.sum(special.bdtr(np.arange(n), n, 0.5) <= (1 - level) / 2))
+    outside = int(np.sum(scipy.special.bdtr(np.arange(n), n, 0.5) <= (1 - level) / 2))
     ordered = np.sort(values)
     return (float(ordered[outside - 1]), float(ordered[-outside])) if outside else (np.nan, np.nan)

@@ -3,12 +3,14 @@
 This is Rosner's (1983) generalized extreme studentized deviate, on a regression's residuals.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from fitbook.arrays import Floats, Integers
+from fitbook.numerics.gls import Unexplained
 
 _LEVEL = 0.05
 _FIRST_LEVEL = 0.035  # where there are later steps, which share the rest
@@ -42,29 +44,43 @@ def _without(basis: Floats, residuals: Floats, leverage: Floats, out: list[int])
 
 
 def stepwise(basis: Floats, residuals: Floats, least_variance: float = 0, known_scale: bool = False) -> Flagged:
+    """For least squares on the orthonormal columns of `basis`."""
+    first_leverage = np.einsum("ij,ij->i", basis, basis)
+
+    def without(out: list[int]) -> Unexplained:
+        current, leverage = _without(basis, residuals, first_leverage, out) if out else (residuals, first_leverage)
+        if out:
+            current[out] = 0
+        return Unexplained(current, leverage, float(current @ current))
+
+    return stepwise_by(without, len(basis) - basis.shape[1], least_variance, known_scale)
+
+
+def stepwise_by(
+    without: Callable[[list[int]], Unexplained], df_residual: int, least_variance: float, known_scale: bool = False
+) -> Flagged:
     """The rows of every step up to the last one whose largest studentized residual passes Bonferroni's cut-off.
 
-    `basis` has orthonormal columns. With `known_scale` the cut-off is normal, and otherwise Student's.
+    `without` gives the fit without some rows. With `known_scale` the cut-off is normal, and otherwise Student's.
     """
-    size, rank = basis.shape
-    steps = most_steps(size - rank)
+    current, leverage, rss = without([])
+    size = len(current)
+    steps = most_steps(df_residual)
     levels = [_FIRST_LEVEL, *[(_LEVEL - _FIRST_LEVEL) / (steps - 1)] * (steps - 1)] if steps > 1 else [_LEVEL]
-    first_leverage = np.einsum("ij,ij->i", basis, basis)
-    least_variance = max(least_variance, _LEAST_RSS * float(residuals @ residuals))
+    least_variance = max(least_variance, _LEAST_RSS * rss)
     statistics = np.zeros(size)
     thresholds = np.zeros(size)
     out: list[int] = []
     flagged = 0
-    current, leverage = residuals.copy(), first_leverage
     for level in levels:
-        df = size - len(out) - rank - 1
+        df = df_residual - len(out) - 1
         if df < 1:
             break
         if out:
-            current, leverage = _without(basis, residuals, first_leverage, out)
-            current[out] = 0
+            current, leverage, rss = without(out)
         squares = np.where(leverage < 1 - _NO_ROOM, current**2 / np.maximum(1 - leverage, _NO_ROOM), 0)
-        scores = np.sqrt(squares / np.maximum((current @ current - squares) / df, least_variance))
+        squares[out] = 0
+        scores = np.sqrt(squares / np.maximum((rss - squares) / df, least_variance))
         cutoff = -scipy.special.stdtrit(np.inf if known_scale else df, level / 2 / (size - len(out)))
         top = scores.max()
         if not top > 0:

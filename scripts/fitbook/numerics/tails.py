@@ -1,7 +1,7 @@
 """Tail areas of test statistics."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from fitbook.arrays import Floats, Integers
 
@@ -12,18 +12,18 @@ def f_test(statistic: float, df: float, df_residual: float) -> float:
         return np.nan
     statistic = max(statistic, 0)
     if np.isfinite(df_residual):
-        return float(special.fdtrc(df, df_residual, statistic))
-    return float(special.chdtrc(df, df * statistic))
+        return float(scipy.special.fdtrc(df, df_residual, statistic))
+    return float(scipy.special.chdtrc(df, df * statistic))
 
 
 def r_squared_p_value(r_squared: float, n: int, predictors: int = 1) -> float:
     """The regression's F test from its summary: with no effect, R² is Beta(p / 2, (n - p - 1) / 2)."""
     residual_df = n - predictors - 1
-    return float(special.betaincc(predictors / 2, residual_df / 2, r_squared))
+    return float(scipy.special.betaincc(predictors / 2, residual_df / 2, r_squared))
 
 
 def _log_choose(n: int, k: Integers) -> Floats:
-    logs = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    logs = scipy.special.gammaln(n + 1) - scipy.special.gammaln(k + 1) - scipy.special.gammaln(n - k + 1)
     return np.where((k < 0) | (k > n), -np.inf, logs)
 
 
