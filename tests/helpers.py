@@ -19,7 +19,7 @@ import pypdf
 from fitbook.api import Analysis
 from fitbook.config.datasets import find_datasets
 from fitbook.config.model import ModelSpec
-from fitbook.families import FAMILIES
+from fitbook.families import family_of
 from fitbook.models.sample import LeftOut, draw_sample
 from fitbook.pipeline import launcher
 from fitbook.pipeline.outcome import Outcome
@@ -205,5 +205,5 @@ class Project:
 def fit_of(frame, **keys):
     """A family's own Fit, with no stage around it."""
     spec = ModelSpec(**keys)
-    family = FAMILIES[spec.family]
+    family = family_of(spec)
     return family.fit(draw_sample(family, spec, frame, LeftOut()))

@@ -22,6 +22,9 @@ KEYS = [
     "x",
     "y",
     "method",
+    "level",
+    "within",
+    "component",
 ]
 
 
@@ -31,7 +34,7 @@ def read(path):
 
 def close(column, want, got):
     value, tolerance = float(want[column]), float(want["tolerance"])
-    if column == "p_value":
+    if column in ("p_value", "p_adjusted"):
         return (
             got < 1e-280 if value < 1e-290 else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
         )
@@ -42,7 +45,7 @@ def close(column, want, got):
     return abs(got - value) <= tolerance * max(abs(value), floors.get(column, 0))
 
 
-@pytest.mark.parametrize("case", ["lines", "groups", "curves", "lab", "first_families"])
+@pytest.mark.parametrize("case", ["lines", "groups", "curves", "lab", "first_families", "designs", "families"])
 def test_reference_case(case, project):
     shutil.copytree(DATA / case, project.folder, dirs_exist_ok=True)
     project.run("config.yaml")

@@ -18,6 +18,7 @@ _COLUMNS = {
     "means": f"{_FIT} term level n estimate std_error conf_low conf_high letters df {_BACK} flag per",
     "contrasts": f"{_FIT} term contrast {_ESTIMATE} method df within {_BACK} flag",
     "slopes": f"{_FIT} term level estimate std_error df conf_low conf_high statistic p_value {_BACK} flag",
+    "variances": f"{_FIT} component term sd variance share correlation conf_low conf_high flag",
     "checks": f"{_FIT} check term statistic p_value verdict result advice",
     "concerns": f"{_MODEL} severity subject evidence advice",
     "outliers": f"{_MODEL} row method statistic threshold well",

@@ -8,15 +8,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy import stats
+from scipy import linalg, stats
+from statsmodels.tools.numdiff import approx_hess3
 
 from fitbook import analyze
-from fitbook.families import FAMILIES
+from fitbook.families import FAMILIES, VARIANTS
 from helpers import SIGMOIDS, model_row, rows, visible_text
 
 X = np.repeat([0.25, 0.5, 1, 2, 3, 5, 8, 13, 21, 34], 4)
 TRIALS = 30
 THETA = 6
+GROUPS = np.arange(len(X)) % 8
+LIMIT = 1.01  # of the censored response: about a fifth of the rows lie below it
+NAMES = [*FAMILIES, *(variant.family.name for variant in VARIANTS)]
 
 
 def normal(mean, found=None):
@@ -36,6 +40,16 @@ def negative_binomial(mean, found=None):
     return stats.nbinom(theta, theta / (theta + mean))
 
 
+def shared_by_groups(found=None):
+    between, within = (1, 1) if found is None else rows(found, "variances").variance
+    return np.eye(len(X)) + between / within * (GROUPS[:, None] == GROUPS)
+
+
+def autoregressive(found=None):
+    phi = 0.4 if found is None else rows(found, "quantities", "quantity").estimate["phi"]
+    return linalg.toeplitz(phi ** np.arange(len(X)))
+
+
 class Model(NamedTuple):
     mean: Callable  # of x and the coefficients
     truth: list
@@ -43,6 +57,9 @@ class Model(NamedTuple):
     formula: str = "y ~ x"
     keys: tuple = ()
     has_likelihood: bool = True
+    correlation: Callable | None = None  # the errors' covariance over sigma squared: the true one, or the one found
+    x_error: float = 0
+    limit: float = -np.inf
 
 
 def sigmoid(family):
@@ -63,9 +80,22 @@ def power_law(x, a, b):
     return np.exp(a + b * np.log(x))
 
 
+def line(x, a, b):
+    return a + b * x
+
+
+TWO_METHODS = Model(line, [0.1, 1.1], has_likelihood=False, x_error=0.01)
 MODELS = {
-    "linear": Model(lambda x, a, b: a + b * x, [1, 0.02]),
-    "robust": Model(lambda x, a, b: a + b * x, [1, 0.02], has_likelihood=False),
+    "linear with random effects": Model(line, [1, 0.02], formula="y ~ x + (1 | g)", correlation=shared_by_groups),
+    "linear with AR1 errors": Model(line, [1, 0.02], keys=[("errors", "AR1")], correlation=autoregressive),
+    "linear with censored values": Model(line, [1, 0.02], keys=[("censored", True)], limit=LIMIT),
+    "linear with Dunn's test": Model(
+        lambda x, a, b: a + b * (x > 4), [1, 0.02], formula="y ~ factor(high)", keys=[("contrasts", "dunn")]
+    ),
+    "deming": TWO_METHODS,
+    "passing_bablok": TWO_METHODS,
+    "linear": Model(line, [1, 0.02]),
+    "robust": Model(line, [1, 0.02], has_likelihood=False),
     "polynomial": Model(lambda x, a, b, c: a + b * x + c * x**2, [1, 0.02, -0.001], keys=[("degree", 2)]),
     "binomial": Model(lambda x, a, b: 1 / (1 + power_law(x, -a, -b)), [-1, 1], binomial, "cbind(y, 30 - y) ~ log(x)"),
     "poisson": Model(power_law, [2, 0.5], poisson, "y ~ log(x)"),
@@ -86,36 +116,62 @@ MODELS = {
 
 def simulate(family, times=1):
     model = MODELS[family]
-    y = model.distribution(model.mean(X, *model.truth)).rvs((times, len(X)), random_state=3)
-    return pd.DataFrame({"x": np.tile(X, times), "y": y.ravel(), "trial": np.arange(times).repeat(len(X))})
+    mean = model.mean(X, *model.truth)
+    y = model.distribution(mean).rvs((times, len(X)), random_state=3)
+    if model.correlation:
+        y = mean + (y - mean) @ linalg.cholesky(model.correlation())
+    x = X + np.random.default_rng(4).normal(0, model.x_error, y.shape)
+    table = pd.DataFrame({"x": x.ravel(), "y": y.ravel(), "trial": np.arange(times).repeat(len(X))})
+    return table.assign(g=np.tile(GROUPS, times), high=(table.x > 4) * 1)
 
 
 def run(family, table, **options):
     model = MODELS[family]
-    return analyze(table, model.formula, family=family, outliers="none", **dict(model.keys), **options)
+    if (below := table.y < model.limit).any():
+        table = table.assign(y=np.where(below, f"<{model.limit}", table.y.astype(str)))
+    return analyze(table, model.formula, family=family.split()[0], outliers="none", **dict(model.keys), **options)
 
 
 class Fitted:
     def __init__(self, family):
         self.family = family
         self.model = MODELS[family]
-        self.y = simulate(family).y.to_numpy()
-        table = pd.DataFrame({"x": [*X, np.nan], "y": [*self.y, 1]})
-        self.result = run(family, table, predict=[{"x": 3}, {"x": 99}])
+        table = simulate(family)
+        self.x = table.x.to_numpy()
+        self.y = table.y.to_numpy()
+        self.of_numbers = "high" not in self.model.formula
+        points = [{"x": 3}, {"x": 99}] if self.of_numbers else [{"high": 0}]
+        self.result = run(family, pd.concat([table, pd.DataFrame({"y": [1.5]})], ignore_index=True), predict=points)
         self.terms = rows(self.result, "coefficients")
         self.estimates = self.terms.estimate.to_numpy()
-        self.mean = self.model.mean(X, *self.estimates)
-        self.distribution = self.model.distribution(self.mean, self.result)
+        self.mean = self.model.mean(self.x, *self.estimates)
+        self.sigma = model_row(self.result).sigma
+        self.below = self.y < self.model.limit
         self.per_unit = TRIALS if self.model.distribution is binomial else 1
+        self.distribution = self.model.distribution(self.mean, self.result)
+
+    def jacobian(self):
+        """By central differences of the documented formula."""
+        steps = np.diag(1e-6 * np.abs(self.estimates))
+        means = [[self.model.mean(self.x, *(self.estimates + side * step)) for step in steps] for side in (1, -1)]
+        return np.subtract(*means).T / (2 * steps.sum(axis=0)) * self.per_unit
 
     def weighted_jacobian(self):
-        """By central differences of the documented formula, over the distribution's own SD."""
-        steps = np.diag(1e-6 * np.abs(self.estimates))
-        changes = [self.model.mean(X, *(self.estimates + s)) - self.model.mean(X, *(self.estimates - s)) for s in steps]
-        return np.transpose(changes) / (2 * steps.sum(axis=0)) * self.per_unit / self.distribution.std()[:, None]
+        return self.jacobian() / self.distribution.std()[:, None]
+
+    def generalized(self):
+        """The errors' covariance V, X' inverse(V) X, and the P that takes y to inverse(V) (y - X b)."""
+        covariance = self.sigma**2 * self.model.correlation(self.result)
+        weighted = np.linalg.solve(covariance, self.jacobian())
+        information = self.jacobian().T @ weighted
+        return covariance, information, np.linalg.inv(covariance) - weighted @ np.linalg.solve(information, weighted.T)
+
+    def censored_log_likelihood(self, parameters):
+        spread = stats.norm(self.model.mean(self.x, *parameters[:-1]), parameters[-1])
+        return np.where(self.below, spread.logcdf(self.model.limit), spread.logpdf(self.y)).sum()
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+@pytest.fixture(scope="module", params=NAMES)
 def fitted(request):
     return Fitted(request.param)
 
@@ -124,11 +180,18 @@ def test_fitted_values_follow_the_documented_formula(fitted):
     measures = model_row(fitted.result)
     seen = rows(fitted.result, "observations")
     predicted = rows(fitted.result, "predictions")
+    mean = fitted.mean
+    if fitted.model.correlation is shared_by_groups:  # with the predicted random effects
+        mean = fitted.y - fitted.sigma**2 * fitted.generalized()[2] @ fitted.y
+    residuals = fitted.y / fitted.per_unit - mean
+    if fitted.below.any():
+        ends = (fitted.model.limit - mean[fitted.below]) / fitted.sigma
+        residuals[fitted.below] = stats.truncnorm(-np.inf, ends, scale=fitted.sigma).mean()
     assert (measures.n, measures.n_missing, measures.df_residual) == (len(X), 1, len(X) - len(fitted.terms))
-    assert seen.fitted.to_numpy() == approx(fitted.mean)
-    assert seen.residual.to_numpy() == approx(fitted.y / fitted.per_unit - fitted.mean, abs=1e-9)
+    assert seen.fitted.to_numpy() == approx(mean)
+    assert seen.residual.to_numpy() == approx(residuals, abs=1e-9)
     assert predicted.estimate.iloc[0] == approx(fitted.model.mean(3, *fitted.estimates))
-    assert predicted.flag.tolist() == ["", "extrapolated"]
+    assert predicted.flag.tolist() == (["", "extrapolated"] if fitted.of_numbers else [""])
 
 
 def test_the_likelihood_is_that_of_the_distribution(fitted):
@@ -136,21 +199,48 @@ def test_the_likelihood_is_that_of_the_distribution(fitted):
     if not fitted.model.has_likelihood:
         assert measures[["log_lik", "aic", "aicc", "bic"]].isna().all()
         return
-    density = fitted.distribution.logpdf if fitted.model.distribution is normal else fitted.distribution.logpmf
     parameters = len(fitted.terms) + (fitted.model.distribution in (normal, negative_binomial))
-    assert measures.log_lik == approx(density(fitted.y).sum())
-    assert measures.aic == approx(2 * parameters - 2 * density(fitted.y).sum())
-    score = ((fitted.y - fitted.distribution.mean()) / fitted.distribution.std()) @ fitted.weighted_jacobian()
+    if fitted.model.correlation:  # restricted, and so with no AIC
+        covariance, information, _ = fitted.generalized()
+        plain = stats.multivariate_normal(fitted.mean, covariance).logpdf(fitted.y)
+        assert measures.log_lik == approx(plain - np.linalg.slogdet(information / (2 * np.pi))[1] / 2)
+        assert measures[["aic", "aicc", "bic"]].isna().all()
+        score = np.linalg.solve(covariance, fitted.y - fitted.mean) @ fitted.jacobian()
+    elif fitted.below.any():
+        assert measures.log_lik == approx(fitted.censored_log_likelihood([*fitted.estimates, fitted.sigma]))
+        assert measures.aic == approx(2 * parameters - 2 * measures.log_lik)
+        score = rows(fitted.result, "observations").residual.to_numpy() @ fitted.jacobian() / fitted.sigma**2
+    else:
+        density = fitted.distribution.logpdf if fitted.model.distribution is normal else fitted.distribution.logpmf
+        assert measures.log_lik == approx(density(fitted.y).sum())
+        assert measures.aic == approx(2 * parameters - 2 * density(fitted.y).sum())
+        score = ((fitted.y - fitted.distribution.mean()) / fitted.distribution.std()) @ fitted.weighted_jacobian()
     assert score * fitted.terms.std_error.to_numpy() == approx(0, abs=1e-4)
 
 
 def test_leverages_and_errors_follow_from_the_gradient(fitted):
-    jacobian = fitted.weighted_jacobian()
+    leverage = rows(fitted.result, "observations").leverage.to_numpy()
+    errors = fitted.terms.std_error.to_numpy()
+    if fitted.model.correlation:
+        covariance, information, projection = fitted.generalized()
+        # A subject's own effect counts as fitted, and a neighbour's error does not.
+        whole = fitted.sigma**-2 if fitted.model.correlation is shared_by_groups else np.diag(np.linalg.inv(covariance))
+        assert leverage == approx(1 - np.diag(projection) / whole, rel=1e-4)
+        assert errors == approx(np.sqrt(np.diag(np.linalg.inv(information))), rel=1e-4)
+        return
+    if fitted.below.any():
+        ends = (fitted.model.limit - fitted.mean) / fitted.sigma
+        jacobian = fitted.jacobian()
+        jacobian[fitted.below] *= np.sqrt(1 - stats.truncnorm(-np.inf, ends[fitted.below]).var())[:, None]
+        curvature = approx_hess3(np.array([*fitted.estimates, fitted.sigma]), fitted.censored_log_likelihood, 1e-6)
+        assert errors == approx(np.sqrt(np.diag(np.linalg.inv(-curvature)))[:-1], rel=1e-4)
+    else:
+        jacobian = fitted.weighted_jacobian() if fitted.model.has_likelihood else fitted.jacobian()
     inverse = np.linalg.pinv(jacobian)
-    assert rows(fitted.result, "observations").leverage.to_numpy() == approx(np.diag(jacobian @ inverse), rel=1e-4)
-    if fitted.model.has_likelihood:
+    assert leverage == approx(np.diag(jacobian @ inverse), rel=1e-4)
+    if fitted.model.has_likelihood and not fitted.below.any():
         unbiased = np.sqrt(len(X) / (len(X) - len(fitted.terms))) if fitted.model.distribution is normal else 1
-        assert fitted.terms.std_error.to_numpy() == approx(np.linalg.norm(inverse, axis=1) * unbiased, rel=1e-4)
+        assert errors == approx(np.linalg.norm(inverse, axis=1) * unbiased, rel=1e-4)
 
 
 def test_the_report_has_its_words_and_figures(fitted):
@@ -162,7 +252,7 @@ def test_the_report_has_its_words_and_figures(fitted):
     assert page.count("<img") >= 6 and fitted.result.pdf().startswith(b"%PDF")
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", NAMES)
 def test_intervals_cover_the_truth(family):
     # At 80%, intervals that are too wide show as well as those that are too narrow.
     times = 100

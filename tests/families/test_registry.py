@@ -9,6 +9,7 @@ from helpers import ROOT
 
 PACKAGE = ROOT / "scripts/fitbook"
 MODEL_CLASSES = {"Design", "Curve", "Shape", "DoseShape", "Freeform", "Normal", "Quasi", "Logit", "Log", "Identity"}
+MODEL_CLASSES |= {"MixedFit", "CorrelatedFit", "CensoredFit", "MethodFit", "Probit", "ComplementaryLogLog"}
 
 
 def asks_what_it_is(node):

@@ -10,8 +10,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fitbook import analyze
+from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
-from fitbook.families import FAMILIES
+from fitbook.families import FAMILIES, VARIANTS
 from helpers import summary
 
 NUMBER = r"−?(?:∞|[\d,]*\.?\d+(?: × 10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)?)"
@@ -21,10 +22,18 @@ FORMULAS = {
     "poisson": "k ~ x * g",
     "negative_binomial": "k ~ x + g",
     "linear": "y ~ x * g",
+    "linear with random effects": "y ~ x + (1 | g)",
+    "linear with censored values": "bounded ~ x + g",
+    "linear with Dunn's test": "y ~ g",
     "robust": "y ~ x + g",
     "nonlinear": "y ~ a * x / (b + x)",
 }
 KEYS = {"polynomial": {"degree": 2}, "nonlinear": {"start": {"a": 1, "b": 1}}}
+KEYS |= {
+    "linear with censored values": {"censored": True},
+    "linear with AR1 errors": {"errors": "AR1"},
+    "linear with Dunn's test": {"contrasts": "dunn"},
+}
 
 
 def agrees(text, value):
@@ -58,7 +67,7 @@ def compare(shown, table, header):
             assert all(map(agrees, limits.split(" to "), (row.conf_low, row.conf_high))), (limits, row)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [*FAMILIES, *(variant.family.name for variant in VARIANTS)])
 @given(seed=st.integers(0, 10**6))
 @settings(max_examples=5)
 def test_report_and_tables_agree(family, seed):
@@ -67,9 +76,14 @@ def test_report_and_tables_agree(family, seed):
     share = 1 / (1 + (random.choice([0.3, 3, 40]) / x) ** 2)
     y = share + random.standard_t(3, 21) * random.choice([0.003, 0.05, 0.3])
     table = pd.DataFrame({"x": x, "g": np.repeat(list("abc"), 7), "y": y, "k": random.binomial(12, share)})
-    keys = KEYS.get(family, {}) | {"predict": [{"x": 4, "g": "a"} if "g" in FORMULAS.get(family, "") else {"x": 30}]}
+    limit = np.quantile(y, 0.2)
+    table["bounded"] = [f"<{limit:.6f}" if value < limit else f"{value:.6f}" for value in y]
+    formula = FORMULAS.get(family, "y ~ x")
+    predictors = ModelSpec(formula=formula).predictors
+    point = {name: {"x": 4, "g": "a"}[name] for name in predictors} if "g" in predictors else {"x": 30}
+    keys = KEYS.get(family, {}) | {"predict": [point]}
     try:
-        result = analyze(table, FORMULAS.get(family, "y ~ x"), family=family, **keys)
+        result = analyze(table, formula, family=family.split()[0], **keys)
     except FitError as error:
         assume("internal" in str(error))
         raise

@@ -14,7 +14,7 @@ from fitbook.config.templates import check_templates
 from fitbook.errors import FitbookError, MissingColumnError
 from fitbook.expressions.nodes import Call, names, walk
 from fitbook.expressions.parser import parse
-from fitbook.families import FAMILIES
+from fitbook.families import family_of
 from fitbook.load.frame import Frame
 from fitbook.models.sample import Sample, complete_rows, draw_sample
 from fitbook.prepare.dataset import Loader
@@ -43,7 +43,7 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
     factors |= {name for effects in model.random_effects for name in effects.factor_columns}
     for name in model.columns:
         yield from _problems(partial(rows.factor if name in factors else rows.numbers, name))
-    family = FAMILIES[model.family]
+    family = family_of(model)
     yield from _problems(lambda: draw_sample(family, model, rows, left_out))
     if len(rows):
         # With a stand-in for the response, so that its problems hide none of the predictors'.

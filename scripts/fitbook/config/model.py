@@ -96,9 +96,14 @@ class ModelSpec(Spec):
     """[lower, upper] for a parameter; null leaves one side open."""
     weights: Expression | None = None
     """Inverse variances: a column or an expression, which may use `fitted`."""
-    errors: Literal["classical", "HC3", "quasi"] = "classical"
+    errors: Literal["classical", "HC3", "quasi", "AR1"] = "classical"
+    censored: bool = False
+    """Whether a response such as <0.5 or >100 is a bound."""
+    link: Literal["logit", "probit", "cloglog"] = "logit"
+    variance_ratio: Annotated[Finite, Field(gt=0)] = 1
+    """The variance of x's error over that of y's."""
     anova: Annotated[int, Field(ge=1, le=3)] = 2
-    contrasts: Literal["tukey", "dunnett", "games_howell", "none"] = "tukey"
+    contrasts: Literal["tukey", "dunnett", "games_howell", "dunn", "none"] = "tukey"
     ed: Annotated[list[Annotated[Finite, Field(gt=0, lt=100)]], OneOrMore] = Field(default=[10, 50, 90])
     """Percentages of the way from one plateau to the other."""
     ed_absolute: Annotated[list[Finite], OneOrMore] = Field(default=[])

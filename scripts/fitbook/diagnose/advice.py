@@ -11,6 +11,7 @@ from fitbook.models.sample import is_no_count
 # With fewer rows HC3 is itself so uncertain that its tests reject pure noise.
 HC3_ROWS_IN_A_LEVEL = 10
 _HC3_ROWS_FOR_A_PARAMETER = 10
+_BENT_BY_LOG = 1.5  # over a narrower range a logarithm is all but straight, and changes nothing
 
 
 def smallest_level(fit: Fit[Any]) -> int:
@@ -31,7 +32,7 @@ def _transformation(fit: Fit[Any]) -> str:
         return ""
     name = backtick(response.name)
     if y.min() > 0:
-        return f"fit log({name})"
+        return f"fit log({name})" if y.max() > _BENT_BY_LOG * y.min() else ""
     return f"fit sqrt({name})" + (
         "" if is_no_count(y).any() else " (for counts, set family: negative_binomial instead)"
     )
@@ -44,10 +45,12 @@ def _one_of(options: list[str], otherwise: str) -> str:
 
 def for_scatter(fit: Fit[Any], every_group_varies: bool = False) -> str:
     spec = fit.spec
+    if fit.family.words.other_scatter:
+        return fit.family.words.other_scatter
     growing = np.mean((fit.fitted - fit.fitted.mean()) * fit.pearson**2) > 0
     options = []
     one_factor = len(spec.predictors) == 1 and not fit.numeric_predictors and not spec.weights
-    if one_factor and every_group_varies and not fit.distribution.resistant:
+    if one_factor and every_group_varies and not fit.distribution.resistant and "games_howell" in fit.family.contrasts:
         options.append("set contrasts: games_howell, which lets each group have its own variance")
     is_amount = isinstance(unwrap(spec.response), Name) and np.quantile(fit.sample.y, 0.2) > 0
     if growing and is_amount and fit.numeric_predictors and not spec.weights and fit.family.fitted_weights:
@@ -73,7 +76,7 @@ def weights_for_constant_cv(fit: Fit[Any]) -> str:
 
 
 def for_normality(fit: Fit[Any]) -> str:
-    if fit.distribution.discrete:
+    if fit.distribution.discrete or fit.family.words.other_scatter:
         return fit.family.words.other_errors
     skewed_right = np.mean(fit.pearson**3) > 0.5 * np.mean(fit.pearson**2) ** 1.5
     transformation = _transformation(fit) if skewed_right and not fit.spec.weights else ""

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fitbook.config.model import ModelSpec
+from fitbook.diagnose import design_answers
 from fitbook.diagnose.effects import Effects
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import walk
@@ -29,12 +31,13 @@ def _slopes(model: ModelFindings) -> list[Coefficient]:
     return [coefficient for coefficient in model.headline.coefficients if coefficient.term != INTERCEPT]
 
 
+def names_a_dose(spec: ModelSpec) -> bool:
+    return bool(spec.model_fields_set & {"ed", "effect"}) or any(map(log_unit, walk(spec.right)))
+
+
 def is_of_doses(model: ModelFindings) -> bool:
     """Any binomial model of one number has a halfway point, but only that of a dose is an LD50."""
-    asked = model.spec.model_fields_set & {"ed", "effect"}
-    return (
-        Analysis.LETHAL_DOSES not in model.family.analyses or bool(asked) or any(map(log_unit, walk(model.spec.right)))
-    )
+    return Analysis.LETHAL_DOSES not in model.family.analyses or names_a_dose(model.spec)
 
 
 def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
@@ -45,14 +48,16 @@ def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
         return [KeyEstimate(labels.dose(model, dose), dose, True) for dose in chosen[:_MOST_DOSES]]
     if derived := model.headline.of_role(Role.DERIVED):
         return [KeyEstimate(each.quantity, each, False) for each in derived[:_MOST_VALUES]]
+    if model.own_results:
+        return model.own_results[:_MOST_VALUES]
     terms = _slopes(model) or model.headline.coefficients
     kind = "Slope on " if model.term_parts and len(terms) == 1 and model.kinds and terms[0].term != INTERCEPT else ""
     return [KeyEstimate(kind + labels.coefficient(model, each.term), each, False) for each in terms[:_MOST_VALUES]]
 
 
-def _overall_test(model: ModelFindings, fit: Fit[Any]) -> TermTest:
+def _overall_test(model: ModelFindings) -> TermTest:
     own = model.headline.measures
-    return TermTest("", own.df_model, own.statistic, own.p_value, df_denominator=fit.df_tests)
+    return TermTest("", own.df_model, own.statistic, own.p_value, df_denominator=own.df_denominator)
 
 
 def _doses(model: ModelFindings) -> list[Statement]:
@@ -68,7 +73,7 @@ def _dose_response(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
     elif found.flat_levels:
         y, weights = fit.sample.y, fit.sample.weights
         mean = Estimate(estimate=float(np.average(y, weights=weights)), std_error=float(y.std() / math.sqrt(len(y))))
-        yield answers.NoDoseEffect(mean, _overall_test(model, fit))
+        yield answers.NoDoseEffect(mean, _overall_test(model))
     else:
         shape = dose_shape(fit)
         values = fit.model.values(fit.params)
@@ -90,7 +95,7 @@ def _curve(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
     if Analysis.EFFECTIVE_DOSES in model.family.analyses:
         yield from _dose_response(model, fit)
         return
-    flat = _overall_test(model, fit) if found.measures.p_value >= ALPHA else None
+    flat = _overall_test(model) if found.measures.p_value >= ALPHA else None
     one_predictor = len(fit.spec.predictors) == len(fit.numeric_predictors) == 1
     path = course(fit, model.scale, fit.spec.predictors[0]) if one_predictor and not flat else None
     shown = [each for each in found.coefficients if not fit.model.by or each.term.partition(":")[0] in differing]
@@ -106,9 +111,9 @@ def _terms(model: ModelFindings, fit: Fit[Any], level: float) -> Iterator[Statem
     elif not found.measures.df_model:
         yield answers.Untested()
     elif model.through_origin and fit.model.levels:
-        yield answers.ThroughOrigin(_overall_test(model, fit))
+        yield answers.ThroughOrigin(_overall_test(model))
     elif len(fit.numeric_predictors) > 1 and all(slope.runs_off for slope in _slopes(model)):
-        yield answers.Separated(_overall_test(model, fit))
+        yield answers.Separated(_overall_test(model))
     else:
         yield from Effects(fit, found, model.scale, level).statements()
         yield from _doses(model)
@@ -121,8 +126,13 @@ def answer(model: ModelFindings, fit: Fit[Any], level: float) -> list[Statement]
         statements.append(answers.StandardCurve())
     if Analysis.CURVE in model.family.analyses and not found.unknowns:
         statements += _curve(model, fit)
-    if Analysis.TERMS in model.family.analyses and not found.unknowns:
+    if Analysis.RANKS in model.family.analyses:
+        statements.append(design_answers.ranked_groups(model, level))
+    elif Analysis.TERMS in model.family.analyses and not found.unknowns:
         statements += _terms(model, fit, level)
+    if Analysis.AGREEMENT in model.family.analyses:
+        statements.append(design_answers.agreement(model))
+    statements += design_answers.of_errors(model, fit)
     if derived := found.of_role(Role.DERIVED):
         statements.append(answers.Derived(derived[:_MOST_DOSES]))
     points = [point for point in found.predictions if point.flag in (Flag.NONE, Flag.EXTRAPOLATED)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from fitbook.diagnose import design_checks, error_checks, shape_checks, variance_checks
+from fitbook.diagnose import design_checks, error_checks, random_checks, shape_checks, variance_checks
 from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.verdicts import Trial, decide, skipped
 from fitbook.models.family import CheckName
@@ -13,6 +13,8 @@ CHECKS: dict[CheckName, Callable[[Residuals], Check | Trial | Sequence[Check | T
     CheckName.LACK_OF_FIT: shape_checks.lack_of_fit,
     CheckName.RESET: shape_checks.reset,
     CheckName.EQUAL_SLOPES: shape_checks.equal_slopes,
+    CheckName.CUSUM: shape_checks.cusum,
+    CheckName.RANDOM_SLOPES: random_checks.omitted_effects,
     CheckName.SHAPIRO_WILK: error_checks.shapiro_wilk,
     CheckName.DURBIN_WATSON: error_checks.durbin_watson,
     CheckName.DISPERSION: error_checks.dispersion,

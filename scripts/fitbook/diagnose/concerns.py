@@ -8,6 +8,7 @@ import numpy as np
 from fitbook.config.schema import DatasetSpec
 from fitbook.diagnose.calibration_concerns import calibration_concerns
 from fitbook.diagnose.check_concerns import check_concerns
+from fitbook.diagnose.design_concerns import design_concerns
 from fitbook.fit.stage import Case
 from fitbook.load.columns import level_named
 from fitbook.models.family import Analysis
@@ -43,7 +44,7 @@ def _of_coefficients(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
     if terms and model.spec.unknowns:
         evidence = f"The standards do not determine {terms}. That does not affect samples within their range."
         yield Concern(Flag.POORLY_DETERMINED, evidence, severity=Severity.NOTE)
-    elif terms and Analysis.EFFECTIVE_DOSES not in model.family.analyses:
+    elif terms and not model.family.analyses & {Analysis.EFFECTIVE_DOSES, Analysis.AGREEMENT}:
         advice = (
             "Extend the range of the predictor until the curve bends, fix a known parameter, or fit a simpler model."
         )
@@ -66,7 +67,7 @@ def _all_or_none(fit: Fit[Any], columns: Collection[str], labels: Labels) -> Ite
 
 
 def _of_separation(model: ModelFindings, fit: Fit[Any], labels: Labels) -> Iterator[Concern]:
-    if not fit.runaway.size:
+    if not (fit.runaway.size and fit.distribution.discrete):
         return
     holds = "The likelihood-ratio tests and the other estimates hold."
     for columns in sorted(fit.model.cells, key=lambda columns: (len(columns), *columns)):
@@ -131,6 +132,7 @@ def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels
     found += _of_coefficients(model, labels)
     found += _of_scatter(model)
     found += _of_separation(model, fit, labels)
+    found += design_concerns(model, fit, labels)
     found += _of_reference(model, fit, spec)
     found += _of_doses(model, labels)
     found += calibration_concerns(model, fit, labels)
@@ -138,9 +140,10 @@ def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels
     found += check_concerns(model, fit, spec.outliers.method, labels)
     if beyond := model.ledger.rows(Reason.BEYOND_RANGE):
         evidence = f"Left out, as beyond the instrument's range: {model.name_rows(beyond, 8)}. That can bias the fit."
-        found.append(
-            Concern(Reason.BEYOND_RANGE, evidence, "Read them again within range, or leave out their whole level.")
-        )
+        advice = "Read them again within range, or leave out their whole level."
+        if "censored" in model.family.options and not model.spec.censored:
+            advice += " If they are written with their limit, as <0.5 is, set censored: true."
+        found.append(Concern(Reason.BEYOND_RANGE, evidence, advice))
     if missing := model.ledger.rows(Reason.MISSING):
         evidence = f"{count(len(missing), 'row')} with a missing value left out: {model.name_rows(missing, 8)}."
         found.append(Concern(Reason.MISSING, evidence, severity=Severity.NOTE))

@@ -79,14 +79,16 @@ def _by_rows(residuals: Residuals, check: CheckName, statistic: float, high: Mas
 
 def leverage(residuals: Residuals) -> Check:
     fit = residuals.fit
-    alone = fit.leverage == 1
+    alone = fit.fixed_leverage == 1
     # One row of counts holds many events, and a curve's parameter that one row fixes is flagged if it is in doubt.
     if alone.any() and fit.model.term_parts and not fit.distribution.known_scale and not fit.runaway.size:
         problem = f"{_each_of(fit, alone)} alone fixes an estimate and cannot be tested."
         return judged(CheckName.LEVERAGE, 1, True, Verdicts("", problem, "Confirm those values, or add replicates."))
-    high = fit.leverage > max(0.5, 3 * fit.rank / fit.n)
+    high = fit.fixed_leverage > max(0.5, 3 * fit.rank / fit.n)
     good = "No row is isolated among the predictors."
-    return _by_rows(residuals, CheckName.LEVERAGE, fit.leverage.max(), high, good, "lies far out among the predictors")
+    return _by_rows(
+        residuals, CheckName.LEVERAGE, fit.fixed_leverage.max(), high, good, "lies far out among the predictors"
+    )
 
 
 def cooks_distance(residuals: Residuals) -> Check:

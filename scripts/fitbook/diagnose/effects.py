@@ -7,7 +7,7 @@ from dataclasses import replace
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import Node, is_call, names
 from fitbook.infer.course import course
-from fitbook.infer.hypotheses import loss_without, significance
+from fitbook.infer.hypotheses import loss_without, term_test
 from fitbook.infer.own_scale import add_ratios
 from fitbook.models.design import Design
 from fitbook.models.family import CheckName
@@ -50,9 +50,7 @@ class Effects:
         row = self.found.anova[terms[-1]]
         if len(terms) == 1 and (self.fit.spec.anova != 1 or terms[0] == len(self.design.formula.terms) - 1):
             return row
-        loss = loss_without(self.fit, terms)
-        test = significance(self.fit, loss.df, loss.chi_squared)
-        return TermTest(row.term, loss.df, *test, df_denominator=self.fit.df_tests)
+        return term_test(self.fit, row.term, loss_without(self.fit, terms))
 
     def _is_clear(self, test: TermTest) -> bool:
         return test.p_value < self.alpha or (self.fit.untestable and test.df > 0)

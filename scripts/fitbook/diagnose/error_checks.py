@@ -42,7 +42,7 @@ def durbin_watson(residuals: Residuals) -> Check | Trial:
     words = Verdicts(
         "No likeness between neighbouring rows' residuals was detected.",
         "Neighbouring rows have similar residuals, so the intervals may be too narrow.",
-        "If the file is sorted by a predictor, check the shape; otherwise add the run order or batch to the model.",
+        fit.family.words.other_order,
     )
     test = Significance(statistic, durbin_watson_p_value(statistic, residuals.basis))
     return Trial(CheckName.DURBIN_WATSON, test, statistic < _DURBIN_WATSON, words)

@@ -16,10 +16,12 @@ from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
 from fitbook.results.estimates import Coefficient, Estimate, Flag, Mean, Prediction, Quantity, Role, Side
 from fitbook.results.measures import ALPHA
+from fitbook.results.variances import Variance
 
 _CONVINCING = 0.01  # noise passes the 5% test once in twenty, and then often looks like a neat step
 _WIDEST_FOLD = 10  # from a dose to either of its limits
 _ROUNDING = 1e-9
+_NEARLY_ONE = 0.9999  # a correlation
 _AT_BOUNDARY = 1e-6  # of a proportion or a rate that runs off
 
 
@@ -65,13 +67,15 @@ def flag_linear(estimates: Iterable[Estimate]) -> None:
             each.flag = Flag.NO_SCATTER
 
 
-def flag_means(means: list[Mean]) -> None:
+def flag_means(means: list[Mean], censored: bool) -> None:
     """A proportion or a rate that runs off on its link scale has a limit that can be stated: 0, or 1."""
     for mean in means:
         boundary = float(round(mean.estimate)) if mean.runs_off and math.isfinite(mean.estimate) else math.nan
         reached = abs(mean.estimate - boundary) < _AT_BOUNDARY or boundary in (mean.conf_low, mean.conf_high)
         flag_linear([mean])
-        if mean.flag is Flag.UNBOUNDED and reached and (mean.conf_low, mean.conf_high) != (0, 1):
+        if mean.flag is Flag.UNBOUNDED and censored:
+            mean.side = Side.BELOW if mean.conf_low == -math.inf else Side.ABOVE
+        elif mean.flag is Flag.UNBOUNDED and reached and (mean.conf_low, mean.conf_high) != (0, 1):
             mean.estimate = boundary
 
 
@@ -87,8 +91,21 @@ def flag_parameters(fit: Fit[Curve], coefficients: list[Coefficient]) -> None:
 
 def flag_auxiliaries(quantities: list[Quantity]) -> None:
     for quantity in quantities:
-        if not _is_narrow(quantity):
+        determined = quantity.conf_high < _NEARLY_ONE if quantity.role is Role.CORRELATION else _is_narrow(quantity)
+        if not determined:
             quantity.flag = Flag.POORLY_DETERMINED
+
+
+def flag_variances(variances: list[Variance]) -> None:
+    for variance in variances:
+        if not variance.sd:
+            variance.flag = Flag.AT_BOUND
+
+
+def flag_open_intervals(estimates: Iterable[Estimate]) -> None:
+    for each in estimates:
+        if not math.isfinite(each.conf_high - each.conf_low):
+            each.flag = Flag.POORLY_DETERMINED
 
 
 def is_flat(evidence: DoseEvidence) -> bool:
@@ -180,5 +197,5 @@ def flag_predictions(fit: Fit[Any], points: Frame, predictions: list[Prediction]
             prediction.flag = Flag.OFF_CURVE
         elif is_outside:
             prediction.flag = Flag.EXTRAPOLATED
-        elif math.isnan(prediction.conf_low):
+        elif math.isnan(prediction.conf_low) and Analysis.AGREEMENT not in fit.family.analyses:
             prediction.flag = Flag.POORLY_DETERMINED

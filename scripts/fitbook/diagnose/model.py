@@ -1,13 +1,14 @@
 """One model's findings: each of its fits, what the refit changed, and the series to draw."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fitbook.config.datasets import Dataset
-from fitbook.diagnose import panels, series
+from fitbook.diagnose import panels, series, subject_series
 from fitbook.diagnose.analyses import fit_findings
 from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
+from fitbook.diagnose.design_answers import own_results
 from fitbook.diagnose.ledger import account
 from fitbook.diagnose.refit import changes
 from fitbook.diagnose.residuals import Residuals
@@ -17,7 +18,10 @@ from fitbook.fit.stage import Case
 from fitbook.infer.calibration import unread_samples
 from fitbook.infer.own_scale import response_scale
 from fitbook.load.frame import Frame
+from fitbook.models.agreement import MethodFit
+from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
+from fitbook.models.mixed import MixedFit
 from fitbook.prepare.dataset import Group
 from fitbook.results.estimates import Flag, ResponseScale
 from fitbook.results.findings import ModelFindings
@@ -32,10 +36,19 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Data
     flagged = np.zeros(full.n, bool)
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
-    drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
+    drawn = Series(
+        series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged, level), shown=len(rows)
+    )
+    flagged_in_headline = flagged if headline.fit is full else flagged[~flagged]
+    if Analysis.VARIANCES in full.family.analyses:
+        mixed = cast(MixedFit, headline.fit)
+        drawn.own_lines = subject_series.own_lines(mixed, flagged_in_headline)
+        drawn.effect_quantiles = subject_series.effect_quantiles(mixed, level)
+    if Analysis.AGREEMENT in full.family.analyses:
+        drawn.differences = series.differences(cast(MethodFit, full), rows, flagged)
     if np.isfinite(headline.normal).any():
-        drawn.panels = panels.panels(headline, flagged if headline.fit is full else flagged[~flagged], level)
-        if dataset.spec.explain and not full.distribution.discrete:
+        drawn.panels = panels.panels(headline, flagged_in_headline, level)
+        if dataset.spec.explain and not full.distribution.discrete and full.family.sums_of_squares:
             drawn.explanation = panels.explanation(headline.fit, found.headline.measures)
     return drawn
 
@@ -119,6 +132,7 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
     if "refit" in case.fits:
         found.changes = list(changes(found))
     found.of_doses = is_of_doses(found)
+    found.own_results = own_results(found, labels)
     found.key_estimates = key_estimates(found, labels)
     found.answer = answer(found, case.fits[primary], dataset.settings.level)
     if dataset.settings.draws:

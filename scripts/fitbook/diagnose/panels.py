@@ -35,12 +35,12 @@ def panels(own: Residuals, flagged: Mask, level: float) -> Panels:
     fit = own.fit
     standardized = own.normal
     cooks = own.influence.cooks
-    rows = shown_rows(fit.n, flagged, standardized, cooks, fit.leverage)
+    rows = shown_rows(fit.n, flagged, standardized, cooks, fit.fixed_leverage)
     band = qq_band(int(np.isfinite(standardized).sum()), level)
-    residuals = standardized if fit.distribution.known_scale else fit.pearson
+    residuals = standardized if fit.distribution.has_quantile_residuals else fit.uncorrelated
     spread = np.sqrt(np.abs(standardized))
     typical = shown_rows(fit.n, np.zeros(fit.n, bool))  # the extremes would bend the trend lines
-    leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.leverage.max(), 1)
+    leverages = np.minimum(np.linspace(0.03, 1.1, 30) ** 2 * fit.fixed_leverage.max(), 1)
 
     def drawn(x: Floats, y: Floats, interest: Floats) -> Dots:
         return dots(x[rows], y[rows], fit.frame, rows, flagged[rows], interest[rows])
@@ -53,7 +53,7 @@ def panels(own: Residuals, flagged: Mask, level: float) -> Panels:
         Line(band.centre, band.centre, (band.low, band.high)),
         drawn(fit.fitted, spread, unusual),
         _trend(fit.fitted[typical], spread[typical]),
-        drawn(fit.leverage, standardized, cooks / min(0.5, 8 / fit.n)),
+        drawn(fit.fixed_leverage, standardized, cooks / min(0.5, 8 / fit.n)),
         {
             distance: Line(leverages, np.sqrt(distance * fit.rank * (1 - leverages) / leverages))
             for distance in (0.5, 1.0)

@@ -34,7 +34,16 @@ class Residuals:
     @cached_property
     def normal(self) -> Floats:
         """They should be standard normal."""
-        return quantile_residuals(self.fit) if self.fit.distribution.known_scale else self.influence.standardized
+        return (
+            quantile_residuals(self.fit)
+            if self.fit.distribution.has_quantile_residuals
+            else self.influence.standardized
+        )
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """For the tests of constant scatter. A bound's expected error would understate it, so there one is drawn."""
+        return self.normal * self.fit.scale if self.fit.distribution.censored else self.fit.uncorrelated
 
     @cached_property
     def basis(self) -> Floats:

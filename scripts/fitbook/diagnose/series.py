@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
-from fitbook.expressions.nodes import Name, is_call, names, unwrap
-from fitbook.infer.contrasts import factor_terms
+from fitbook.expressions.nodes import Name, is_call, names, unwrap, walk
+from fitbook.infer.contrasts import Cells, factor_terms
 from fitbook.infer.predict import bands, marginal, typical_rows
 from fitbook.load.frame import Frame
+from fitbook.models.agreement import MethodFit
 from fitbook.models.design import level_codes
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
+from fitbook.models.sample import finite_values
+from fitbook.numerics.ranks import median_interval
 from fitbook.results.series import Dots, Line, Spread, Trend
 
 MOST_DOTS = 2_000
@@ -45,6 +48,19 @@ def dots(x: Floats, y: Floats, frame: Frame, rows: Integers, flagged: Mask, inte
     return Dots(
         x, y, flagged, {index: (frame.wells and frame.wells.well(row)) or str(row) for index, row in numbers.items()}
     )
+
+
+def _data_dots(fit: Fit[Any], x: Floats, y: Floats, rows: Integers, flagged: Mask) -> Dots:
+    drawn = dots(x, y, fit.frame, rows, flagged[rows])
+    if fit.sides is not None and fit.sides.any():
+        drawn.bounds = fit.sides[rows] != 0
+    return drawn
+
+
+def differences(fit: MethodFit, rows: Integers, flagged: Mask) -> Dots:
+    x = fit.x[rows]
+    y = fit.sample.y[rows]
+    return _data_dots(fit, (x + y) / 2, y - x, rows, flagged)
 
 
 class _View(NamedTuple):
@@ -80,14 +96,16 @@ def _grid(x: Floats, logarithmic: bool) -> Floats:
 def _on_log_axis(fit: Fit[Any], x: Floats) -> bool:
     if Analysis.EFFECTIVE_DOSES in fit.family.analyses:
         return isinstance(unwrap(fit.spec.right), Name)
-    if not is_call(fit.spec.right, "log", "log2", "log10") or x.min() <= 0:
+    of_doses = Analysis.LETHAL_DOSES in fit.family.analyses
+    parts = walk(fit.spec.right) if of_doses and len(fit.numeric_predictors) == 1 else [fit.spec.right]
+    if not any(is_call(part, "log", "log2", "log10") for part in parts) or x.min() <= 0:
         return False
-    return Analysis.LETHAL_DOSES in fit.family.analyses or x.max() > 100 * x.min()
+    return of_doses or Analysis.AGREEMENT in fit.family.analyses or x.max() > 100 * x.min()
 
 
 def _adjusted(fit: Fit[Any], varied: Mapping[str, Floats | Integers], rows: Integers) -> Floats:
     """Partial residuals: the fit with the other predictors at their means, plus each row's residual."""
-    return fit.link.with_residuals(marginal(fit, varied).value, fit.sample.y[rows], fit.fitted[rows])
+    return fit.link.with_residuals(marginal(fit, varied).value, fit.sample.y[rows], fit.population[rows])
 
 
 def _line(fit: Fit[Any], name: str, grid: Floats, view: _View, code: int, level: float) -> Line:
@@ -115,9 +133,12 @@ def _trend(fits: dict[str, Fit[Any]], name: str, rows: Integers, flagged: Mask, 
     if view.factor:
         varied[view.factor] = codes[rows]
     y = _adjusted(fit, varied, rows) if view.partial else fit.sample.y[rows]
-    drawn = dots(x[rows], y, fit.frame, rows, flagged[rows])
+    drawn = _data_dots(fit, x[rows], y, rows, flagged)
     drawn.level = codes[rows] if view.factor else None
-    return Trend(name, fit.frame.columns[name].kind, drawn, lines, view.factor, levels, logarithmic, view.partial)
+    trend = Trend(name, fit.frame.columns[name].kind, drawn, lines, view.factor, levels, logarithmic, view.partial)
+    if Analysis.AGREEMENT in fit.family.analyses:
+        trend.identity = Line(grids[0], finite_values(fit.spec.right, typical_rows(fit, {name: grids[0]})))
+    return trend
 
 
 def trends(fits: dict[str, Fit[Any]], rows: Integers, flagged: Mask, level: float) -> list[Trend]:
@@ -127,7 +148,14 @@ def trends(fits: dict[str, Fit[Any]], rows: Integers, flagged: Mask, level: floa
     return [trend for trend in found if np.isfinite(trend.dots.y).any()]
 
 
-def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
+def _medians(fit: Fit[Any], cells: Cells, level: float) -> Floats | None:
+    if Analysis.RANKS not in fit.family.analyses:
+        return None
+    groups = [fit.sample.y[cells.of_row == code] for code in range(len(cells.labels))]
+    return np.transpose([(np.median(y), *median_interval(y, level)) for y in groups])
+
+
+def spreads(fit: Fit[Any], rows: Integers, flagged: Mask, level: float) -> list[Spread]:
     if Analysis.TERMS not in fit.family.analyses:
         return []
     found = []
@@ -142,9 +170,10 @@ def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
         found.append(
             Spread(
                 cells.term,
-                dots(position.astype(float), y, fit.frame, rows, flagged[rows]),
+                _data_dots(fit, position.astype(float), y, rows, flagged),
                 adjusted,
                 cells.factors,
+                _medians(fit, cells, level),
             )
         )
     return found

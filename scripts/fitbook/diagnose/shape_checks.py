@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.verdicts import Trial, Verdicts, noted, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import Node
-from fitbook.infer.hypotheses import loss_without, significance
+from fitbook.infer.hypotheses import loss_without, significance, term_test
+from fitbook.models.agreement import MethodFit
 from fitbook.models.design import Design, level_codes
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.numerics.least_squares import independent_columns, triangle
+from fitbook.numerics.method_lines import cusum_test
 from fitbook.numerics.tails import f_test, runs_p_value
 from fitbook.results.judgements import Check
 from fitbook.results.measures import Significance
@@ -28,6 +30,7 @@ _EXCESS_VARIANCE = 1.02  # the residual variance over that of the replicates
 _SHARE_EXPLAINED = 0.01  # of the residual sum of squares, by further columns
 
 _MOST_SLOPE_TESTS = 12
+_MOST_SETTINGS = 25
 _SLOPES_ALIKE = "The slopes do not differ detectably between the levels."
 
 
@@ -61,23 +64,37 @@ def lack_of_fit(residuals: Residuals) -> Check | Trial:
         return skipped(CheckName.LACK_OF_FIT, "there are no replicates")
     if df < 1:
         return skipped(CheckName.LACK_OF_FIT, "the model has a parameter for every distinct setting")
+    words = Verdicts(
+        "No miss of the replicates' means beyond their scatter was detected.",
+        "The fit misses the replicates' means by more than their scatter explains.",
+        advice.for_shape(fit),
+    )
+    if fit.family.extension:  # correlated replicates give no pure error, so each setting gets a mean of its own
+        addition = _added(residuals, np.eye(setting.max() + 1)[setting]) if setting.max() < _MOST_SETTINGS else None
+        if not addition:
+            return skipped(CheckName.LACK_OF_FIT, "there are too many distinct settings")
+        return Trial(CheckName.LACK_OF_FIT, *addition, words)
     means = np.bincount(setting, weights * fit.residuals) / np.bincount(setting, weights)
     pure = float(weights @ (fit.residuals - means[setting]) ** 2)
     if pure <= 1e-20 * fit.deviance:
         return skipped(CheckName.LACK_OF_FIT, "the replicates are identical")
     statistic = (fit.deviance - pure) / df / (pure / df_pure)
     sizeable = fit.scale**2 > _EXCESS_VARIANCE * pure / df_pure or fit.distribution.resistant
-    words = Verdicts(
-        "No miss of the replicates' means beyond their scatter was detected.",
-        "The fit misses the replicates' means by more than their scatter explains.",
-        advice.for_shape(fit),
-    )
     return Trial(CheckName.LACK_OF_FIT, Significance(statistic, f_test(statistic, df, df_pure)), sizeable, words)
 
 
 class Addition(NamedTuple):
     test: Significance
     sizeable: bool
+
+
+def _censored_test(fit: Fit[Any], df: int, likelihood_ratio: float) -> Significance:
+    """As F on the measured rows, which is exact with no bounds. Chi-squared would reject too often."""
+    df_left = fit.df_screening - df
+    if df_left < 1:
+        return Significance()
+    statistic = float(np.expm1(max(likelihood_ratio, 0) / (fit.df_screening + fit.rank)) * df_left / df)
+    return Significance(statistic, f_test(statistic, df, df_left))
 
 
 def _added(residuals: Residuals, columns: Floats) -> Addition | None:
@@ -92,10 +109,14 @@ def _added(residuals: Residuals, columns: Floats) -> Addition | None:
     df_left = fit.df_residual - df
     if not df or df_left < (not fit.distribution.known_scale):
         return None
+    if fit.family.extension:
+        ratio = fit.family.extension(fit, columns[:, kept])
+        return Addition(Significance(ratio.statistic, ratio.p_value), ratio.statistic * df > _SHARE_EXPLAINED * df_left)
     if fit.family.likelihood_ratio:
         larger = np.column_stack([fit.model.matrix(fit.frame) @ fit.inverse_root, further[:, kept]])
         gain = -fit.family.likelihood_ratio(fit, np.linalg.qr(larger)[0])
-        return Addition(significance(fit, df, gain / fit.scale**2), gain > _SHARE_EXPLAINED * fit.deviance)
+        ratio_test = _censored_test if fit.distribution.censored else significance
+        return Addition(ratio_test(fit, df, gain / fit.scale**2), gain > _SHARE_EXPLAINED * fit.deviance)
     share = min(float(np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2)), 1 - 1e-16)
     statistic = share / df / ((1 - share) / df_left)
     return Addition(Significance(statistic, f_test(statistic, df, df_left)), share > _SHARE_EXPLAINED)
@@ -106,7 +127,7 @@ def reset(residuals: Residuals) -> Check | Trial:
     fit: Fit[Design] = residuals.fit
     if fit.runaway.size:
         return skipped(CheckName.RESET, "some fitted values lie at infinity")
-    linear = fit.link.apply(fit.fitted) - fit.model.offset(fit.frame)
+    linear = fit.link.apply(fit.population) - fit.model.offset(fit.frame)
     linear = linear - linear.mean() * fit.model.formula.intercept
     size = np.abs(linear).max()
     if not 1e-9 * np.abs(fit.residuals).max() < size < np.inf:
@@ -121,6 +142,17 @@ def reset(residuals: Residuals) -> Check | Trial:
         advice.for_shape(fit),
     )
     return Trial(CheckName.RESET, *addition, words)
+
+
+def cusum(residuals: Residuals) -> Check | Trial:
+    fit = cast(MethodFit, residuals.fit)
+    words = Verdicts(
+        "No bend in the relation between the methods was detected.",
+        "The points stay on one side of the line for long stretches, so the methods' relation is not straight.",
+        fit.family.words.other_shape,
+    )
+    test = Significance(*cusum_test(fit.x, fit.sample.y, fit.estimates))
+    return Trial(CheckName.CUSUM, test, True, words)
 
 
 def _slope_pairs(design: Design) -> Iterator[tuple[Node, Node]]:
@@ -140,7 +172,8 @@ def _fitted_interaction(fit: Fit[Design], terms: list[int]) -> Check:
     if not loss.df:
         return skipped(CheckName.EQUAL_SLOPES, "the interaction is aliased")
     words = Verdicts(_SLOPES_ALIKE, "The slopes differ between the levels, as the model allows.")
-    return noted(CheckName.EQUAL_SLOPES, significance(fit, loss.df, loss.chi_squared), words)
+    test = term_test(fit, "", loss)
+    return noted(CheckName.EQUAL_SLOPES, Significance(test.statistic, test.p_value), words)
 
 
 def _omitted_interaction(residuals: Residuals, factor: Node, covariate: Node) -> Trial | None:

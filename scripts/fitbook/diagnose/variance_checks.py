@@ -54,20 +54,22 @@ def breusch_pagan(residuals: Residuals) -> Check | Trial:
     fitted values, and count as many as there are residual degrees of freedom.
     """
     fit = residuals.fit
-    sparse = advice.smallest_level(fit) < min(_FEWEST_IN_A_LEVEL, fit.n)
+    sparse = advice.smallest_level(fit) < min(_FEWEST_IN_A_LEVEL, fit.n) or fit.independent_share < 1
     if sparse:
         usable = np.isfinite(residuals.normal)
+        if not usable.any():
+            return skipped(CheckName.BREUSCH_PAGAN, "no row has a residual")
         squares = residuals.normal[usable] ** 2
         columns = (fit.fitted - fit.fitted.mean())[usable, None]
     else:
-        squares = (fit.pearson / fit.scale) ** 2
+        squares = (residuals.scatter / fit.scale) ** 2
         columns = fit.model.variance_regressors(fit)
     factor = triangle(np.column_stack([np.ones(len(squares)), columns, squares - squares.mean()]))
     kept, directions = independent_columns(factor[:, :-1], 1e-9 * np.linalg.norm(factor, axis=0))
     if len(kept) < 2 or fit.df_residual < 3:
         return skipped(CheckName.BREUSCH_PAGAN, "there are too few rows or no predictors")
     share = np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
-    statistic = (fit.df_residual if sparse else fit.n) * share
+    statistic = (fit.df_residual * fit.independent_share if sparse else fit.n) * share
     test = Significance(statistic, special.chdtrc(len(kept) - 1, statistic))
     words = Verdicts(
         f"No change in the scatter was detected{' along the fitted values' if sparse else ''}.",
@@ -77,10 +79,14 @@ def breusch_pagan(residuals: Residuals) -> Check | Trial:
     return Trial(CheckName.BREUSCH_PAGAN, test, share > _SHARE_EXPLAINED, words, _allowed(fit))
 
 
-def _levene(fit: Fit[Any], cells: Integers, moments: Moments) -> Check | Trial:
+def _levene(residuals: Residuals, cells: Integers, moments: Moments) -> Check | Trial:
+    fit = residuals.fit
     if np.median(moments.counts) < 3:
         return skipped(CheckName.LEVENE, "most groups have fewer than three rows")
-    ratio = levene(fit.pearson, cells)
+    ratio = levene(residuals.scatter, cells)
+    # The residuals of one subject partly mirror each other, and so count as fewer.
+    share = fit.independent_share
+    ratio = ratio._replace(statistic=ratio.statistic * share, df_residual=ratio.df_residual * share)
     test = Significance(ratio.statistic, ratio.p_value)
     sizeable = bool(np.nanmax(moments.variances) > _VARIANCE_RATIO * np.nanmin(moments.variances))
     words = Verdicts(
@@ -105,9 +111,10 @@ def equal_variances(residuals: Residuals) -> list[Check | Trial]:
     if not fit.model.levels:
         return []
     cells = _cells(fit)
-    moments = cell_moments(fit.pearson, cells)
-    checks = [_levene(fit, cells, moments)]
-    if len(fit.spec.predictors) == 1 and not fit.spec.weights and _every_cell_varies(fit, moments):
+    moments = cell_moments(residuals.scatter, cells)
+    checks = [_levene(residuals, cells, moments)]
+    ordinary = fit.family.sums_of_squares and not fit.spec.weights
+    if len(fit.spec.predictors) == 1 and ordinary and _every_cell_varies(fit, moments):
         checks.append(_welch(fit, cells, moments))
     return checks
 

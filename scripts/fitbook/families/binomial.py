@@ -1,7 +1,6 @@
-"""Logistic regression of proportions, and lethal doses."""
+"""Logistic, probit and complementary log-log regression of proportions, and lethal doses."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,17 @@ from fitbook.errors import DataError
 from fitbook.expressions.formula import expand
 from fitbook.expressions.nodes import Call, Name
 from fitbook.load.frame import Frame
+from fitbook.models.design import Design
 from fitbook.models.distributions import Counts
 from fitbook.models.family import Analysis
+from fitbook.models.fit import Fit
 from fitbook.models.glm import fit_glm
 from fitbook.models.kinds import counts_family
-from fitbook.models.links import Logit
+from fitbook.models.links import ComplementaryLogLog, Logit, Probit
 from fitbook.models.sample import Observed, Sample, finite_values, is_no_count, refuse
 from fitbook.words import listing, quote
 
+_LINKS = {link.name: link for link in (Logit(), Probit(), ComplementaryLogLog())}
 _TWO_DECIMALS = 0.006  # a proportion is often typed rounded
 
 
@@ -95,13 +97,19 @@ def _check(spec: ModelSpec) -> None:
     expand(spec.formula)
 
 
-_BASE = counts_family(
-    "binomial", "a binomial model with logit link", partial(fit_glm, Binomial(), Logit()), _read_proportions
-)
+def _describe(spec: ModelSpec) -> str:
+    return f"a binomial model with {spec.link} link"
+
+
+def _fit(sample: Sample) -> Fit[Design]:
+    return fit_glm(Binomial(), _LINKS[sample.spec.link], sample)
+
+
+_BASE = counts_family("binomial", _describe, _fit, _read_proportions)
 FAMILY = replace(
     _BASE,
     words=replace(_BASE.words, response_prefix="Proportion "),
-    options=_BASE.options | {"ed", "effect"},
+    options=_BASE.options | {"ed", "effect", "link"},
     check_model=_check,
     analyses=_BASE.analyses | {Analysis.LETHAL_DOSES},
 )

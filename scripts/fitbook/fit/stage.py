@@ -8,7 +8,7 @@ from typing import Any
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure
-from fitbook.families import FAMILIES
+from fitbook.families import family_of
 from fitbook.models.family import Family
 from fitbook.models.fit import Fit
 from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
@@ -52,7 +52,7 @@ def _sample(case: Case, group: Group) -> Sample | None:
 
 
 def _fit_model(name: str, spec: ModelSpec, groups: list[Group]) -> list[Case]:
-    family = FAMILIES[spec.family]
+    family = family_of(spec)
     cases = [Case(name, spec, family) for _ in groups]
     drawn = [(case, sample) for case, group in zip(cases, groups) if (sample := _sample(case, group))]
     for (case, _), fit in zip(drawn, family.fit_all([sample for _, sample in drawn])):

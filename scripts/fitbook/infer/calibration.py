@@ -11,7 +11,6 @@ from fitbook.errors import DataError, FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Name, names, unwrap
 from fitbook.infer.inverse import Inverse
-from fitbook.infer.predict import marginal
 from fitbook.load.dilutions import read_dilutions
 from fitbook.load.frame import Frame
 from fitbook.load.needs import dilution_column, nominal_column
@@ -166,7 +165,7 @@ def lethal_doses(inverse: Inverse) -> list[Quantity]:
     shares = sizes / 100 if inverse.direction > 0 else 1 - sizes / 100
     found = inverse.solve(fit.link.apply(shares), np.full(len(sizes), np.inf))
     step = 1e-6 * np.minimum(np.abs(found[0]) + 1e-300, np.ptp(inverse.x))
-    below, at, above = (marginal(fit, {inverse.name: found[0] + k * step}) for k in (-1, 0, 1))
+    below, at, above = (inverse.at(found[0] + k * step) for k in (-1, 0, 1))
     gradients = -at.gradient * (2 * step / (above.value - below.value))[:, None]
     errors = fit.uncertainty(gradients).error
     doses = []

@@ -23,7 +23,8 @@ _TIE_DIGITS = 7  # of AICc: within these, the config's order decides
 
 def press(fit: Fit[Any]) -> float:
     """The sum of squared leave-one-out errors."""
-    if fit.distribution.discrete or fit.distribution.resistant or fit.leverage.max() == 1:
+    least_squares = fit.family.sums_of_squares and not (fit.distribution.discrete or fit.distribution.resistant)
+    if not least_squares or fit.leverage.max() == 1:
         return np.nan
     return float(np.sum((fit.pearson / (1 - fit.leverage)) ** 2))
 
@@ -44,12 +45,14 @@ def _log_jacobian(fit: Fit[Any]) -> float:
     )
     if not (np.allclose(slopes, again, atol=0) and ((slopes > 0).all() or (slopes < 0).all())):
         return np.nan
-    return float(np.log(np.abs(slopes)).sum())
+    # A bound adds a probability, which no transformation changes.
+    return float(np.log(np.abs(slopes if fit.sides is None else slopes[fit.sides == 0])).sum())
 
 
 def _is_nested(small: Fit[Any], large: Fit[Any]) -> bool:
     def kind(fit: Fit[Any]) -> object:
-        return fit.link.name, fit.distribution.name, fit.distribution.known_scale, fit.spec.response, fit.model.form
+        errors = fit.distribution.name, fit.distribution.known_scale, fit.family.without, fit.spec.random_effects
+        return fit.link.name, errors, fit.spec.response, fit.model.form
 
     if small.rank >= large.rank or kind(small) != kind(large):
         return False
@@ -60,8 +63,11 @@ def nested_test(small: Fit[Any], large: Fit[Any]) -> Significance:
     if large.untestable:
         return Significance(p_value=np.nan if small.exact else 0.0)
     # Deviances under two values of a distribution's own parameter cannot be compared.
-    lost = 2 * (large.log_likelihood - small.log_likelihood) if large.auxiliary else small.deviance - large.deviance
-    return significance(large, large.rank - small.rank, lost / large.scale**2)
+    if large.auxiliary or not large.family.sums_of_squares:
+        lost = 2 * (large.log_likelihood - small.log_likelihood)
+    else:
+        lost = (small.deviance - large.deviance) / large.scale**2
+    return significance(large, large.rank - small.rank, lost)
 
 
 def _on_shared_rows(fits: Rivals) -> Rivals:
@@ -70,7 +76,8 @@ def _on_shared_rows(fits: Rivals) -> Rivals:
     shared = {}
     for name, fit in fits.items() if len(rows) else ():
         with suppress(FitbookError):  # it has too few rows in common with the others, and stays unranked
-            shared[name] = fit if fit.n == len(rows) else fit.family.fit(fit.sample.take(np.isin(fit.frame.rows, rows)))
+            own = fit if fit.n == len(rows) else fit.family.fit(fit.sample.take(np.isin(fit.frame.rows, rows)))
+            shared[name] = own.for_ranking()
     return shared
 
 
@@ -115,11 +122,16 @@ def _rank(fits: Rivals, rows: dict[str, Comparison]) -> None:
 
 def _compared(rivals: Rivals, response: str) -> dict[str, Comparison]:
     rows = {name: Comparison(response, fit.n) for name, fit in rivals.items()}
-    able = {name: fit for name, fit in rivals.items() if Analysis.RANKING in fit.family.analyses}
+    has_bounds = any(fit.sides is not None and fit.sides.any() for fit in rivals.values())
+    for name, fit in rivals.items():
+        if Analysis.RANKING not in fit.family.analyses:
+            rows[name].reason = f"family {fit.family.name} has no likelihood"
+        elif has_bounds and fit.sides is None:
+            rows[name].reason = "it leaves out the rows that are only bounds"
+    able = {name: fit for name, fit in rivals.items() if not rows[name].reason}
     fits = _on_shared_rows(able)
-    for name in rivals.keys() - fits.keys():
-        no_likelihood = f"family {rivals[name].family.name} has no likelihood"
-        rows[name].reason = "it has too few rows in common with the others" if name in able else no_likelihood
+    for name in able.keys() - fits.keys():
+        rows[name].reason = "it has too few rows in common with the others"
     one_scale = len({(fit.spec.response, fit.spec.weights) for fit in fits.values()}) == 1
     largest_first = sorted(fits, key=lambda name: -fits[name].rank)
     for name, fit in fits.items():

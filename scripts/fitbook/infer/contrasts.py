@@ -88,7 +88,7 @@ def _contrasts(
 ) -> list[Contrast]:
     """One family of comparisons, adjusted together."""
     fit = estimator.fit
-    if not len(pairs) or fit.spec.contrasts == "none":
+    if not len(pairs) or fit.spec.contrasts in ("none", "dunn"):
         return []
     later, earlier = pairs.T
     differences = found.gradient[later] - found.gradient[earlier]

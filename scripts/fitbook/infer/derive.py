@@ -34,7 +34,13 @@ def derived(fit: Fit[Any], name: str, tree: Node, sources: dict[str, Estimate], 
     values = {key: np.float64(source.estimate) for key, source in sources.items()}
     found = Quantity(Role.DERIVED, name, estimate=float(evaluate(values)))
     gradients = {key: source.gradient for key, source in sources.items() if source.gradient is not None}
-    if not np.isfinite(found.estimate) or len(gradients) < len(sources):
+    if not np.isfinite(found.estimate):
+        return found
+    if len(gradients) < len(sources):
+        # A variance component has an interval that can be mapped, and no gradient by the parameters.
+        if len(sources) == 1 and (mapped := _mapped_interval(tree, *next(iter(sources.items())))):
+            found.conf_low, found.conf_high = mapped
+            found.method = "mapped"
         return found
     partial = complex_step(evaluate, values, sources)
     found.gradient = sum((partial[key] * gradient for key, gradient in gradients.items()), np.zeros(len(fit.params)))

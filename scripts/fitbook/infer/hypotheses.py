@@ -24,6 +24,7 @@ class Loss(NamedTuple):
     df: int
     deviance: float  # the rise in the RSS, or the likelihood ratio
     chi_squared: float  # the same in units of the error variance, under the fit's own covariance
+    constraints: Floats
 
 
 def _constraints(fit: Fit[Design], terms: Collection[int]) -> Floats:
@@ -51,7 +52,7 @@ def _restricted(fit: Fit[Design], rows: Floats) -> Floats:
 
 def loss_without(fit: Fit[Design], terms: Collection[int]) -> Loss:
     if not terms or not len(rows := _constraints(fit, terms)):
-        return Loss(0, 0.0, 0.0)
+        return Loss(0, 0.0, 0.0, np.zeros((0, len(fit.params))))
     if fit.family.likelihood_ratio:
         deviance = fit.family.likelihood_ratio(fit, _restricted(fit, rows))
     else:
@@ -62,7 +63,7 @@ def loss_without(fit: Fit[Design], terms: Collection[int]) -> Loss:
         chi_squared = np.nan if fit.is_inestimable(rows).any() else _wald(rows, fit.params, fit.root)
     else:
         chi_squared = deviance / fit.scale**2
-    return Loss(len(rows), deviance, chi_squared)
+    return Loss(len(rows), deviance, chi_squared, rows)
 
 
 def null_deviance(fit: Fit[Design], loss: Loss) -> float:
@@ -73,15 +74,36 @@ def null_deviance(fit: Fit[Design], loss: Loss) -> float:
     return fit.deviance + loss.deviance
 
 
-def significance(fit: Fit[Any], df: int, chi_squared: float) -> Significance:
+def _test(df: int, chi_squared: float, df_denominator: float) -> Significance:
     if not df:
         return Significance()
     ratio = max(chi_squared, 0) / df
-    return Significance(ratio * df if fit.distribution.known_scale else ratio, f_test(ratio, df, fit.df_tests))
+    return Significance(ratio * df if np.isinf(df_denominator) else ratio, f_test(ratio, df, df_denominator))
 
 
-def _row(fit: Fit[Design], term: str, df: int, size: float) -> TermTest:
-    return TermTest(term, df, deviance=size) if fit.distribution.discrete else TermTest(term, df, sum_sq=size)
+def significance(fit: Fit[Any], df: int, chi_squared: float) -> Significance:
+    return _test(df, chi_squared, fit.df_tests)
+
+
+def term_test(fit: Fit[Design], term: str, after: Loss, before: Loss | None = None) -> TermTest:
+    """Of what is lost `after` some terms are left out, beyond what was lost `before`."""
+    rows = after.constraints
+    chi_squared = after.chi_squared
+    if before and before.df:
+        chi_squared -= before.chi_squared
+        # The contrasts among those constraints whose estimates are independent of the earlier ones'.
+        covariance = (before.constraints @ fit.inverse_root) @ (rows @ fit.inverse_root).T
+        rows = np.linalg.svd(covariance)[2][before.df :] @ rows
+    df_denominator = fit.joint_df(rows) if len(rows) else fit.df_tests
+    return TermTest(term, len(rows), *_test(len(rows), chi_squared, df_denominator), df_denominator=df_denominator)
+
+
+def _with_size(fit: Fit[Design], row: TermTest, size: float) -> TermTest:
+    if fit.distribution.discrete:
+        row.deviance = size
+    elif fit.family.sums_of_squares:
+        row.sum_sq = size
+    return row
 
 
 def anova(fit: Fit[Design]) -> list[TermTest]:
@@ -99,11 +121,10 @@ def anova(fit: Fit[Design]) -> list[TermTest]:
         absent = {1: range(index + 1, len(terms)), 2: higher, 3: []}[fit.spec.anova]
         before = loss_without(fit, absent)
         after = loss_without(fit, [index, *absent])
-        df = after.df - before.df
-        size = max(after.deviance - before.deviance, 0) if df and not fit.distribution.resistant else np.nan
-        row = _row(fit, term_label(term), df, size)
-        row.statistic, row.p_value = significance(fit, df, after.chi_squared - before.chi_squared)
-        row.df_denominator = fit.df_tests
+        row = term_test(fit, term_label(term), after, before)
         row.in_interaction = bool(higher)
-        rows.append(row)
-    return [*rows, _row(fit, RESIDUALS, fit.df_residual, fit.deviance)]
+        size = max(after.deviance - before.deviance, 0) if row.df and not fit.distribution.resistant else np.nan
+        rows.append(_with_size(fit, row, size))
+    if fit.family.sums_of_squares:
+        rows.append(_with_size(fit, TermTest(RESIDUALS, fit.df_residual), fit.deviance))
+    return rows

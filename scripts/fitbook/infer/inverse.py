@@ -1,5 +1,6 @@
 """Inverse prediction: the predictor's value at which a monotone fit, or the edge of its band, reaches a response."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,9 @@ from fitbook.arrays import Floats, Integers
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Call, is_call, names, unwrap
-from fitbook.infer.predict import predict, typical_rows, weights_at
+from fitbook.infer.predict import LinkValues, predict, typical_rows, weights_at
+from fitbook.load.frame import Frame
+from fitbook.models.design import level_codes
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
 
@@ -32,17 +35,22 @@ def _grid(x: Floats) -> Floats:
 class Inverse:
     """Works on the link scale, over the stretch around the data on which the fit only rises or only falls."""
 
-    def __init__(self, fit: Fit[Any], level: float) -> None:
-        if len(fit.spec.predictors) != 1 or fit.model.levels:
+    def __init__(self, fit: Fit[Any], level: float, held: Mapping[str, int] | None = None) -> None:
+        """`held` has the position of a level for each of the model's factors."""
+        self.held = held or {}
+        if len(fit.numeric_predictors) != 1 or fit.model.levels.keys() != self.held.keys():
             raise FitError("Reading values off a fit needs one numeric predictor.")
         self.fit = fit
-        self.name = fit.spec.predictors[0]
+        self.name = fit.numeric_predictors[0]
         self.critical = fit.critical(level)
         self.x = fit.frame.numbers(self.name)
+        own = [level_codes(fit.frame, name, fit.model.levels[name]) == code for name, code in self.held.items()]
+        if own and len(np.unique(self.x[np.all(own, axis=0)])) > 1:
+            self.x = self.x[np.all(own, axis=0)]
         if not np.ptp(self.x):
             raise FitError(f"{self.name} has the same value in every row, so nothing can be read off the fit.")
         grid = _grid(self.x)
-        values = predict(fit, typical_rows(fit, {self.name: grid})).value
+        values = self.at(grid).value
         first, last = np.searchsorted(grid, [self.x.min(), self.x.max()])
         self.direction = 1.0 if values[last] >= values[first] else -1.0
         slack = 1e-11 * np.abs(values[first : last + 1]).max()
@@ -52,6 +60,14 @@ class Inverse:
                 f"The fit rises and falls within the data, so a response does not give one value of {self.name}."
             )
         self.grid = grid[turns[turns < first].max(initial=-1) + 1 : turns[turns >= last].min(initial=len(grid)) + 1]
+
+    def _rows(self, x: Floats) -> Frame:
+        return typical_rows(
+            self.fit, {self.name: x, **{name: np.full(len(x), code) for name, code in self.held.items()}}
+        )
+
+    def at(self, x: Floats) -> LinkValues:
+        return predict(self.fit, self._rows(x))
 
     @cached_property
     def log_slope(self) -> float:
@@ -89,7 +105,7 @@ class Inverse:
 
     def _band(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """The rising fit, its variance, and the variance of one reading."""
-        rows = typical_rows(self.fit, {self.name: x})
+        rows = self._rows(x)
         value, uncertainty, _ = predict(self.fit, rows)
         weights = weights_at(self.fit, rows, value)
         if np.isnan(weights).all():  # the weights are a column of their own: follow the standards'

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats
+from fitbook.infer.censored_likelihood import CensoredLikelihood
 from fitbook.infer.likelihood import Likelihood, uses_likelihood
+from fitbook.models.censored import CensoredFit
 from fitbook.models.fit import Fit, Uncertainty
 from fitbook.results.estimates import Coefficient
 
@@ -30,7 +32,9 @@ class Estimator:
     level: float
 
     @cached_property
-    def likelihood(self) -> Likelihood | None:
+    def likelihood(self) -> Likelihood | CensoredLikelihood | None:
+        if self.fit.distribution.censored:
+            return CensoredLikelihood(cast(CensoredFit, self.fit))
         return Likelihood(self.fit) if uses_likelihood(self.fit) else None
 
     def values(
@@ -68,4 +72,7 @@ class Estimator:
         unestimated = {*fit.aliased, *fit.at_bound}
         uncertainty.error[[term in unestimated for term in fit.terms]] = np.nan
         found = self.values(fit.estimates, fit.to_terms, uncertainty)
+        if (limits := fit.own_limits(self.level)) is not None:
+            for own, (low, high) in zip(found, limits.T.tolist()):
+                own.update({"conf_low": low, "conf_high": high, "df": np.nan})
         return [Coefficient(term, gradient=row, **own) for term, row, own in zip(fit.terms, fit.to_terms, found)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fitbook.infer.hypotheses import loss_without, null_deviance, significance
+from fitbook.infer.hypotheses import loss_without, null_deviance, term_test
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
 from fitbook.models.sample import Sample
@@ -16,7 +16,9 @@ from fitbook.results.measures import Criteria, Measures, Significance
 
 def criteria(fit: Fit[Any], log_jacobian: float = 0.0) -> Criteria:
     log_lik = fit.log_likelihood + log_jacobian
-    k = fit.rank + fit.distribution.extra_parameters
+    if fit.restricted:
+        return Criteria(log_lik, np.nan, np.nan, np.nan)
+    k = fit.parameter_count
     aic = 2 * k - 2 * log_lik
     aicc = aic + 2 * k * (k + 1) / (fit.n - k - 1) if fit.n > k + 1 else np.nan
     return Criteria(log_lik, aic, aicc, k * math.log(fit.n) - 2 * log_lik)
@@ -49,18 +51,24 @@ def _add_shares(found: Measures, fit: Fit[Any], explained: float, df_total: int)
 def measures(fit: Fit[Any]) -> Measures:
     lowest, lower, median, upper, highest = quantiles(fit.whitened, (0, 0.25, 0.5, 0.75, 1))
     found = Measures(fit.n, fit.df_residual, fit.deviance, *criteria(fit), lowest, lower, median, upper, highest)
-    found.family = fit.family.name
+    found.family = fit.spec.family
+    found.df_denominator = fit.df_tests
     found.max_leverage = float(fit.leverage.max())
     if not fit.distribution.discrete:
         found.sigma = fit.scale
         found.rss = fit.deviance
+    if not fit.family.sums_of_squares:
+        found.rss = found.deviance = np.nan
     if Analysis.TERMS in fit.family.analyses:
         loss = loss_without(fit, range(len(fit.model.formula.terms)))
-        found.df_model = loss.df
-        found.statistic, found.p_value = significance(fit, loss.df, loss.chi_squared)
+        test = term_test(fit, "", loss)
+        found.df_model = test.df
+        found.df_denominator = test.df_denominator
+        found.statistic = test.statistic
+        found.p_value = test.p_value
         if fit.distribution.discrete:
             found.null_deviance = null_deviance(fit, loss)
-        else:
+        elif fit.family.sums_of_squares:
             _add_shares(found, fit, loss.deviance, fit.df_residual + loss.df)
     if Analysis.CURVE in fit.family.analyses:
         found.df_model = max(fit.rank - 1, 1)

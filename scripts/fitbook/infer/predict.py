@@ -76,14 +76,13 @@ def weights_at(fit: Fit[Any], frame: Frame, value: Floats) -> Floats:
 
 
 def bands(fit: Fit[Any], frame: Frame, found: LinkValues, level: float) -> Bands:
-    value, uncertainty, _ = found
+    value, uncertainty, gradient = found
     margin = uncertainty.margin(level)
     estimate = fit.link.inverse(value)
     confidence = fit.link.inverse(value - margin), fit.link.inverse(value + margin)
     prediction = None
     if not fit.distribution.discrete:
-        error = np.sqrt(uncertainty.error**2 + fit.scale**2 / weights_at(fit, frame, value))
-        margin = uncertainty._replace(error=error).margin(level)
+        margin = fit.new_row_uncertainty(frame, gradient, weights_at(fit, frame, value)).margin(level)
         prediction = value - margin, value + margin
     return Bands(estimate, uncertainty.error * fit.link.slope(estimate), confidence, prediction)
 

@@ -4,10 +4,11 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from fitbook.expressions.nodes import names
 from fitbook.models.design import Design
-from fitbook.models.fit import Fit
+from fitbook.models.fit import Auxiliary, Fit
 from fitbook.results.estimates import Coefficient, Flag, Quantity, Role
 
 
@@ -50,8 +51,19 @@ def with_log_interval(quantity: Quantity, estimate: float, relative_error: float
     return quantity
 
 
+def _correlation(own: Auxiliary, level: float) -> Quantity:
+    """With Wald's interval of its atanh, as in nlme."""
+    margin = special.ndtri((1 + level) / 2) * own.std_error / (1 - own.estimate**2)
+    found = Quantity(Role.CORRELATION, own.name, estimate=own.estimate, std_error=own.std_error, method="atanh_wald")
+    found.conf_low, found.conf_high = np.tanh(np.arctanh(own.estimate) + np.array([-margin, margin])).tolist()
+    return found
+
+
+def _positive(own: Auxiliary, critical: float) -> Quantity:
+    return with_log_interval(Quantity(Role.AUXILIARY, own.name), own.estimate, own.std_error / own.estimate, critical)
+
+
 def auxiliaries(fit: Fit[Any], level: float) -> list[Quantity]:
     return [
-        with_log_interval(Quantity(Role.AUXILIARY, name), estimate, error / estimate, fit.critical(level))
-        for name, estimate, error in fit.auxiliary
+        _correlation(own, level) if own.correlation else _positive(own, fit.critical(level)) for own in fit.auxiliary
     ]

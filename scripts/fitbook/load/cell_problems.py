@@ -11,6 +11,8 @@ RECALCULATE = (
     "LibreOffice, recalculate it (Ctrl+Alt+F9 or Ctrl+Shift+F9) and save it."
 )
 AMBIGUOUS_NUMBER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}( ?%)?$"
+BELOW_BOUND = r"^[<≤]=? ?[+−-]?[\d.,]*\d([eE][+-]?\d+)? ?%?$"
+ABOVE_BOUND = BELOW_BOUND.replace("<≤", ">≥")
 LONG_INTEGER = r"^[+-]?\d{16,}$"
 _NUMERIC_DATE = r"\d{1,2}[/.-]\d{1,2}[/.-]\d\d"
 _MINUTES_AND_SECONDS = r"^[+−-]?\d+:[0-5]\d[.,]\d+$"
@@ -39,6 +41,11 @@ def why_unreadable(text: str, column: str, kind: str, day_first: bool | None, mi
         return f'{shown} could have a decimal mark or a thousands separator. Set decimal: "," or decimal: ".".'
     if re.match(LONG_INTEGER, text):
         return f"{shown} has more digits than can be computed with. Subtract the column's first value in the file."
+    if re.match(BELOW_BOUND, text) or re.match(ABOVE_BOUND, text):
+        return (
+            f"{shown} is a bound, not a number. If it is the response of a linear model, set censored: true. "
+            "Leaving such rows out would bias the fit."
+        )
     if re.match(_UNIT, text):
         return f"{shown} has a unit or other text beside the number. Remove it, or list the column under factors."
     return (

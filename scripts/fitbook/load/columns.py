@@ -12,10 +12,10 @@ from fitbook.arrays import Floats, Mask
 from fitbook.config.schema import DatasetSpec
 from fitbook.load import percentages
 from fitbook.load.beyond import Beyond
-from fitbook.load.cell_problems import LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
+from fitbook.load.cell_problems import ABOVE_BOUND, BELOW_BOUND, LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
-from fitbook.load.needs import dilution_columns
+from fitbook.load.needs import censored_columns, dilution_columns
 from fitbook.load.numbers import Numbers, matches, read_numbers
 from fitbook.load.table import Table
 from fitbook.words import fold, listing, quote
@@ -113,11 +113,16 @@ def _spelt_as(cells: pa.Array, numbers: Numbers, spellings: Sequence[str]) -> Ma
     return as_text | np.isin(numbers.values, [_float(text) for text in spellings])
 
 
-def _beyond(cells: pa.Array, numbers: Numbers, table: Table, spec: DatasetSpec) -> Beyond | None:
-    if not spec.above and not spec.below:
+def _beyond(name: str, numbers: Numbers, table: Table, spec: DatasetSpec) -> Beyond | None:
+    cells = table.cells[name]
+    censored = name in censored_columns(spec)
+    if not (spec.above or spec.below or censored):
         return None
     above = _spelt_as(cells, numbers, spec.above)
     below = _spelt_as(cells, numbers, spec.below)
+    if censored:
+        above |= matches(cells, ABOVE_BOUND)
+        below |= matches(cells, BELOW_BOUND)
     either = above | below
     if not either.any():
         return None
@@ -176,7 +181,7 @@ def _column(name: str, table: Table, spec: DatasetSpec, labelled: bool) -> tuple
     numbers.values[absent] = np.nan
     if name in dilution_columns(spec):
         return _with_levels(Column("factor", numbers.values), cells, absent, None), []
-    beyond = None if listed is not None else _beyond(cells, numbers, table, spec)
+    beyond = None if listed is not None else _beyond(name, numbers, table, spec)
     column, conventions = _by_content(name, numbers, absent | beyond.either if beyond else absent, table, spec)
     if beyond and column.kind == "number":  # among names, High is a name
         absent |= beyond.either

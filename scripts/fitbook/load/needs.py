@@ -31,6 +31,11 @@ def dilution_columns(spec: DatasetSpec) -> set[str]:
     return dilutions - {name for model in spec.models.values() for name in model.columns}
 
 
+def censored_columns(spec: DatasetSpec) -> set[str]:
+    """Those in which a cell such as <0.5 is a bound."""
+    return {name for model in spec.models.values() if model.censored for name in names(model.response)}
+
+
 class _Computed(NamedTuple):
     """A column that `columns` or `controls` adds."""
 

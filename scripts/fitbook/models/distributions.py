@@ -17,6 +17,12 @@ class Distribution(ABC):
     known_scale: bool  # the mean fixes the variance, so tests are z and chi-squared
     extra_parameters: int  # besides those of the mean, for AIC
     resistant = False  # fitted so that outliers barely count: there is no sum of squares to split
+    censored = False  # some rows are only bounds
+
+    @property
+    def has_quantile_residuals(self) -> bool:
+        """Whether a row places its error only within a range, which `cdf` gives."""
+        return self.known_scale or self.censored
 
     @abstractmethod
     def variance(self, mean: Floats) -> Floats | float:

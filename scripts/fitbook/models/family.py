@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fitbook.config.model import ModelSpec
 from fitbook.models.reweighting import refuse_blown_up_weights, reweighted
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from fitbook.load.frame import Frame
     from fitbook.models.fit import Fit, Model
     from fitbook.models.sample import Observed, Sample
+    from fitbook.numerics.cells import FRatio
+    from fitbook.numerics.gls import Unexplained
 
 
 class Analysis(StrEnum):
@@ -24,6 +26,9 @@ class Analysis(StrEnum):
     CURVE = auto()  # a Curve: the test against a flat line, profile limits, and the tests of compare_by
     EFFECTIVE_DOSES = auto()  # a Curve of a DoseShape: ED values and potencies
     LETHAL_DOSES = auto()  # a proportion: the predictor's values at which it reaches given shares
+    VARIANCES = auto()  # a MixedFit: variance components, precision, and each level's own line
+    RANKS = auto()  # a Design of one factor: Kruskal and Wallis's test and Dunn's, in place of F and Tukey's
+    AGREEMENT = auto()  # a MethodFit: bias and limits of agreement
     RANKING = auto()  # a deviance or a likelihood: comparison with rival models
 
 
@@ -38,6 +43,9 @@ class CheckName(StrEnum):
     DURBIN_WATSON = auto()
     DISPERSION = auto()
     EQUAL_SLOPES = auto()
+    RANDOM_SLOPES = auto()
+    CUSUM = auto()
+    KRUSKAL_WALLIS = auto()
     HC3_ROWS = auto()
     VIF = auto()
     LEVERAGE = auto()
@@ -56,6 +64,11 @@ class Words:
     other_shape: str  # the advice where the shape is wrong
     other_errors: str  # the advice where the residuals are not normal
     overdispersed: str = "Set errors: quasi."  # the advice where counts vary too much
+    other_scatter: str = ""  # the advice where the scatter is not constant, if the usual options are closed
+    # The advice where neighbouring rows are alike.
+    other_order: str = (
+        "If the file is sorted by a predictor, check the shape; otherwise add the run order or batch to the model."
+    )
     intervals: str = ""  # a sentence on how they are found, if they are not t intervals
     term: str = "Term"  # heads the table of estimates
     estimates_note: str = ""
@@ -78,12 +91,18 @@ class Family:
     checks: tuple[CheckName, ...]  # in the order of the table
     skipped_checks: Mapping[CheckName, str] = field(default_factory=dict)  # among those, with the reason
     errors: tuple[str, ...] = ("classical",)
+    contrasts: tuple[str, ...] = ("tukey", "dunnett", "games_howell", "none")
     outlier_rules: tuple[str, ...] = ("stepwise", "studentized", "chauvenet")
     defaults: Mapping[str, Any] = field(default_factory=dict)  # keys that `fitbook fit` fills in
     fitted_weights: bool = False  # whether `weights` may use `fitted`
     tests_parameters: bool = True  # whether a parameter's distance from zero is a finding
     # Twice the log-likelihood lost when a Design is restricted to these columns. Without it, tests use sums of squares.
-    likelihood_ratio: Callable[[Fit[Any], Floats], float] | None = None
+    likelihood_ratio: Callable[[Any, Floats], float] | None = None
+    sums_of_squares: bool = True  # whether the residuals are independent and exact, as R² and plain F tests need
+    # What is unexplained once some rows are left out. Without it, screening works on the linearised fit.
+    without: Callable[[Any, list[int]], Unexplained] | None = None
+    # The test of further weighted columns, where rows are correlated.
+    extension: Callable[[Any, Floats], FRatio] | None = None
 
     def fit(self, sample: Sample) -> Fit[Any]:
         fit = reweighted(sample) if sample.spec.weighs_by_fit else self.solve(sample)
@@ -99,3 +118,11 @@ class Family:
             except Exception as error:
                 found.append(error)
         return found
+
+
+class Variant(NamedTuple):
+    """A family that takes another's place for the models whose formula or options call for it."""
+
+    of: str
+    applies: Callable[[ModelSpec], bool]
+    family: Family

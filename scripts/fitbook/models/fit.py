@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 import scipy
 
-from fitbook.arrays import Floats, Mask, Response
+from fitbook.arrays import Floats, Integers, Mask, Response
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
 from fitbook.expressions.nodes import Node
@@ -78,11 +78,12 @@ M = TypeVar("M", bound=Model, covariant=True)
 
 
 class Auxiliary(NamedTuple):
-    """A positive parameter of the distribution, reported as a quantity."""
+    """A further parameter of the distribution, reported as a quantity."""
 
     name: str
     estimate: float
     std_error: float
+    correlation: bool = False  # it lies between -1 and 1; any other is positive
 
 
 class Uncertainty(NamedTuple):
@@ -143,6 +144,42 @@ class Fit(Generic[M]):
     def df_tests(self) -> float:
         return np.inf if self.distribution.known_scale else self.df_residual
 
+    def joint_df(self, rows: Floats) -> float:
+        """The denominator df for the test of these functions of params together."""
+        return self.df_tests
+
+    @property
+    def df_screening(self) -> int:
+        """Of the scale against which a row is judged."""
+        return self.df_residual
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + self.distribution.extra_parameters
+
+    @property
+    def restricted(self) -> bool:
+        """Whether its likelihood is REML's, which cannot compare two sets of terms."""
+        return False
+
+    def for_ranking(self) -> Fit[Any]:
+        """The same model with a likelihood that can."""
+        return self
+
+    def fields(self) -> dict[str, Any]:
+        """From which to make a more particular kind of fit."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def population(self) -> Floats:
+        """The fitted values without any random effects."""
+        return self.fitted
+
+    @property
+    def sides(self) -> Integers | None:
+        """If the response can be a bound: -1 where the true value lies below it, 1 above it, and else 0."""
+        return None
+
     @property
     def numeric_predictors(self) -> list[str]:
         return [name for name in self.spec.predictors if name not in self.model.levels]
@@ -164,6 +201,16 @@ class Fit(Generic[M]):
     @cached_property
     def pearson(self) -> Floats:
         return self.residuals * np.sqrt(self._precision)
+
+    @property
+    def uncorrelated(self) -> Floats:
+        """Pearson's residuals, without any likeness of neighbours that the model knows of."""
+        return self.pearson
+
+    @property
+    def independent_share(self) -> float:
+        """Of the residual df, the share that random effects have not used up."""
+        return 1.0
 
     @cached_property
     def whitened(self) -> Floats:
@@ -199,8 +246,16 @@ class Fit(Generic[M]):
     @cached_property
     def leverage(self) -> Floats:
         basis = self.basis()
-        leverage = np.einsum("ij,ij->i", basis, basis)
+        return self.snapped(np.einsum("ij,ij->i", basis, basis))
+
+    @staticmethod
+    def snapped(leverage: Floats) -> Floats:
         return np.where(leverage > FULL_LEVERAGE, 1.0, leverage)
+
+    @property
+    def fixed_leverage(self) -> Floats:
+        """The leverage on the estimates alone, apart from that on a row's own random effects."""
+        return self.leverage
 
     def is_inestimable(self, gradient: Floats) -> Mask:
         return is_inestimable(gradient, self.null_space)
@@ -221,6 +276,15 @@ class Fit(Generic[M]):
         if self.runaway.size:
             errors = np.where(self.runs_off(gradient), np.nan, errors)
         return Uncertainty(errors, self.df_tests)
+
+    def new_row_uncertainty(self, frame: Frame, gradient: Floats, weights: Floats) -> Uncertainty:
+        """Of a further reading at each of these rows, whose predictions have these gradients."""
+        of_fit = self.uncertainty(gradient)
+        return of_fit._replace(error=np.sqrt(of_fit.error**2 + self.scale**2 / weights))
+
+    def own_limits(self, level: float) -> Floats | None:
+        """The estimates' lower and upper limits as two rows, if the method has its own in place of standard errors."""
+        return None
 
     def critical(self, level: float) -> float:
         return float(scipy.special.stdtrit(self.df_tests, (1 + level) / 2))

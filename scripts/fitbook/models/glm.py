@@ -12,11 +12,10 @@ from fitbook.models.distributions import Counts, Quasi
 from fitbook.models.fit import Fit, with_errors
 from fitbook.models.links import Link
 from fitbook.models.sample import Sample
-from fitbook.models.terms import build_design, terms_fit, weighted_design
-from fitbook.numerics.least_squares import Decomposition, decompose, triangle
+from fitbook.models.terms import build_design, terms_fit, unseen_directions, weighted_design
+from fitbook.numerics.least_squares import Decomposition, triangle
 
 _CERTAIN = 1e-7  # in a count: a row fitted this closely to 0, or to all, is a certainty
-_UNSEEN = 1e-9
 _LEAST_MEAN = 1e-15
 _CONVERGED = 1e-6
 _GREATEST_MEAN = 1e100
@@ -30,7 +29,8 @@ def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, 
 
     if not matrix.shape[1]:
         return np.zeros(0)
-    family = distribution.for_statsmodels({"logit": links.Logit, "log": links.Log}[link.name]())
+    known = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog, "log": links.Log}
+    family = distribution.for_statsmodels(known[link.name]())
     offset = np.zeros(len(matrix)) + offset
     model = GLM(sample.y, matrix, family, offset=offset, var_weights=sample.weights, hasconst=False)
     with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
@@ -61,13 +61,7 @@ def _runaway(sample: Sample, matrix: Floats, mean: Floats, solved: Decomposition
     """The directions that only the rows fitted as certainties can see. Along them the likelihood rises for ever."""
     certain = (sample.weights * np.abs(sample.y - mean) < _CERTAIN) & np.isin(sample.y, (0, 1))
     certain &= sample.y == 0 if sample.trials is None else True
-    if not certain.any():
-        return np.zeros((0, 0))
-    others = matrix[~certain][:, solved.kept]
-    unseen = decompose(others, _UNSEEN).null if len(others) else np.eye(len(solved.kept))
-    directions = np.zeros((matrix.shape[1], unseen.shape[1]))
-    directions[solved.kept] = unseen / np.linalg.norm(unseen, axis=0)
-    return directions
+    return unseen_directions(matrix, certain, solved)
 
 
 def fit_glm(distribution: Counts, link: Link, sample: Sample) -> Fit[Design]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.formula import BASES, check_value, expand
@@ -15,6 +16,7 @@ from fitbook.models.glm import deviance_rise
 from fitbook.models.sample import Sample, read_numbers
 from fitbook.models.shape import Shape
 from fitbook.models.terms import build_design
+from fitbook.numerics.gls import Unexplained
 from fitbook.words import quote
 
 ALL_OUTLIER_RULES = ("stepwise", "studentized", "chauvenet", "rout")
@@ -89,7 +91,25 @@ def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Call
     )
 
 
-def counts_family(name: str, model: str, solve: Callable[[Sample], Fit], read_response: Callable) -> Family:
+def generalized_family(
+    name: str, model: str, solve: Callable[[Sample], Fit], without: Callable[[Any, list[int]], Unexplained]
+) -> Family:
+    """A sum of terms with normal errors that are correlated, or are not all observed."""
+    return replace(
+        terms_family(name, model, solve),
+        options=frozenset({"anova", "contrasts"}),
+        errors=("classical",),
+        contrasts=("tukey", "dunnett", "none"),
+        outlier_rules=tuple(rule for rule in ALL_OUTLIER_RULES if rule != "rout"),
+        fitted_weights=False,
+        sums_of_squares=False,
+        without=without,
+    )
+
+
+def counts_family(
+    name: str, model: str | Callable[[ModelSpec], str], solve: Callable[[Sample], Fit], read_response: Callable
+) -> Family:
     """A sum of terms behind a link, fitted by maximum likelihood."""
     return Family(
         name=name,

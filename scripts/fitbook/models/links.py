@@ -44,7 +44,12 @@ class Identity(Link):
         return 1.0
 
 
-class Logit(Link):
+class ProportionLink(Link):
+    def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
+        return np.clip(super().with_residuals(linear, y, fitted), 0, 1)
+
+
+class Logit(ProportionLink):
     name = "logit"
     notation = "logit(p)"
     around = ("log odds of ", "")
@@ -60,8 +65,37 @@ class Logit(Link):
     def slope(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
-    def with_residuals(self, linear: Floats, y: Floats, fitted: Floats) -> Floats:
-        return np.clip(super().with_residuals(linear, y, fitted), 0, 1)
+
+class Probit(ProportionLink):
+    name = "probit"
+    notation = "probit(p)"
+    around = ("probit of ", "")
+    scale = "probit"
+
+    def apply(self, mean: Floats) -> Floats:
+        return scipy.special.ndtri(mean)
+
+    def inverse(self, linear: Floats) -> Floats:
+        return scipy.special.ndtr(linear)
+
+    def slope(self, mean: Floats) -> Floats:
+        return np.exp(-(self.apply(mean) ** 2) / 2) / np.sqrt(2 * np.pi)
+
+
+class ComplementaryLogLog(ProportionLink):
+    name = "cloglog"
+    notation = "cloglog(p)"
+    around = ("complementary log-log of ", "")
+    scale = "complementary log-log"
+
+    def apply(self, mean: Floats) -> Floats:
+        return np.log(-np.log1p(-mean))
+
+    def inverse(self, linear: Floats) -> Floats:
+        return -np.expm1(-np.exp(linear))
+
+    def slope(self, mean: Floats) -> Floats:
+        return -scipy.special.xlog1py(1 - mean, -mean)
 
 
 class Log(Link):

@@ -14,6 +14,7 @@ from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.nodes import Call, Node, deparse, names, walk
 from fitbook.expressions.parser import parse
+from fitbook.load.bounds import with_bounds
 from fitbook.load.frame import Frame
 from fitbook.words import listing, quote
 
@@ -119,6 +120,8 @@ def _missing_cells(frame: Frame, gaps: Mapping[str, Mask], rows: Mask) -> dict[i
 
 
 def complete_rows(spec: ModelSpec, frame: Frame) -> tuple[Frame, LeftOut]:
+    if spec.censored:
+        frame = with_bounds(frame, names(spec.response))
     gaps = {name: frame.missing(name) for name in spec.columns}
     dropped: Any = np.logical_or.reduce(list(gaps.values()))
     left_out, missing = LeftOut(), dropped

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Mask
 from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.models.design import Design
@@ -10,6 +10,8 @@ from fitbook.models.fit import Fit, require_rows, with_errors
 from fitbook.models.sample import Sample
 from fitbook.numerics.conditioning import exact_product, short_centre
 from fitbook.numerics.least_squares import Decomposition, decompose, solve
+
+_UNSEEN = 1e-9
 
 
 def build_design(sample: Sample) -> Design:
@@ -59,6 +61,17 @@ def terms_fit(sample: Sample, design: Design, solved: Decomposition, residuals: 
         rank=len(solved.kept),
         aliased=[terms[index] for index in aliased],
     )
+
+
+def unseen_directions(matrix: Floats, certain: Mask, solved: Decomposition) -> Floats:
+    """The directions in the parameters that no row but the `certain` ones can see."""
+    if not certain.any():
+        return np.zeros((0, 0))
+    others = matrix[~certain][:, solved.kept]
+    unseen = decompose(others, _UNSEEN).null if len(others) else np.eye(len(solved.kept))
+    directions = np.zeros((matrix.shape[1], unseen.shape[1]))
+    directions[solved.kept] = unseen / np.linalg.norm(unseen, axis=0)
+    return directions
 
 
 def centred_response(sample: Sample, design: Design) -> tuple[Floats, Floats]:

@@ -92,7 +92,9 @@ def ranking_table(ranking: Ranking, labels: Labels) -> Block:
         number("Weight", lambda row: row.weight, numbers.p_value),
         number("PRESS", lambda row: row.press, lambda value: numbers.significant(value, 4)),
         words("Tested against", lambda row: row.nested),
-        STATISTIC.titled("F" if numbers.known(first.press) else "Statistic"),
+        STATISTIC.titled(
+            "F" if all(numbers.known(row.press) for _, row in ranking.models if row.nested) else "Statistic"
+        ),
         P_VALUE,
         words("Not ranked, because", lambda row: row.reason),
     ]

@@ -99,7 +99,7 @@ def _pairs(effect: answers.GroupEffect, say: Phrases) -> str:
     groups: dict[str, list[str]] = {}
     for level, mean in reversed(effect.means.items()):
         groups.setdefault(mean.letters, []).append(level)
-    if len(effect.means) <= 2 * _MOST_NAMED and all(len(letters) == 1 for letters in groups):
+    if effect.test.df < len(effect.means) <= 2 * _MOST_NAMED and all(len(letters) == 1 for letters in groups):
         tally += f", in the order {' > '.join(', '.join(levels) for levels in groups.values())}"
     return f" {tally}. Most clearly, {sized[0]}."
 

@@ -36,6 +36,8 @@ def _values(model: ModelFindings, labels: Labels) -> Iterator[tuple[str, Estimat
         pass  # a standard curve is there for its samples
     elif doses := [(key.label, key.value) for key in model.key_estimates if key.is_dose]:
         yield from doses
+    elif model.own_results:
+        yield from ((key.label, key.value) for key in model.own_results)
     elif ratios := found.of_role(Role.RATIO):
         name = sentence(model.link.ratio.replace("_", " "))
         yield from ((f"{name}, {labels.coefficient(model, each.term)}", each) for each in ratios[:_MOST_TERMS])

@@ -1,5 +1,6 @@
 """The tables of a model's means, contrasts and separate slopes."""
 
+from fitbook.models.family import Analysis
 from fitbook.render.document import TableBlock
 from fitbook.render.model_tables import CONTRASTS, ModelTables
 from fitbook.render.phrases import Phrases
@@ -58,14 +59,16 @@ def contrasts_table(tables: ModelTables, term: str) -> TableBlock:
         words(tables.labels.effect(sides[-1]), lambda row: row.within),
         words("Contrast", lambda row: row.contrast),
     ]
-    if model.scale.log_unit:
+    if by_ranks := Analysis.RANKS in model.family.analyses:
+        columns += [ESTIMATE.titled("Difference in mean rank"), ERROR]
+    elif model.scale.log_unit:
         columns += _ratios(tables)
     else:
         on = model.link.scale or (tables.labels.of(model.spec.response) if model.scale.transformed else "")
         columns += [ESTIMATE.titled(f"Difference in {on}" if on else "Difference"), ERROR, confidence(tables.level)]
-    columns += [tables.ratio, P_VALUE, tables.remark]
+    columns += [*tables.own_df, tables.ratio, P_VALUE, tables.remark]
     together = f"within each {tables.labels.effect(sides[-1])}" if len(sides) > 1 else "together"
-    notes = [f"Intervals and p-values hold for all the comparisons {together}."]
+    notes = [f"{'The' if by_ranks else 'Intervals and'} p-values hold for all the comparisons {together}."]
     if any(test.term == term and test.in_interaction for test in tables.fit.anova):
         notes += ["The factor is part of an interaction, so these may hold nowhere else.", _held(tables, term)]
     caption = f"{CONTRASTS.get(model.spec.contrasts)} comparisons of {_name(tables, term)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fitbook import __version__
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
-from fitbook.models.family import Words
+from fitbook.models.family import Analysis, Words
 from fitbook.numerics.correlation import RESAMPLES
 from fitbook.prepare.dataset import Origin
 from fitbook.render.check_tables import CHECKS
@@ -14,6 +14,7 @@ from fitbook.results.accounts import Reason
 from fitbook.results.answers import GroupEffect
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Result
+from fitbook.results.measures import RESIDUALS
 from fitbook.wording import numbers
 from fitbook.words import count, listing, sentence
 
@@ -33,6 +34,7 @@ def _model(spec: ModelSpec, words: Words) -> str:
     details += [f"{name} fixed at {numbers.plain(value)}" for name, value in spec.fixed.items()]
     details += [f"{name} kept between {' and '.join(map(numbers.plain, spec.limits(name)))}" for name in spec.bounds]
     details += [f"jointly for the levels of {spec.compare_by}"] if spec.compare_by else []
+    details += [f"error variance ratio {numbers.plain(spec.variance_ratio)}"] if spec.variance_ratio != 1 else []
     details += [_ERRORS[spec.errors]] if spec.errors in _ERRORS else []
     return f"{words.model(spec) if callable(words.model) else words.model} ({'; '.join(details)})"
 
@@ -50,6 +52,10 @@ def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iter
         yield f"Rows with a missing value were left out of the models that needed it ({count(len(missing), 'row')})."
 
 
+def _has_several_terms(model: ModelFindings) -> bool:
+    return sum(test.term != RESIDUALS for test in model.headline.anova) > 1
+
+
 def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     words = {model.scan.scan if model.scan else model.name: model.family.words for model in models}
     methods: dict[str, list[str]] = {}
@@ -59,11 +65,17 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     each = f", separately for each {' and '.join(dataset.spec.by)}" if dataset.spec.by else ""
     for method, fitted in methods.items():
         yield f"We fitted {listing(fitted, 30)} by {method}{each}."
-    if types := {"I" * model.spec.anova for model in models if len(model.headline.anova) > 2}:
+    if types := {"I" * model.spec.anova for model in models if _has_several_terms(model)}:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
     if any(isinstance(part, GroupEffect) and part.welch for model in models for part in model.answer):
         yield "The groups were compared overall by Welch's test."
-    if contrasts := {CONTRASTS[row.method] for model in models for row in model.headline.contrasts}:
+    by_ranks = [Analysis.RANKS in model.family.analyses for model in models]
+    if any(by_ranks):
+        yield "Groups were compared by the Kruskal-Wallis test, and in pairs by Dunn's test with Holm's adjustment."
+    if any(Analysis.AGREEMENT in model.family.analyses for model in models):
+        yield "The limits of agreement are the mean difference ± 1.96 SD (Bland and Altman)."
+    by_means = (model for model, ranked in zip(models, by_ranks) if not ranked)
+    if contrasts := {CONTRASTS[row.method] for model in by_means for row in model.headline.contrasts}:
         yield f"Estimated marginal means were compared by the {listing(sorted(contrasts))} method."
     for model in {model.name: model for model in models if model.success or model.exposure}.values():
         yield f"In model {model.name} the outcome is: {model.headline.measures.outcome}."
@@ -71,6 +83,8 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         yield "P-values were also adjusted over the groups by the method of Benjamini and Hochberg."
     if any(model.comparison and numbers.known(model.comparison.weight) for model in models):
         yield "Models of one response were ranked by AICc on their common rows."
+        if any(model.family.extension for model in models):
+            yield "For that, those fitted by REML were fitted again by maximum likelihood."
 
 
 def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:

@@ -7,14 +7,17 @@ from fitbook.render.calibration_tables import standards_table, unknowns_tables
 from fitbook.render.check_tables import both_fits_table, check_table, flagged_table
 from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph, TableBlock
 from fitbook.render.explain import explain_blocks
+from fitbook.render.figures.agreement import bland_altman_figure
 from fitbook.render.figures.chart import HALF, WIDE
 from fitbook.render.figures.diagnostics import diagnostic_figures
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure, groups_figure
 from fitbook.render.figures.interactions import interaction_figure
+from fitbook.render.figures.subjects import effect_quantiles_figure, own_lines_figure
 from fitbook.render.level_tables import contrasts_table, means_table, ratio_name, slopes_table
 from fitbook.render.model_tables import CONTRASTS, ModelTables
 from fitbook.render.sentences import checks_sentence, result
+from fitbook.render.variance_table import variance_table
 from fitbook.results.answers import Effect
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import ModelFindings
@@ -40,6 +43,9 @@ class ModelSections:
         self.level = level
         self.stem = f"{group}-{model.name}-"
         self.response = labels.response(model, with_unit=True)
+        self.own_lines = [
+            own_lines_figure(each, labels, self.response) for each in (model.series.own_lines if model.series else ())
+        ]
         self.main, self.by_term = self._main_figures()
 
     def named(self, figures: list[Figure], columns: int = 1) -> Figures:
@@ -62,6 +68,11 @@ class ModelSections:
             # The term that the summary opens with.
             first = next((part.test.term for part in self.model.answer if isinstance(part, Effect)), "")
             figures = [by_term.pop(first if first in by_term else max(by_term, key=lambda term: term.count(":")))]
+        if series.differences:
+            figures.append(bland_altman_figure(self.model, series.differences, self.labels, self.level))
+        if not figures:
+            figures = self.own_lines[:1]
+            del self.own_lines[:1]
         notes = []
         if any(trend.partial for trend in series.trends) and len(self.model.held) + bool(self.model.headline.means) > 1:
             notes.append(
@@ -80,6 +91,7 @@ class ModelSections:
     def _contrast_figures(self, tables: ModelTables, term: str) -> list[Figure]:
         model = self.model
         contrasts = [row for row in model.headline.contrasts if row.term == term and not row.flag and not row.within]
+        contrasts = [row for row in contrasts if numbers.known(row.conf_low)]
         if not contrasts:
             return []
         intervals = f"Simultaneous {numbers.percent(self.level)} intervals ({CONTRASTS[model.spec.contrasts]})"
@@ -105,6 +117,8 @@ class ModelSections:
         fit = self.model.headline
         yield from (
             tables.coefficients(),
+            variance_table(fit.variances, self.labels, self.level),
+            self.named(self.own_lines),
             tables.quantities(),
             standards_table(fit.standards, self.model.spec.tolerance),
         )
@@ -123,19 +137,21 @@ class ModelSections:
         model = self.model
         if not (model.series and model.series.panels):
             return []
-        return diagnostic_figures(
+        of_effects = [effect_quantiles_figure(each, self.labels) for each in model.series.effect_quantiles]
+        of_residuals = diagnostic_figures(
             model.series.panels,
             self.labels.response(model, True, rate=False),
-            model.distribution.known_scale,
+            model.distribution.has_quantile_residuals,
             bool(model.spec.weights),
         )
+        return of_residuals + of_effects
 
     def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
         """`in_summary`: the summary above already has this model's sentences, first warnings and main figure."""
         model = self.model
         title = f"Model {model.name}"
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
-        formula = Paragraph(f"Family {model.spec.family}; formula {model.spec.formula}{weights}", "note")
+        formula = Paragraph(f"Family {model.family.name}; formula {model.spec.formula}{weights}", "note")
         if model.failed:
             document.add(title, depth, [formula, attention_box(model.concerns), *self.unknowns()])
             return

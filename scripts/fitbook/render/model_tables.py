@@ -1,9 +1,11 @@
 """The tables of a model's estimates, fit and terms."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from fitbook.models.family import Analysis
 from fitbook.render.document import TableBlock
 from fitbook.render.tabulate import (
     ADJUSTED_R_SQUARED,
@@ -29,7 +31,7 @@ from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import remark
 from fitbook.words import listing, sentence
 
-CONTRASTS = {"tukey": "Tukey", "dunnett": "Dunnett", "games_howell": "Games-Howell"}
+CONTRASTS = {"tukey": "Tukey", "dunnett": "Dunnett", "games_howell": "Games-Howell", "dunn": "Dunn"}
 FITS = {"all": "All rows", "refit": "Refit"}
 _QUANTITIES = {
     "potency": "Potency relative to the reference",
@@ -48,6 +50,7 @@ _PREDICTION_REMARKS = {
     Flag.POORLY_DETERMINED: "no interval can be given",
     Flag.MISSING: "a predictor has no usable value",
 }
+_DENOMINATOR_DF = number("Denominator df", lambda row: row.df_denominator, numbers.df)
 
 
 class ModelTables:
@@ -59,12 +62,14 @@ class ModelTables:
         self.fit = model.headline
         self.term = words(model.family.words.term, lambda row: labels.coefficient(model, row.term))
         self.remark = words("Remark", lambda row: remark(row, labels))
-        self.ratio = STATISTIC.titled("z" if model.distribution.known_scale else "t").of(printable)
+        large_sample = math.isinf(self.fit.measures.df_denominator)
+        self.ratio = STATISTIC.titled("z" if large_sample else "t").of(printable)
+        # Satterthwaite's differ from one estimate to the next.
+        self.own_df = [number("df", lambda row: row.df, numbers.df).of(printable)] if self.fit.variances else []
         # Beside profile intervals of counts, Wald's p could contradict them. The analysis of deviance has the tests.
-        self.has_wald_tests = model.family.tests_parameters and (
-            not model.distribution.discrete or self.spec.errors == "HC3"
-        )
-        self.test = STATISTIC.titled("χ²" if model.distribution.known_scale else "F")
+        profiled = model.distribution.discrete or model.distribution.censored
+        self.has_wald_tests = model.family.tests_parameters and (not profiled or self.spec.errors == "HC3")
+        self.test = STATISTIC.titled("χ²" if large_sample else "F")
 
     def _coefficient_notes(self) -> Iterator[str]:
         if self.spec.fixed:
@@ -77,7 +82,7 @@ class ModelTables:
             yield "Standard errors are HC3."
 
     def coefficients(self) -> TableBlock:
-        tests = [self.ratio, P_VALUE.of(printable)] if self.has_wald_tests else []
+        tests = [*self.own_df, self.ratio, P_VALUE.of(printable)] if self.has_wald_tests else []
         columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, self.remark]
         return tabulate(
             "Estimates", self.fit.coefficients, columns, " ".join(self._coefficient_notes()), "coefficients"
@@ -114,7 +119,7 @@ class ModelTables:
     def measures(self) -> TableBlock:
         """One row for each fit, so that a refit stands beside the fit to all rows."""
         fits = self.model.fits
-        columns = [SIZE, whole("Res. df", lambda row: row.df_residual)]
+        columns = [SIZE] if self.fit.variances else [SIZE, whole("Res. df", lambda row: row.df_residual)]
         if self.model.distribution.discrete:
             columns.append(number("Deviance", lambda row: row.deviance))
             columns.append(number("Null deviance", lambda row: row.null_deviance))
@@ -138,6 +143,7 @@ class ModelTables:
             number("Sum of squares", lambda row: row.sum_sq, four_digits),
             number("Deviance", lambda row: row.deviance),
             whole("df", lambda row: row.df),
+            *([] if self.model.family.sums_of_squares or math.isinf(own.df_denominator) else [_DENOMINATOR_DF]),
             self.test,
             P_VALUE,
         ]
@@ -147,10 +153,12 @@ class ModelTables:
             note = f"Total sum of squares {total} = model {explained} + residual {left}."
         if any(test.in_interaction for test in self.fit.anova):
             note += " The test of a term that is part of an interaction is no verdict on its effect."
-        kind = "deviance" if self.model.distribution.discrete else "variance"
-        return tabulate(
-            f"Analysis of {kind}, type {'I' * self.spec.anova}", self.fit.anova, columns, note.strip(), "anova"
-        )
+        kind = "deviance" if self.model.family.likelihood_ratio else "variance"
+        caption = f"Analysis of {kind}, type {'I' * self.spec.anova}"
+        if Analysis.RANKS in self.model.family.analyses:
+            caption = "Kruskal-Wallis test"
+            note = ""
+        return tabulate(caption, self.fit.anova, columns, note.strip(), "anova")
 
     def _point(self, row: Prediction) -> str:
         return ", ".join(f"{self.labels.full(name)} = {value}" for name, value in row.values.items())
@@ -159,8 +167,10 @@ class ModelTables:
         rows = self.fit.predictions
         notes = []
         unbounded = any(numbers.known(row.estimate) and not numbers.known(row.pred_low) for row in rows)
-        if unbounded and not self.model.distribution.discrete:
+        if unbounded and self.spec.weights and not self.model.distribution.discrete:
             notes.append(f"A prediction interval needs the point's own weight, {self.spec.weights}.")
+        if self.fit.variances:
+            notes.append("The estimates are the population's. A prediction interval is for a row of a new level.")
         scale = self.model.scale
 
         def single(row: Prediction) -> str:

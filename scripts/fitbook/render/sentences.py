@@ -3,6 +3,7 @@
 import re
 from typing import assert_never
 
+from fitbook.render.design_sentences import design_sentence
 from fitbook.render.effect_sentences import effect_sentence
 from fitbook.render.phrases import Phrases
 from fitbook.results import answers
@@ -104,6 +105,8 @@ def sentence_for(statement: Statement, say: Phrases) -> str:
     labels = say.labels
     spec = say.model.spec
     predictors = listing((labels.short(name) for name in spec.predictors), 5)
+    if isinstance(statement, answers.OfDesign):
+        return design_sentence(statement, say)
     match statement:
         case answers.Effect():
             return effect_sentence(statement, say)

@@ -7,6 +7,7 @@ from fitbook.expressions.nodes import Node
 from fitbook.results.estimates import Coefficient, Contrast, Estimate, Mean, Prediction, Quantity, Slope
 from fitbook.results.judgements import Check
 from fitbook.results.measures import TermTest
+from fitbook.results.variances import Variance
 
 
 class KeyEstimate(NamedTuple):
@@ -164,6 +165,50 @@ class Derived:
     quantities: list[Quantity]
 
 
+@dataclass
+class Components:
+    variances: list[Variance]
+
+
+@dataclass
+class Precision:
+    """Repeatability, then intermediate precision."""
+
+    sds: list[Quantity]
+    cvs: list[Quantity]  # if they have a meaning
+
+
+@dataclass
+class SerialCorrelation:
+    phi: Quantity
+
+
+@dataclass
+class Bounds:
+    rows: int
+
+
+@dataclass
+class RankedGroups:
+    test: TermTest
+    clear: bool
+    medians: list[Quantity]  # lowest first
+    pairs: int
+    differing: list[Contrast]  # most telling first
+
+
+@dataclass
+class Agreement:
+    intercept: Coefficient
+    slope: Coefficient
+    constant: bool | None  # whether there is a clear bias of this kind; None if there is no interval to tell by
+    proportional: bool | None
+    bias: Estimate  # these three are ratios for a logged response
+    low: Estimate
+    high: Estimate
+
+
+OfDesign = Components | Precision | SerialCorrelation | Bounds | RankedGroups | Agreement
 Statement = (
     NoDoseEffect
     | DoseResponse
@@ -182,4 +227,5 @@ Statement = (
     | Overall
     | Predicted
     | Derived
+    | OfDesign
 )

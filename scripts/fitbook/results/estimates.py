@@ -125,6 +125,11 @@ class Role(Enum):
     DETECTION_LIMIT = auto()
     QUANTIFIABLE_LIMIT = auto()
     DERIVED = auto()
+    MEDIAN = auto()
+    PRECISION = auto()  # an SD
+    PRECISION_CV = auto()
+    AGREEMENT = auto()  # the bias between two methods, or a limit of their agreement
+    CORRELATION = auto()  # of neighbouring rows' errors
     AUXILIARY = auto()  # a parameter of the distribution
 
 

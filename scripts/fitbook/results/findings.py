@@ -33,6 +33,7 @@ from fitbook.results.estimates import (
 from fitbook.results.judgements import Change, Check, Concern, Outlier, Severity, State, Status
 from fitbook.results.measures import Comparison, Measures, ScanStep, TermTest
 from fitbook.results.series import Series
+from fitbook.results.variances import Variance
 
 
 class Observations(NamedTuple):
@@ -59,6 +60,7 @@ class FitFindings:
     means: list[Mean] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
     slopes: list[Slope] = field(default_factory=list)
+    variances: list[Variance] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     unknowns: list[Unknown] = field(default_factory=list)
     standards: list[Standard] = field(default_factory=list)
@@ -100,6 +102,7 @@ class ModelFindings:
     comparison: Comparison | None = None
     scan: ScanStep | None = None
     key_estimates: list[KeyEstimate] = field(default_factory=list)
+    own_results: list[KeyEstimate] = field(default_factory=list)  # where those are not the coefficients or doses
     answer: list[Statement] = field(default_factory=list)
     concerns: list[Concern] = field(default_factory=list)
     series: Series | None = None

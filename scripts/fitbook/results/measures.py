@@ -43,6 +43,7 @@ class Measures:
     residual_q3: float
     residual_max: float
     df_model: int = 0
+    df_denominator: float = nan  # of the overall test; infinite for chi-squared
     statistic: float = nan
     p_value: float = nan
     sigma: float = nan

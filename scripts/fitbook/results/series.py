@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fitbook.arrays import Floats, Integers, Mask
+from fitbook.expressions.nodes import Node
 
 
 @dataclass
@@ -13,6 +14,7 @@ class Dots:
     flagged: Mask
     notable: dict[int, str]  # by position: the dots that carry their row's number, or its well
     level: Integers | None = None
+    bounds: Mask | None = None  # the rows whose response is only a bound
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Trend:
     levels: tuple[str, ...] = ()
     logarithmic: bool = False
     partial: bool = False  # partial residuals, with the other predictors at their means
+    identity: Line | None = None  # where two methods would agree
 
 
 @dataclass
@@ -45,6 +48,31 @@ class Spread:
     dots: Dots
     partial: bool
     factors: dict[str, tuple[str, ...]]  # the levels of each, under its name in the formula
+    medians: Floats | None = None  # with their lower and upper limits, as three rows, if they stand in for the means
+
+
+@dataclass
+class OwnLines:
+    """Some levels of a grouping, each with its own line along a predictor or, if none varies within it, its mean."""
+
+    grouping: tuple[str, ...]
+    levels: int  # in all
+    predictor: str
+    kind: str
+    categories: tuple[str, ...]  # what x counts, unless it is a number
+    dots: Dots
+    lines: list[Line]
+    partial: bool
+
+
+@dataclass
+class EffectQuantiles:
+    """One random effect's predicted values against normal quantiles."""
+
+    grouping: tuple[str, ...]
+    parts: tuple[Node, ...]
+    points: Line
+    band: Line
 
 
 @dataclass
@@ -87,6 +115,9 @@ class Explanation:
 class Series:
     trends: list[Trend] = field(default_factory=list)
     spreads: list[Spread] = field(default_factory=list)
+    own_lines: list[OwnLines] = field(default_factory=list)
+    effect_quantiles: list[EffectQuantiles] = field(default_factory=list)
+    differences: Dots | None = None  # of two methods, against their mean
     panels: Panels | None = None
     explanation: Explanation | None = None
     shown: int = 0  # how many rows are drawn

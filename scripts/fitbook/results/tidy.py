@@ -22,6 +22,7 @@ _OF_A_FIT = (
     "means",
     "contrasts",
     "slopes",
+    "variances",
     "checks",
     "predictions",
     "unknowns",

@@ -29,5 +29,6 @@ def influence(fit: Fit) -> Influence:
         scale_without = np.sqrt(
             np.maximum(fit.deviance - fit.whitened**2 / room, 1e-16 * fit.deviance) / (fit.df_residual - 1)
         )
-    cooks = (fit.pearson / (fit.scale * room)) ** 2 * fit.leverage / fit.rank
+    pull = fit.fixed_leverage / (1 - fit.fixed_leverage)
+    cooks = (fit.pearson / fit.scale) ** 2 / room * pull / fit.rank
     return Influence(standardized, deleted / scale_without, cooks)

@@ -11,7 +11,7 @@ from fitbook.config.outliers import Outliers
 from fitbook.errors import FitbookError
 from fitbook.fit.stage import Case
 from fitbook.models.fit import Fit
-from fitbook.numerics.stepwise import Flagged, stepwise
+from fitbook.numerics.stepwise import Flagged, stepwise, stepwise_by
 from fitbook.screen.influence import influence
 from fitbook.screen.rout import rout
 
@@ -50,6 +50,8 @@ def _rounding_variance(fit: Fit) -> float:
 
 def _stepwise(fit: Fit) -> Flagged:
     """On the linearised fit. Counts are judged by the dispersion of the other rows, if that is above 1."""
+    if fit.family.without:
+        return stepwise_by(partial(fit.family.without, fit), fit.df_screening, _rounding_variance(fit))
     basis = fit.basis()
     if fit.distribution.discrete:
         return stepwise(basis, fit.whitened, float(fit.distribution.known_scale), fit.distribution.known_scale)
@@ -72,7 +74,7 @@ def screen_case(case: Case, outliers: Outliers) -> None:
     if fit.sample.is_tallied:
         case.screening_note = "Outliers were not screened, because each row stands for several individuals."
         return
-    if fit.untestable or fit.df_residual < 2:
+    if fit.untestable or fit.df_screening < 2:
         cause = "the fit is exact" if fit.untestable else "there are too few rows"
         case.screening_note = f"Outliers were not screened, because {cause}."
         return

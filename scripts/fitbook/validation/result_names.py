@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.requirements import split_name
-from fitbook.families import FAMILIES
+from fitbook.families import family_of
 from fitbook.tables import MEASURES
 from fitbook.words import listing, quote, suggest
 
@@ -13,7 +13,7 @@ _QUANTITY = re.compile(r"(ED|EDabs|LD)-?[\d.e+-]+|L?LOQ|ULOQ|LOD|.*[:(].*")
 
 
 def _own_names(spec: ModelSpec) -> list[str]:
-    return ["intercept", *FAMILIES[spec.family].words.names, *spec.named_parameters, *spec.predictors, *spec.derive]
+    return ["intercept", *family_of(spec).words.names, *spec.named_parameters, *spec.predictors, *spec.derive]
 
 
 def check_names(used: Collection[str], specs: Collection[ModelSpec], with_measures: bool) -> None:

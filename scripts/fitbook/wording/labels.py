@@ -156,11 +156,20 @@ class Labels:
         tree = Name(term) if term == RESIDUALS else parse(term)
         return " × ".join(map(self.of, tree.args if isinstance(tree, Chain) and tree.operators[0] == ":" else [tree]))
 
+    def product(self, parts: tuple[Node, ...], with_unit: bool = False) -> str:
+        """What a coefficient multiplies."""
+        return " × ".join(re.sub(r"^\[(.*?) = (.*)\]$", r"\1: \2", self.of(part, with_unit)) for part in parts)
+
+    def grouping(self, columns: tuple[str, ...]) -> str:
+        return " × ".join(map(self.short, columns))
+
+    def random_effect(self, grouping: tuple[str, ...], parts: tuple[Node, ...]) -> str:
+        return self.grouping(grouping) + (f" (effect of {self.product(parts)})" if parts else "")
+
     def coefficient(self, model: ModelFindings, term: str) -> str:
         if term in model.term_parts:
             alone = len(model.term_parts[term]) == 1
-            texts = [self.of(part, alone) for part in model.term_parts[term]]
-            return " × ".join(re.sub(r"^\[(.*?) = (.*)\]$", r"\1: \2", text) for text in texts) or "Intercept"
+            return self.product(model.term_parts[term], with_unit=alone) or "Intercept"
         letter, _, level = term.partition(":")
         words = model.family.words.names
         return f"{words[letter]} ({letter})" + (f": {level}" if level else "") if letter in words else term

@@ -44,7 +44,7 @@ def remark(value: Estimate, labels: Labels) -> str:
     if value.flag is Flag.POORLY_DETERMINED:
         return _EXCEPT.join(filter(None, [_FLAGS[value.flag], one_limit(value, labels)]))
     if value.flag is Flag.UNBOUNDED and isinstance(value, Mean):
-        return "a level in it has no events, or only events"
+        return f"all {value.side} a limit" if value.side else "a level in it has no events, or only events"
     return _FLAGS.get(value.flag, "outside the data")
 
 

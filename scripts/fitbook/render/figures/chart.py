@@ -11,6 +11,7 @@ from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, f
 from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.series import Dots
 
+BOUND = "Only a bound"
 DASHED, DOTTED = (4.0, 2.5), (1.2, 1.8)
 
 
@@ -26,7 +27,7 @@ WIDE, HALF, THIRD = Size(370, 235, 9.5), Size(235, 175, 7.5), Size(158, 142, 6.8
 
 
 class Key(NamedTuple):
-    """A legend entry. `mark` is dot, cross, line, dashed, dotted or band."""
+    """A legend entry. `mark` is dot, ring, cross, line, dashed, dotted or band."""
 
     mark: str
     colour: str
@@ -78,6 +79,8 @@ class Chart:
         middle = np.array([x + 7]), np.array([y + 0.35 * self.font])
         if key.mark in ("dot", "cross"):
             (self.canvas.dots if key.mark == "dot" else self.canvas.crosses)(*middle, key.colour, 4.5)
+        elif key.mark == "ring":
+            self._rings(*middle, key.colour, 4.5)
         elif key.mark == "band":
             self.canvas.polygons([x, x + 14, x + 14, x], np.array([-3, -3, 3, 3]) + middle[1], key.colour, 0.2)
         else:
@@ -172,12 +175,19 @@ class Chart:
     def dot_size(self, count: int) -> float:
         return self.font * float(np.interp(count, [20, 100, 1000], [0.55, 0.42, 0.26]))
 
+    def _rings(self, x: Floats, y: Floats, colour: str, size: float) -> None:
+        self.canvas.dots(x, y, colour, 1.2 * size)
+        self.canvas.dots(x, y, "#ffffff", 0.75 * size)
+
     def dots(self, dots: Dots, colours: Sequence[str] = (INK,), alpha: float = 0.6) -> None:
         """Flagged rows are crosses, so that they stand out without colour too."""
         x, y, size = self.across(dots.x), self.up(dots.y), self.dot_size(len(dots.x))
         clip, self.canvas.clip = self.canvas.clip, None
         for code, colour in enumerate(colours):
             own = ~dots.flagged & (True if dots.level is None else dots.level == code)
+            if dots.bounds is not None:
+                self._rings(x[own & dots.bounds], y[own & dots.bounds], colour, size)
+                own &= ~dots.bounds
             self.canvas.dots(x[own], y[own], colour, size, alpha)
         self.canvas.crosses(x[dots.flagged], y[dots.flagged], VERMILION, 0.7 * self.font)
         for index, name in dots.notable.items():

@@ -7,7 +7,7 @@ from fitbook.expressions.nodes import Name, unwrap
 from fitbook.models.family import Analysis
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREEN, GREY, INK, PALETTE, VERMILION
-from fitbook.render.figures.chart import DASHED, DOTTED, WIDE, Chart, Key, Size
+from fitbook.render.figures.chart import BOUND, DASHED, DOTTED, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import LogScale, Scale
 from fitbook.results.findings import ModelFindings
 from fitbook.results.series import Line, Trend
@@ -74,6 +74,10 @@ def _mark_doses(chart: Chart, model: ModelFindings, lines: list[Line], labels: L
             chart.write(x - 4 if on_left else x + 4, chart.bottom + 8, text, align="right" if on_left else "left")
 
 
+def _has_band(trend: Trend) -> bool:
+    return any(line.confidence and np.isfinite(line.confidence).any() for line in trend.lines["all"])
+
+
 def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> list[Key]:
     colour, line = GREY if trend.factor else BLUE, trend.lines[headline][0]
     keys = [Key("dot", shade, name) for shade, name in zip(PALETTE, trend.levels)]
@@ -82,7 +86,10 @@ def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> li
         Key("line" if fit == headline else "dashed", colour if fit == headline else GREY, names[fit])
         for fit in trend.lines
     ]
-    keys.append(Key("band", colour, f"{numbers.percent(level)} confidence"))
+    if _has_band(trend):
+        keys.append(Key("band", colour, f"{numbers.percent(level)} confidence"))
+    keys += [Key("line", INK, "Identity")] if trend.identity else []
+    keys += [Key("ring", INK, BOUND)] if trend.dots.bounds is not None else []
     if line.prediction and np.isfinite(line.prediction).any():
         keys.append(Key("dotted", colour, f"{numbers.percent(level)} prediction"))
     keys += [Key("cross", VERMILION, "Flagged")] if trend.dots.flagged.any() else []
@@ -97,9 +104,8 @@ def _description(trend: Trend, labels: Labels, response: str, flat: bool) -> str
     text = f"{response} against {labels.full(trend.predictor)}"
     if trend.factor:
         text += f", by {labels.short(trend.factor)}"
-    text += (
-        ". There is no dose effect; the dashed line is the mean." if flat else ", with the fit and its confidence band."
-    )
+    drawn = ["the fit", *["its confidence band"] * _has_band(trend), *["the line of identity"] * bool(trend.identity)]
+    text += ". There is no dose effect; the dashed line is the mean." if flat else f", with {listing(drawn)}."
     return text + (f" Colours repeat after {len(PALETTE)} levels." if len(trend.levels) > len(PALETTE) else "")
 
 
@@ -136,6 +142,8 @@ def fit_figure(
     keys = _keys(model, trend, headline, level) if size == WIDE and any(visible) else []
     chart = Chart(size, _x_scale(trend, labels), y, title, keys)
     colours = [PALETTE[code % len(PALETTE)] for code in range(len(lines))]
+    if trend.identity:
+        chart.line(trend.identity.x, trend.identity.y, INK, 0.7)
     _draw_fits(chart, trend, headline, colours, visible)
     if not model.spec.unknowns:
         _mark_doses(chart, model, lines, labels)

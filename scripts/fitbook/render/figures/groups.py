@@ -8,7 +8,7 @@ import numpy as np
 from fitbook.arrays import Floats
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
-from fitbook.render.figures.chart import TEXT_WIDTH, WIDE, Chart, Key, Size
+from fitbook.render.figures.chart import BOUND, TEXT_WIDTH, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.estimates import Correlation, Estimate, Mean
 from fitbook.results.series import Spread
@@ -22,7 +22,7 @@ def _columns(rows: Sequence[Estimate]) -> Floats:
     return np.array([(row.estimate, row.conf_low, row.conf_high) for row in rows], float).T
 
 
-def _tall(count: int) -> Size:
+def tall(count: int) -> Size:
     return WIDE._replace(
         height=45 + count * float(np.interp(count, [3, 8, 30, 100], [40, 22, 12.5, 6.2])),
         font=float(np.interp(count, [20, 100], [WIDE.font, 5])),
@@ -32,9 +32,17 @@ def _tall(count: int) -> Size:
 def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, level: float) -> Figure:
     names = [mean.level for mean in means]
     letters = [mean.letters for mean in means]
-    centre, low, high = _columns(means)
+    centre, low, high = _columns(means) if spread.medians is None else spread.medians
+    kind = "mean" if spread.medians is None else "median"
     values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
-    keys = [Key("line", BLUE, f"{'Adjusted mean' if spread.partial else 'Mean'} and {numbers.percent(level)} interval")]
+    keys = [
+        Key(
+            "line",
+            BLUE,
+            f"{'Adjusted mean' if spread.partial else kind.capitalize()} and {numbers.percent(level)} interval",
+        )
+    ]
+    keys += [Key("ring", GREY, BOUND)] if spread.dots.bounds is not None else []
     keys += [Key("cross", VERMILION, "Flagged row")] if spread.dots.flagged.any() else []
     # The golden ratio spreads a level's dots evenly, with no randomness.
     place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
@@ -46,7 +54,7 @@ def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, l
         chart = Chart(WIDE, Categories(term, names), values, keys=keys)
     else:
         room = max(text_width(text, WIDE.font) for text in letters) + 4
-        chart = Chart(_tall(len(names)), values, Categories("", names, downward=True), keys=keys, right=room)
+        chart = Chart(tall(len(names)), values, Categories("", names, downward=True), keys=keys, right=room)
 
     def turned(position: Floats, value: Floats) -> tuple[Floats, Floats]:
         return (position, value) if upright else (value, position)
@@ -61,7 +69,7 @@ def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, l
             chart.write(float(chart.across(index)), chart.top - 4, text)
         else:
             chart.write(chart.right + 4, float(chart.up(index)), text, align="left")
-    alt = f"{response} for each level of {term}: rows, means and intervals."
+    alt = f"{response} for each level of {term}: rows, {kind}s and intervals."
     return Figure(
         f"groups-{spread.term}",
         chart.svg(),
@@ -92,7 +100,7 @@ def forest_figure(
     )
     ends = np.column_stack([low, high])
     if len(rows) <= MOST_NAMED:
-        chart, place = Chart(_tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
+        chart, place = Chart(tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
         if mark is not None:
             chart.upright_line(mark)
         chart.line(ends, place[:, None], BLUE)
