@@ -42,4 +42,5 @@ simulate: setup
 	$(BIN)/python benchmarks/curves.py
 	$(BIN)/python benchmarks/unknowns.py
 	$(BIN)/python benchmarks/verdicts.py
+	$(BIN)/python benchmarks/mixed.py
 	$(BIN)/python benchmarks/kills.py
