@@ -109,6 +109,7 @@ def test_configs_that_cannot_run_say_what_to_write(formula, keys, problem):
 
 @given(st.integers(0, 10**6))
 @example(333)
+@example(2134)
 @settings(max_examples=70, derandomize=True)
 def test_awkward_data_give_a_report_or_our_own_error(seed):
     data, options = awkward_design(seed)

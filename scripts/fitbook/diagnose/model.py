@@ -36,14 +36,14 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Data
     flagged = np.zeros(full.n, bool)
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
-    drawn = Series(
-        series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged, level), shown=len(rows)
-    )
+    drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
     flagged_in_headline = flagged if headline.fit is full else flagged[~flagged]
     if Analysis.VARIANCES in full.family.analyses:
         mixed = cast(MixedFit, headline.fit)
         drawn.own_lines = subject_series.own_lines(mixed, flagged_in_headline)
         drawn.effect_quantiles = subject_series.effect_quantiles(mixed, level)
+    if Analysis.RANKS in full.family.analyses:
+        drawn.spreads[0].medians = series.medians(headline.fit, level)
     if Analysis.AGREEMENT in full.family.analyses:
         drawn.differences = series.differences(cast(MethodFit, full), rows, flagged)
     if np.isfinite(headline.normal).any():

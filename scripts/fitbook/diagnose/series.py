@@ -7,7 +7,7 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.nodes import Name, is_call, names, unwrap, walk
-from fitbook.infer.contrasts import Cells, factor_terms
+from fitbook.infer.contrasts import factor_terms
 from fitbook.infer.predict import bands, marginal, typical_rows
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
@@ -148,14 +148,14 @@ def trends(fits: dict[str, Fit[Any]], rows: Integers, flagged: Mask, level: floa
     return [trend for trend in found if np.isfinite(trend.dots.y).any()]
 
 
-def _medians(fit: Fit[Any], cells: Cells, level: float) -> Floats | None:
-    if Analysis.RANKS not in fit.family.analyses:
-        return None
+def medians(fit: Fit[Any], level: float) -> Floats:
+    """Of a model of one factor, on its own scale."""
+    (cells,) = factor_terms(fit)
     groups = [fit.sample.y[cells.of_row == code] for code in range(len(cells.labels))]
     return np.transpose([(np.median(y), *median_interval(y, level)) for y in groups])
 
 
-def spreads(fit: Fit[Any], rows: Integers, flagged: Mask, level: float) -> list[Spread]:
+def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
     if Analysis.TERMS not in fit.family.analyses:
         return []
     found = []
@@ -173,7 +173,6 @@ def spreads(fit: Fit[Any], rows: Integers, flagged: Mask, level: float) -> list[
                 _data_dots(fit, position.astype(float), y, rows, flagged),
                 adjusted,
                 cells.factors,
-                _medians(fit, cells, level),
             )
         )
     return found
