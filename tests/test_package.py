@@ -9,7 +9,9 @@ import venv
 
 import yaml
 
-from helpers import ROOT
+from fitbook.families import FAMILIES
+from fitbook.reference.cases import bundled_cases
+from helpers import ROOT, pdf_pages
 
 
 def test_the_wheel_works_outside_the_checkout(project, tmp_path_factory):
@@ -41,6 +43,11 @@ def test_the_wheel_works_outside_the_checkout(project, tmp_path_factory):
     for command in ("init", "run"):
         project.command(command, program=str(home / "env/bin/fitbook"))
     assert (project.results / "datasets/example/report.pdf").stat().st_size > 10_000
+    before = project.contents()
+    output = project.command("validate", program=str(home / "env/bin/fitbook"))
+    assert f"of {len(bundled_cases())} cases match, and they cover all {len(FAMILIES)} families" in output
+    assert "Passed. All" in pdf_pages((project.folder / "validation/validation.pdf").read_bytes())[0]
+    assert project.contents() == before
 
 
 def test_the_conda_environment_has_every_dependency():

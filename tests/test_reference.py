@@ -1,67 +1,23 @@
 """R's answers: the reference cases through the real command, and further ones through the Python API."""
 
-import math
-import shutil
-
 import pandas as pd
 import pytest
 
+from fitbook.reference.cases import bundled_cases, run_case
 from helpers import DATA, on_file, rows
-
-KEYS = [
-    "dataset",
-    "group",
-    "model",
-    "fit",
-    "term",
-    "contrast",
-    "check",
-    "quantity",
-    "point",
-    "row",
-    "x",
-    "y",
-    "method",
-    "level",
-    "within",
-    "component",
-]
 
 
 def read(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
-def close(column, want, got):
-    value, tolerance = float(want[column]), float(want["tolerance"])
-    if column in ("p_value", "p_adjusted"):
-        return (
-            got < 1e-280 if value < 1e-290 else abs(math.log(got / value)) <= 20 * tolerance * max(1, -math.log(value))
-        )
-    # A value near zero is judged on the scale of its row.
-    floors = dict.fromkeys(("estimate", "conf_low", "conf_high"), float(want.get("std_error") or 0))
-    floors |= dict.fromkeys(("statistic", "std_residual", "student_residual", "cooks_d"), 1e-3)
-    floors["residual"] = abs(float(want.get("fitted") or 0)) * 1e-3
-    return abs(got - value) <= tolerance * max(abs(value), floors.get(column, 0))
-
-
-@pytest.mark.parametrize("case", ["lines", "groups", "curves", "lab", "first_families", "designs", "families"])
+@pytest.mark.parametrize("case", bundled_cases(), ids=lambda case: case.name)
 def test_reference_case(case, project):
-    shutil.copytree(DATA / case, project.folder, dirs_exist_ok=True)
-    project.run("config.yaml")
-    for path in (DATA / case / "expected").glob("*.csv"):
-        wanted = read(path)
-        got = pd.concat(map(read, project.results.glob(f"datasets/*/tables/{path.name}")))
-        if path.stem != "observations":
-            assert len(got) == len(read(project.results / "tables" / path.name))
-        if path.stem == "outliers":
-            assert len(got) == len(wanted)
-        keys = [key for key in KEYS if key in wanted]
-        found = {tuple(row[key] for key in keys): row for row in got.to_dict("records")}
-        for want in wanted.to_dict("records"):
-            row = found[tuple(want[key] for key in keys)]
-            for column in want.keys() - {*keys, "tolerance"}:
-                assert not want[column] or close(column, want, float(row[column])), (path.stem, column, want, row)
+    result = run_case(case, project.folder)
+    assert result.mismatches == [], result.output
+    for joined in project.results.glob("tables/*.csv"):
+        parts = project.results.glob(f"datasets/*/tables/{joined.name}")
+        assert sum(len(read(part)) for part in parts) == len(read(joined)), joined.name
 
 
 CARS, MPG, PENGUINS, WARP = (

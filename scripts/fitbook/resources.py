@@ -7,4 +7,5 @@ PACKAGE = Path(__file__).resolve().parent
 _ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 WORKFLOW = _ROOT / "workflow"
 TEMPLATES = _ROOT / "templates"
+REFERENCE_CASES = _ROOT / ("reference" if _ROOT.parent == PACKAGE else "tests/data")
 DEFAULT_CONFIG = Path("config/config.yaml")  # in the working directory

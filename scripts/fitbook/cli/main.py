@@ -197,6 +197,16 @@ def pvalue(r: float | None, r2: float | None, n: int, predictors: int) -> None:
 
 
 @main.command()
+@click.option("-o", "--output", default="validation", show_default=True, type=click.Path(file_okay=False))
+def validate(output: str) -> None:
+    """Run the bundled reference cases, and write a record of expected against found."""
+    from fitbook.cli.validating import validate_installation
+
+    with _reporting():
+        sys.exit(validate_installation(Path(output)))
+
+
+@main.command()
 def schema() -> None:
     """Print the JSON schema of the config, for editors."""
     from fitbook.validation.json_schema import json_schema
