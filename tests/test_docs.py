@@ -1,6 +1,7 @@
 """The manual's examples run, and its lists are complete."""
 
 import re
+import runpy
 import shlex
 import shutil
 import sys
@@ -16,6 +17,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "config/README.md", *
 
 
 def examples(page):
+    if page.name == "gallery.md":  # its many configs share one run, below
+        return []
     blocks = re.findall(r"^```(yaml|sh|python)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
     return [(kind, text) for kind, text in blocks if "fitbook" in text or "datasets:" in text]
 
@@ -31,7 +34,15 @@ def test_examples_run(page, project):
             project.command("-c", text, program=sys.executable)
         for line in re.findall("^fitbook (.*)", text, re.MULTILINE) if kind == "sh" else ():
             project.command(*shlex.split(line, comments=True))
-    assert list(project.folder.glob("**/datasets/*/report.pdf"))
+    assert list(project.folder.glob("cars.pdf" if page.name == "python.md" else "**/datasets/*/report.pdf"))
+
+
+def test_the_gallery_runs_and_gives_its_pictures(project):
+    script = runpy.run_path(ROOT / "docs/site/pictures.py")
+    figures = script["gallery_figures"](project.folder)
+    assert len(figures) == len(script["configs"]("gallery.md"))
+    assert set(project.table("status").status) == {"ok"}
+    assert [figure for figure in figures.values() if not figure.exists()] == []
 
 
 def test_the_demo_runs(project):
