@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: setup demo test lint test-slurm bench simulate
+.PHONY: setup demo test lint docs pictures test-slurm bench simulate
 
 setup: .venv/installed
 
@@ -24,6 +24,13 @@ lint: setup
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+docs: setup
+	rm -rf build/manual
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site --doctree-dir build/doctrees --fresh-env . build/manual
+
+pictures: setup
+	$(BIN)/python docs/site/pictures.py
 
 # Its own environment: with the Slurm plugin installed, every start of Snakemake asks for a controller.
 .venv-slurm/installed: pyproject.toml constraints.txt
