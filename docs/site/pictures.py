@@ -16,7 +16,7 @@ import yaml
 
 DOCS = Path(__file__).resolve().parents[1]
 PICTURES = DOCS / "pictures"
-_SCREEN = {"width": 1100, "height": 800}
+_SCREEN = {"width": 1280, "height": 640}
 _COLOURS = 64  # a quarter of the bytes, and no visible loss
 
 
