@@ -18,8 +18,11 @@ NAMES = ["=1+1", "007", "1e5", "https://example.invalid/a", "'quoted", "-minus",
 
 
 def sheets(path):
-    book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)
-    return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    book = CalamineWorkbook.from_path(str(path))
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in book.sheet_names
+    }
 
 
 def frame_of(rows, top=0):
@@ -101,9 +104,9 @@ def test_a_table_too_long_for_a_sheet_is_named(done, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 100)
     folder = done.results / "datasets/groups/tables"
     content = workbook.workbook(folder, ["models", "observations"], "groups", "", "95%", workbook.Grouping())
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     assert book.sheet_names == ["Results", "models"]
-    assert "observations.csv" in book.get_sheet_by_index(0).to_python()[1][0]
+    assert "observations.csv" in book.get_sheet_by_name("Results", load_merged_cells=False).to_python()[1][0]
 
 
 def test_the_workbook_of_a_dataset_that_now_fails_is_marked(project):
