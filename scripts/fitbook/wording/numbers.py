@@ -90,6 +90,7 @@ def _error(row: Estimate) -> float:
 def estimate(row: Estimate) -> str:
     # What rounding leaves of a true zero lies in the middle of its interval. A dose with a huge error does not.
     is_noise = abs(row.estimate) < _ROUNDING * min(-row.conf_low, row.conf_high)
+    is_noise &= not row.flag or abs(row.estimate) < _ROUNDING  # far outside the data, any interval is huge
     return by_error(0 if is_noise else row.estimate, _error(row))
 
 
