@@ -10,7 +10,7 @@ from pytest import approx
 
 from fitbook.config.datasets import find_datasets
 from fitbook.validation.validate import read_config
-from helpers import DATA, analysis_of, estimates, failure, model_row, rows, summary, visible_text
+from helpers import DATA, analysis_of, estimates, failure, model_row, on_file, rows, summary, visible_text
 
 
 @cache
@@ -198,3 +198,9 @@ def test_the_test_the_interval_and_the_letters_agree():
     assert result.contrasts.p_value[0] == approx(model_row(result).p_value, rel=1e-4)
     assert result.means.letters.tolist() == ["b", "a"]
     assert "0.065" not in visible_text(result.html())
+
+
+def test_a_line_through_a_curve_is_told_of_its_shape_and_not_of_weights():
+    concerns = on_file(DATA / "curves/data/ryegrass.csv", "rootl ~ conc").concerns
+    assert "lack_of_fit" in concerns.subject.tolist()
+    assert not concerns.advice.str.contains("weights").any()

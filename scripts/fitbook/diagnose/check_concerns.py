@@ -30,6 +30,7 @@ _FROM_CONSTANT_CV = (CheckName.BREUSCH_PAGAN, CheckName.LEVERAGE, CheckName.SHAP
 _ROWS_FOR_A_SECOND_FIT = range(8, 500)
 _WIDE_RANGE = 20  # from the smallest response to the largest
 _FAR_MORE_LIKELY = 5  # in the log-likelihood
+_LARGEST_CV = 0.4  # a fit that misses by more than this share has the wrong shape
 _CLUSTER = 0.15  # of the rows: more than heavy tails would put far out
 _FAR_OUT = 2  # times ROUT's cut-off
 
@@ -44,7 +45,8 @@ def _has_constant_cv(model: ModelFindings, fit: Fit[Any]) -> bool:
     plain = fit.family.fitted_weights and not (fit.spec.weights or model.scale.transformed or fit.model.levels)
     if plain and not fit.exact and fit.n in _ROWS_FOR_A_SECOND_FIT and y.max() > _WIDE_RANGE * y.min() > 0:
         with suppress(FitbookError):
-            return fit.family.solve(fit.sample.weighted(y**-2)).log_likelihood > fit.log_likelihood + _FAR_MORE_LIKELY
+            weighted = fit.family.solve(fit.sample.weighted(y**-2))
+            return weighted.scale < _LARGEST_CV and weighted.log_likelihood > fit.log_likelihood + _FAR_MORE_LIKELY
     return False
 
 
