@@ -56,9 +56,8 @@ def test_the_demo_runs(project):
 
 def test_every_key_and_column_is_documented():
     config, outputs = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "outputs"))
-    assert [
-        key for spec in (Config, DatasetSpec, ModelSpec) for key in spec.model_fields if f"`{key}`" not in config
-    ] == []
+    keys = [field.alias or key for spec in (Config, DatasetSpec, ModelSpec) for key, field in spec.model_fields.items()]
+    assert [key for key in keys if f"`{key}`" not in config] == []
     for table, columns in COLUMNS.items():
         (line,) = re.findall(rf"^\| `{table}` \|.*", outputs, re.MULTILINE)
         assert set(columns) - set(re.findall(r"`(\w+)`", line)) <= {"dataset", "group", "model", "fit"}

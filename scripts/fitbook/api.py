@@ -134,6 +134,8 @@ def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analys
         options["models"] = {
             "model": {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
         }
+    if "from" in options:
+        raise ConfigError("from needs a config and a run. Here, pass another result's table as the frame.")
     config = validate(settings | {"datasets": [{"path": "the data frame", "name": "data"} | options]})
     spec = config.datasets[0]
     dataset = Dataset(spec.name or "", Path(spec.path), spec, config.settings)

@@ -9,6 +9,19 @@ MEASURES = (
     "df_model null_deviance ss_model ss_total n_flagged residual_min residual_q1 residual_median residual_q3 "
     "residual_max max_leverage max_cooks_d standards_passed qc_passed"
 )
+# The numbers of an unknown that `from` can read.
+OF_A_SAMPLE = (
+    "estimate",
+    "conf_low",
+    "conf_high",
+    "cv",
+    "recovery",
+    "point",
+    "replicates",
+    "response",
+    "dilution",
+    "nominal",
+)
 _COLUMNS = {
     "headlines": f"{_MODEL} status result estimate conf_low conf_high unit remark",
     "status": f"{_MODEL} status message",

@@ -7,7 +7,7 @@ from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec, Settings
 from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
-from fitbook.load.needs import request_for
+from fitbook.load.inputs import FileInput
 from fitbook.load.source import Source
 from fitbook.load.table import Request
 from fitbook.prepare.dataset import Loader
@@ -25,7 +25,7 @@ def loaded(data, formula="y ~ x", **keys):
     (dataset,) = validate({"datasets": [{"path": "f", "models": {"m": formula}, **keys}]}).datasets
     source = Source("f.csv", data.encode() if isinstance(data, str) else data, "")
     loader = Loader(Dataset("f", Path("f"), dataset, Settings()))
-    (group,) = loader.from_table(read_table(source, dataset, request_for(dataset)))
+    (group,) = loader.from_input(FileInput(source, dataset))
     return group.frame
 
 

@@ -1,9 +1,13 @@
 """The workflow under bare Snakemake, as a module, and on a cluster."""
 
+import re
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from chain_files import reading
 from helpers import LINE, ROOT, Project, line_data
 
 
@@ -55,6 +59,44 @@ def test_as_a_module(project, config):
     assert "fitbook_load" in project.command("--dry-run", "--forcerun", "fitbook_fit", program="snakemake")
 
 
+CHAIN = ({"path": "data/*.csv", "models": LINE}, reading("mean", "d*", "line", "x_estimate ~ 1"))
+
+
+def test_a_chain_is_an_edge_of_the_dag(project):
+    project.batch(2).configure(*CHAIN)
+    dag = project.run("--", "--dag")
+    rules = dict(re.findall(r'(\d+)\[label = "(\w+)', dag))
+    assert ("render", "load") in {(rules[start], rules[end]) for start, end in re.findall(r"(\d+) -> (\d+)", dag)}
+
+
+def between_a_parents_rules(project, *arguments):
+    """The parent makes one file that the config names and one that a glob finds, and reads a table by its path."""
+    project.configure({"path": "made/first.csv", "name": "d0", "models": LINE}, *CHAIN, formats=[])
+    config = {"configfile": "config/config.yaml", "inputs": ["data/d1.csv"]}
+    project.write(
+        "Snakefile",
+        f"module fitbook:\n    snakefile: {str(ROOT / 'workflow/Snakefile')!r}\n    config: {config!r}\n"
+        "    prefix: 'inner'\n"
+        "use rule * from fitbook as fitbook_*\n"
+        "rule make:\n    input: 'raw/{name}.csv'\n    output: '{folder,made|data}/{name}.csv'\n"
+        "    shell: 'cp {input} {output}'\n"
+        "rule after:\n    default_target: True\n    input: 'inner/results/tables/coefficients.csv'\n"
+        "    output: 'copy.csv'\n    shell: 'cp {input} {output}'\n",
+    )
+    project.write("raw/first.csv", line_data(0))
+    for seed in (1, 2):
+        project.write("raw/d1.csv", line_data(seed))
+        project.command(*arguments, program="snakemake")
+        slopes = [np.polyfit(table.x, table.y, 1)[0] for table in (line_data(0), line_data(seed))]
+        found = pd.read_csv(project.folder / "copy.csv").set_index("dataset").estimate["mean"]
+        assert found == pytest.approx(np.mean(slopes))
+    assert "Nothing to be done" in project.command(*arguments, program="snakemake")
+
+
+def test_between_a_parents_rules(project):
+    between_a_parents_rules(project, "--cores", 2, "--force-use-threads")
+
+
 def same_as_local(tmp_path, size, *arguments, **keys):
     local, remote = (Project(tmp_path / name).batch(size, **keys) for name in ("local", "remote"))
     for project in (local, remote):
@@ -82,6 +124,11 @@ def test_on_a_generic_cluster(tmp_path):
 @pytest.mark.slurm
 def test_on_slurm(tmp_path):
     assert "SLURM jobid" in same_as_local(tmp_path, 200, "--slurm", batch_size=100)
+
+
+@pytest.mark.slurm
+def test_between_a_parents_rules_on_slurm(project):
+    between_a_parents_rules(project, *SLURM)
 
 
 @pytest.mark.parametrize("cluster", CLUSTERS)

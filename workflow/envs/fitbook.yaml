@@ -12,7 +12,7 @@ dependencies:
   - numpy >=2.0
   - pandas >=2.2
   - pyarrow >=20
-  - pydantic >=2.9
+  - pydantic >=2.11
   - pypdf >=6
   - pyyaml >=6
   - rich >=13

@@ -1,8 +1,11 @@
 # Each job takes a batch of datasets. Later stages go first, so that few work files exist at a time.
 
 
-# Read each file into typed columns, filter it and split it into groups.
+# Read each file into typed columns, filter it and split it into groups. A dataset with `from` reads what
+# earlier batches have published.
 rule load:
+    input:
+        fitbook.sources,
     output:
         folder=temp(directory(f"{BATCH}/load")),
     log:

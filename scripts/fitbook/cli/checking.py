@@ -16,11 +16,14 @@ from fitbook.expressions.nodes import Call, names, walk
 from fitbook.expressions.parser import parse
 from fitbook.families import family_of
 from fitbook.load.frame import Frame
+from fitbook.load.needs import request_before_preparing
 from fitbook.models.sample import Sample, complete_rows, draw_sample
+from fitbook.pipeline.fingerprint import with_columns_to_hand_on
 from fitbook.prepare.dataset import Loader
 from fitbook.publish.output import Output
+from fitbook.validation.source_names import layout_names
 from fitbook.validation.validate import valid_parts
-from fitbook.words import count, printable
+from fitbook.words import count, printable, quote, suggest
 
 
 def _problems(action: Callable[[], object]) -> list[str]:
@@ -53,9 +56,11 @@ def _model_problems(model: ModelSpec, frame: Frame) -> Iterator[str]:
         )
 
 
-def dataset_problems(dataset: Dataset, absent_columns: bool = True) -> Iterator[str]:
+def dataset_problems(dataset: Dataset, layouts: dict[str, set[str]], absent_columns: bool = True) -> Iterator[str]:
+    """Notes in `layouts` the columns that its layout can hand on."""
+    loader = Loader(dataset)
     try:
-        groups = Loader(dataset).from_file()
+        groups = loader.from_file()
     except FitbookError as error:
         if absent_columns or not isinstance(error, MissingColumnError):
             yield from error.with_hint.splitlines()
@@ -63,14 +68,43 @@ def dataset_problems(dataset: Dataset, absent_columns: bool = True) -> Iterator[
         if len(dataset.spec.models) > 1 and isinstance(error, MissingColumnError):
             for name, model in dataset.spec.models.items():
                 alone = replace(dataset, spec=dataset.spec.model_copy(update={"models": {name: model}}))
-                yield from dataset_problems(alone, absent_columns=False)
+                yield from dataset_problems(alone, {}, absent_columns=False)
         return
+    layouts[dataset.name] = set(loader.origin.descriptions.layout)
     for group in groups:
         yield from (failure.with_hint for failure in group.problems.values())
         for model in dataset.spec.fitted_models.values():
             yield from _model_problems(model, group.frame)
         for name in dataset.spec.correlations.columns if dataset.spec.correlations else ():
             yield from _problems(partial(group.frame.numbers, name))
+
+
+def _absent_columns(reader: Dataset, sources: list[Dataset], layouts: dict[str, set[str]]) -> Iterator[str]:
+    """Of a dataset with `from`, as far as they can be known before its sources are fitted."""
+    wanted = reader.spec.sources
+    assert wanted
+    absent = set(request_before_preparing(reader.spec).wanted) if sources else set()
+    for source in sources:
+        if source.spec.layout and source.name not in layouts:
+            return  # it could not be read, and that has been said
+        absent = layout_names(absent, wanted, source.spec) - layouts.get(source.name, set())
+        # A factor's coefficient is its name with a level after it.
+        prefixes = () if wanted.table else tuple(source.spec.fitted_models[wanted.model].predictors)
+        absent = {name for name in absent if not name.startswith(prefixes)}
+    for name in sorted(absent):
+        yield f"{reader.file_name} have no column {quote(name)}."
+
+
+def _data_problems(found: Survey) -> Iterator[str]:
+    sound = not found.graph.problems
+    datasets = with_columns_to_hand_on(found) if sound else {dataset.name: dataset for dataset in found.datasets}
+    layouts: dict[str, set[str]] = {}
+    for name, dataset in datasets.items():
+        if not dataset.spec.sources:
+            yield from (f"{name}: {problem}" for problem in dataset_problems(dataset, layouts))
+    for name, sources in found.graph.sources.items() if sound else ():
+        problems = _absent_columns(datasets[name], [datasets[source] for source in sources], layouts)
+        yield from (f"{name}: {problem}" for problem in problems)
 
 
 def check_config(path: Path) -> int:
@@ -83,9 +117,13 @@ def check_config(path: Path) -> int:
         wrong += _problems(lambda: check_templates(config.templates))
         wrong += _problems(lambda: Output(Path(config.output)).check_owner(path))
     with np.errstate(all="ignore"):
-        failing = list(
-            dict.fromkeys(f"{dataset.name}: {problem}" for dataset in datasets for problem in dataset_problems(dataset))
-        )
+        failing = list(dict.fromkeys(_data_problems(found)))
+    named = [dataset.name for dataset in datasets]
+    failing += [
+        f"acknowledged: there is no dataset {quote(entry.dataset)}.{suggest(entry.dataset, named)}"
+        for entry in (config.acknowledged if config else ())
+        if entry.dataset not in named
+    ]
     failing += [f"{each.folder} cannot be listed: {each.reason}." for each in found.unlisted if datasets]
     for problem in wrong + failing:
         click.echo(printable(problem))

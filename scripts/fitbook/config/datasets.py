@@ -4,28 +4,34 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from fitbook.config.globs import Matches, Unlisted, expand_path
+from fitbook.config.globs import Matches, Unlisted, expand_path, has_wildcard, names_own_table
+from fitbook.config.graph import Graph, graph_of
 from fitbook.config.schema import Config, DatasetSpec, Settings
 from fitbook.errors import ConfigError
-from fitbook.words import count, fold, printable, quote
+from fitbook.words import count, fold, listing, printable, quote
 
 _NAME_BYTES = 180
+_IN_OUTPUT = "is among this config's own results, so it would always be one run out of date."
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    path: Path
+    path: Path  # means nothing with `from`
     spec: DatasetSpec
     settings: Settings
+    handed_on: tuple[str, ...] = ()  # the columns that other datasets want of its layout
 
     @property
     def file_name(self) -> str:
+        """What messages call its input."""
+        if sources := self.spec.sources:
+            return printable(f"the results of {listing(sources.datasets, 4)}")
         return printable(self.path.name)
 
 
@@ -88,6 +94,7 @@ class Survey:
     datasets: list[Dataset]
     unlisted: list[Unlisted]
     problems: list[str]  # of the config
+    graph: Graph = field(default_factory=Graph)
 
     def checked(self) -> Self:
         if self.problems:
@@ -95,24 +102,39 @@ class Survey:
         return self
 
 
+def _path_problems(spec: DatasetSpec, matches: Matches, output: Path) -> Iterator[str]:
+    files = matches.files
+    # A glob passes over fitbook's tables, and may find files of the user's beside them.
+    if not (files and has_wildcard(spec.path)) and names_own_table(spec.path, output):
+        yield f"path: {quote(spec.path)} {_IN_OUTPUT} Use from, as in from: {{datasets: NAME, model: MODEL}}."
+    elif not files and not matches.unlisted:
+        yield f"path: {quote(spec.path)} matches no file under {Path.cwd()}."
+    if spec.name and len(files) > 1:
+        yield f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}."
+
+
 def survey(config: Config) -> Survey:
-    entries, unlisted, problems = [], list[Unlisted](), list[str]()
+    output = Path(config.output)
+    entries: list[tuple[Path, DatasetSpec]] = []
+    unlisted: list[Unlisted] = []
+    partly_listed: list[DatasetSpec] = []
+    problems: list[str] = []
     for spec in config.datasets:
-        matches = expand_path(spec.path, Path(config.output)) if "\0" not in spec.path else Matches()
-        files = matches.files
+        problems += [f"{quote(path)} {_IN_OUTPUT}" for path in spec.side_files if names_own_table(path, output)]
+        if spec.sources:
+            entries.append((Path(), spec))
+            continue
+        matches = expand_path(spec.path, output) if "\0" not in spec.path else Matches()
         unlisted += [each for each in matches.unlisted if each not in unlisted]
-        if not files and not matches.unlisted:
-            problems.append(f"path: {quote(spec.path)} matches no file under {Path.cwd()}.")
-        if spec.name and len(files) > 1:
-            problems.append(
-                f"name: {quote(spec.name)} names one file, but {quote(spec.path)} matches {count(len(files), 'file')}."
-            )
-        entries += [(path, spec) for path in files]
+        partly_listed += [spec] if matches.unlisted else []
+        problems += _path_problems(spec, matches, output)
+        entries += [(path, spec) for path in matches.files]
     settings, names = config.settings, _name_all(entries, problems)
     datasets = [Dataset(name, path, spec, settings) for name, (path, spec) in zip(names, entries)]
-    if not datasets:
+    if all(dataset.spec.sources for dataset in datasets):
         problems += [f"path: {each.folder} cannot be listed: {each.reason}." for each in unlisted]
-    return Survey(datasets, unlisted, problems)
+    graph = graph_of({dataset.name: dataset.spec for dataset in datasets}, partly_listed)
+    return Survey(datasets, unlisted, problems + graph.problems, graph)
 
 
 def find_datasets(config: Config) -> list[Dataset]:

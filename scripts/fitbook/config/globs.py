@@ -133,6 +133,30 @@ class _Search:
         return Matches(sorted(self.files.values(), key=str), [self.unlisted[path] for path in sorted(self.unlisted)])
 
 
+def has_wildcard(pattern: str) -> bool:
+    return bool(_WILDCARD.search(pattern))
+
+
+def names_own_table(pattern: str, output: Path) -> bool:
+    """Whether the path, or the glob, spells out a table that fitbook writes into this output."""
+    if "\0" in pattern:
+        return False
+    real = Path(os.path.realpath(os.path.expanduser(pattern)))  # noqa: PTH111 - it must not raise for an unknown user
+    root = output.resolve()
+    if not real.is_relative_to(root) or real == root:
+        return False
+    *folders, name = real.relative_to(root).parts
+    if "**" in (*folders, name):
+        return not Path.cwd().is_relative_to(root)  # there, everything lies in the output
+    places: list[tuple[str, ...]]
+    if len(folders) == 3:
+        places = [("datasets", folders[1], "tables", f"{table}.csv") for table in (*COLUMNS, PREPARED)]
+    else:
+        places = [("tables", f"{table}.csv") for table in COLUMNS if len(folders) == 1]
+    parts = (*folders, name)
+    return any(all(own == part or _matches(own, part) for own, part in zip(place, parts)) for place in places)
+
+
 def expand_path(pattern: str, output: Path) -> Matches:
     """A path with no wildcard, or the name of a file that exists, is that file."""
     path = Path(pattern).expanduser() if pattern.startswith("~/") else Path(pattern)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from fitbook.config.base import Expression, Names, OneOrMore, Requirements, Spec
+from fitbook.config.chaining import FILE_KEYS, Acknowledgement, Sources
 from fitbook.config.model import ModelSpec, family_rules
 from fitbook.config.outliers import Outliers
 from fitbook.config.preparing import (
@@ -18,7 +19,7 @@ from fitbook.config.preparing import (
     Readings,
     Wide,
 )
-from fitbook.words import quote
+from fitbook.words import listing, quote
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
@@ -49,8 +50,10 @@ def _shorthand(key: str) -> BeforeValidator:
 
 
 class DatasetSpec(Spec):
-    path: Annotated[str, Field(min_length=1)]
+    path: Annotated[str, Field(min_length=1)] = ""
     """A file or a glob. Each file is one dataset."""
+    sources: Sources | None = Field(default=None, alias="from")
+    """In place of path: the results of other datasets."""
     name: Annotated[str, Field(min_length=1)] | None = None
     sheet: str | None = None
     encoding: str | None = None
@@ -118,6 +121,20 @@ class DatasetSpec(Spec):
     @classmethod
     def _distinct_levels(cls, factors: dict[str, list[str]]) -> dict[str, list[str]]:
         return {name: _no_repeats(levels) for name, levels in factors.items()}
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if not self.sources:
+            if not self.path:
+                raise ValueError("path is required, or else from.")
+            return self
+        if "exclude" in self.model_fields_set:
+            raise ValueError('exclude does not apply to from, whose rows move. Use filter: dataset != "NAME".')
+        if keys := sorted(self.model_fields_set & FILE_KEYS):
+            raise ValueError(f"from reads no file, so it cannot go with {listing(keys)}.")
+        if not self.name:
+            raise ValueError("a dataset with from needs a name.")
+        return self
 
     @model_validator(mode="after")
     def _consistent(self, info: ValidationInfo) -> Self:
@@ -190,6 +207,11 @@ class Settings(Spec):
         return bool(set(self.formats) - {"xlsx"})
 
 
+def _with_defaults(entry: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
+    unsuited = FILE_KEYS if "from" in entry else {"from"} if "path" in entry else set()
+    return {key: value for key, value in defaults.items() if key not in unsuited} | entry
+
+
 class Config(Settings):
     output: Annotated[str, Field(min_length=1)] = "results"
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 900
@@ -199,12 +221,23 @@ class Config(Settings):
     defaults: dict[str, Any] = Field(default={})
     """Any dataset key, applied wherever a dataset leaves it out."""
     datasets: Annotated[list[DatasetSpec], Field(min_length=1)]
+    acknowledged: list[Acknowledgement] = Field(default=[])
+    """Known failures and rejections. They stay out of the exit status while the dataset's input stays the same."""
+
+    @field_validator("acknowledged")
+    @classmethod
+    def _acknowledged_once(cls, entries: list[Acknowledgement]) -> list[Acknowledgement]:
+        _no_repeats([entry.dataset for entry in entries])
+        return entries
 
     @model_validator(mode="before")
     @classmethod
     def _apply_defaults(cls, raw: Any) -> Any:
         if isinstance(raw, dict) and isinstance(raw.get("defaults"), dict) and isinstance(raw.get("datasets"), list):
-            entries = [raw["defaults"] | entry if isinstance(entry, dict) else entry for entry in raw["datasets"]]
+            entries = [
+                _with_defaults(entry, raw["defaults"]) if isinstance(entry, dict) else entry
+                for entry in raw["datasets"]
+            ]
             return raw | {"datasets": entries}
         return raw
 

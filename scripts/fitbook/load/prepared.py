@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
-from fitbook.load.frame import Frame
+from fitbook.load.carried import SourceRow
+from fitbook.load.frame import Column, Frame
 from fitbook.load.plates.wells import NAMES, Size, position
 from fitbook.load.table import Doubt
 
@@ -46,6 +47,9 @@ class Rows:
     readings: list[str] = field(default_factory=list)  # the names of such columns
     layout: list[str] = field(default_factory=list)
     unread: list[tuple[int, int]] = field(default_factory=list)  # a plate's index, and a well
+    handed_on: dict[str, Column] = field(default_factory=dict)  # the layout's columns that other datasets want
+    sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`, by row
+    unfiltered: list[int] = field(default_factory=list)  # positions of rows that have no results to filter by
 
     @property
     def is_excluded(self) -> Mask:

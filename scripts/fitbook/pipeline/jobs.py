@@ -29,6 +29,17 @@ class _Unit:
     failure: Failure | None = None
 
 
+def _unpublished(folder: Path, batches: Iterable[int]) -> dict[str, str]:
+    """The datasets of these rendered batches of which not even the failure could be published, with the reason."""
+    found: dict[str, str] = {}
+    for batch in batches:
+        failures = [failure for _, failure in restore(folder / str(batch) / "render" / _STATE)]
+        if any(failures):
+            items = restore(folder / f"batch-{batch}.pickle")
+            found |= {item.dataset.name: failure.message for item, failure in zip(items, failures) if failure}
+    return found
+
+
 class _Job:
     def __init__(self, target: Path, threads: int, attempt: int, log: Path | None) -> None:
         """`target` is RUN/BATCH/STAGE."""
@@ -74,7 +85,9 @@ class _Job:
             return None
         result, failure = self.attempt(unit, task, *args)
         if failure:
-            context = f"{unit.item.dataset.file_name} failed at the {self.stage} stage."
+            dataset = unit.item.dataset
+            subject = dataset.name if dataset.spec.sources else dataset.file_name
+            context = f"{subject} failed at the {self.stage} stage."
             unit.failure = replace(failure.after(context), transient=True)
         return result
 
@@ -89,8 +102,9 @@ class _Job:
         with (self.folder / PROGRESS).open("a") as file:
             file.write("#" if self.stage == "render" else ".")
 
-    def load(self, unit: _Unit) -> None:
-        unit.parts = self.call(unit, "load", unit.item, self.target / str(unit.index)) or 0
+    def load(self, unit: _Unit, unpublished: dict[str, str]) -> None:
+        stem = self.target / str(unit.index)
+        unit.parts = self.call(unit, "load", unit.item, stem, self.run.output, unpublished) or 0
         self.tick()
 
     def advance(self, unit: _Unit, part: int) -> None:
@@ -129,7 +143,8 @@ class _Job:
         self.target.mkdir(parents=True, exist_ok=True)
         parts = [(unit, part) for unit in self.units for part in range(unit.parts)]
         if self.stage == "load":
-            self.each(self.load, [(unit,) for unit in self.units])
+            unpublished = _unpublished(self.folder, self.run.earlier[int(self.batch)])
+            self.each(self.load, [(unit, unpublished) for unit in self.units])
         elif self.stage == "render":
             self.render(parts)
         else:
@@ -143,12 +158,8 @@ def run_stage(target: Path, threads: int, attempt: int = 1, log: Path | None = N
 
 
 def run_summary(folder: Path, gallery: Path | None = None) -> None:
-    run, unpublished = run_at(folder), dict[str, str]()
-    for batch in range(len(run.batches)):
-        failures = [failure for _, failure in restore(folder / str(batch) / "render" / _STATE)]
-        if any(failures):
-            items = restore(folder / f"batch-{batch}.pickle")
-            unpublished |= {item.dataset.name: failure.message for item, failure in zip(items, failures) if failure}
+    run = run_at(folder)
+    unpublished = _unpublished(folder, range(len(run.batches)))
     try:
         workers.call("summarize", run, folder / "datasets.pickle", unpublished, gallery, timeout=max(run.timeout, 3600))
     except workers.TaskFailed as error:

@@ -14,6 +14,7 @@ from fitbook.config.datasets import short_hash, survey
 from fitbook.config.globs import Unlisted
 from fitbook.config.schema import Config
 from fitbook.config.templates import check_templates
+from fitbook.pipeline.acknowledged import Acknowledged, acknowledgements, remember
 from fitbook.pipeline.fingerprint import Item, hash_of, items_for
 from fitbook.publish.install import recover
 from fitbook.publish.output import SUMMARY, Output
@@ -29,6 +30,7 @@ from fitbook.publish.published import (
 
 WORK = Path(".snakemake/fitbook")
 _BATCH_BYTES = 200 * 10**6
+_SOURCE_MB = 0.02  # what a source of a few dozen groups hands on
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Run:
     unlisted: list[Unlisted]
     strict: bool
     retries: int  # how often Snakemake tries a failed job again
+    earlier: list[list[int]] = field(default_factory=list)  # for each batch, those that redo its sources
+    acknowledged: dict[str, Acknowledged] = field(default_factory=dict)
 
 
 def save(path: Path, value: object) -> None:
@@ -80,6 +84,8 @@ def run_at(folder: Path) -> Run:
 
 
 def _unpacked_mb(item: Item) -> float:
+    if item.dataset.spec.sources:
+        return len(item.sources) * _SOURCE_MB
     path = item.dataset.path
     packed = path.suffix.lower() not in (".csv", ".tsv", ".txt")
     try:
@@ -94,6 +100,18 @@ def _batches(stale: list[Item], batch_size: int) -> list[list[Item]]:
     for item in stale:
         batches[int(short_hash(item.dataset.name), 16) % count].append(item)
     return [batch for batch in batches if batch]
+
+
+def _in_waves(stale: list[Item], batch_size: int) -> list[list[Item]]:
+    """The batches, in an order in which they can be done. None holds both a dataset and a source of it."""
+    waves = sorted({item.wave for item in stale})
+    return [batch for wave in waves for batch in _batches([item for item in stale if item.wave == wave], batch_size)]
+
+
+def _earlier(batches: list[list[Item]]) -> list[list[int]]:
+    numbers = {item.dataset.name: number for number, batch in enumerate(batches) for item in batch}
+    sources = [{source.name for item in batch for source in item.sources} for batch in batches]
+    return [sorted({numbers[name] for name in names & numbers.keys()}) for names in sources]
 
 
 def run_folders(work: Path, output: Output) -> list[Path]:
@@ -125,11 +143,12 @@ class Plan:
         found = survey(self.config).checked()
         check_templates(self.config.templates)
         owner = self._take_output()
-        self.items = list(items_for(found.datasets))
+        self.items = items_for(found)
         checked = last_checked(self.output)
         self.stale = [item for item in self.items if self.force or not self._is_published(item, checked)]
-        self.batches = _batches(self.stale, self.config.batch_size)
+        self.batches = _in_waves(self.stale, self.config.batch_size)
         sizes = [list(map(_unpacked_mb, batch)) for batch in self.batches]
+        acknowledged = acknowledgements(self.config.acknowledged, self.items, self.output)
         self.run = Run(
             token=f"{_prefix(self.output)}-{secrets.token_hex(4)}",
             output=self.output,
@@ -137,12 +156,14 @@ class Plan:
             command=self.command,
             datasets=len(self.items),
             batches=[BatchSize(len(batch), sum(batch), max(batch)) for batch in sizes],
-            fingerprint=hash_of([self.command, *(item.fingerprint() for item in self.items)]),
+            fingerprint=hash_of([self.command, acknowledged, *(item.fingerprint() for item in self.items)]),
             started=started,
             owner=owner,
             unlisted=found.unlisted,
             strict=self.strict,
             retries=self.retries,
+            earlier=_earlier(self.batches),
+            acknowledged=acknowledged,
         )
 
     def _take_output(self) -> str:
@@ -189,13 +210,14 @@ class Plan:
 
     def begin(self) -> None:
         self.output.begin(self.run.token)
+        if self.source:
+            remember(self.run.acknowledged, self.output)
         for folder in run_folders(self.work, self.output):
             shutil.rmtree(folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         for number, batch in enumerate(self.batches):
             save(self.folder / f"batch-{number}.pickle", batch)
-        save(
-            self.folder / "datasets.pickle",
-            (self.config, [(item.dataset.name, str(item.dataset.path)) for item in self.items]),
-        )
+        datasets = (item.dataset for item in self.items)
+        paths = [(dataset.name, "" if dataset.spec.sources else str(dataset.path)) for dataset in datasets]
+        save(self.folder / "datasets.pickle", (self.config, paths))
         save(self.folder / "run.pickle", self.run)

@@ -4,10 +4,12 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
+from fitbook.config.globs import has_wildcard, names_own_table
 from fitbook.config.schema import Config
 from fitbook.errors import ConfigError
 from fitbook.pipeline import jobs, workers
@@ -16,16 +18,28 @@ from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at, run_folder
 from fitbook.pipeline.stopping import stop_on_signal
 from fitbook.publish.output import Output
 from fitbook.resources import DEFAULT_CONFIG
+from fitbook.tables import COLUMNS, PREPARED
 from fitbook.validation.validate import read_config, validate
 
 # The config keys through which `fitbook run` speaks to the Snakefile.
 LAUNCHED = "fitbook_run"  # the run that it has planned
 CONFIG_PATH = "fitbook_config"  # percent-encoded, since Snakemake reads the value as YAML and passes it through shells
 STRICT = "fitbook_strict"
+INPUTS = "inputs"  # through which a parent workflow lists the files that it makes for a glob
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        print(error.with_hint, file=sys.stderr)
+        raise SystemExit(2) from None
 
 
 class Rules:
     work = str(WORK)
+    tables = rf"(datasets/[^/]+/)?tables/({'|'.join([*COLUMNS, PREPARED])})\.csv"
 
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.workflow = workflow
@@ -36,10 +50,13 @@ class Rules:
         self.plan: Plan | None = None
         self.token: str | None = self.launched
 
+    @cached_property
     def _config(self) -> tuple[Config, Path]:
         """With its file. That is read again here: Snakemake's own loader turns `no` into false and drops repeats."""
         keys = dict(self.given if self.is_module else self.workflow.config_settings.config or {})
         keys.pop(STRICT, None)
+        if self.is_module:
+            keys.pop(INPUTS, None)
         if CONFIG_PATH in keys:
             keys["configfile"] = os.fsdecode(unquote_to_bytes(keys.pop(CONFIG_PATH)))
         files = [] if self.is_module else self.workflow.config_settings.configfiles
@@ -61,7 +78,7 @@ class Rules:
 
     def _start(self) -> str:
         workflow = self.workflow
-        config, source = self._config()
+        config, source = self._config
         earlier = run_folders(self.prefix / WORK, Output(Path(config.output)))
         if not workflow.is_main_process:
             # A parent's job that Snakemake has spawned reads the Snakefile again, while the run holds the lock.
@@ -87,17 +104,50 @@ class Rules:
                 workers.warm_up(min(len(plan.stale), self.threads(None)))
         return plan.run.token
 
-    def target(self, wildcards: Any) -> str:
+    def made_by_parent(self) -> list[str]:
+        """The data files that a parent workflow lists, and those of the config that one of its rules can make."""
+        if not self.is_module:
+            return []
+        with _refusing():
+            config, _ = self._config
+        listed = self.given.get(INPUTS, [])
+        named = [path for spec in config.datasets for path in (spec.path, *spec.side_files) if path]
+        # A path into the results is refused when the run is planned.
+        literal = [path for path in named if not has_wildcard(path) and not names_own_table(path, Path(config.output))]
+        made = [
+            path
+            for path in map(os.path.normpath, literal)
+            if any(rule.is_producer(path) for rule in self.workflow.rules)
+        ]
+        return list(dict.fromkeys([*([listed] if isinstance(listed, str) else map(str, listed)), *made]))
+
+    def target(self, checkpoints: Any) -> str:
         """Plans the run on first use: only now is it known whether the run is dry or forced."""
-        try:
+        if not self.token and self.workflow.is_main_process and self.made_by_parent():
+            checkpoints.await_data.get()  # until the files are made this raises, and Snakemake asks again later
+        with _refusing():
             self.token = self.token or self._start()
-        except ConfigError as error:
-            print(error.with_hint, file=sys.stderr)
-            raise SystemExit(2) from None
         return f"{WORK}/{self.token}/{'reports' if self.launched else 'passed'}"
+
+    @property
+    def results(self) -> str:
+        """The output folder, with any prefix of the module."""
+        with _refusing():
+            return os.path.normpath(self._config[0].output)
+
+    def behind_tables(self, checkpoints: Any) -> list[str]:
+        """A table from an earlier run would satisfy Snakemake, were the plan of this one not newer."""
+        target = self.target(checkpoints)
+        plan = f"{WORK}/{self.token}/run.pickle"
+        return [target, plan] if (self.prefix / plan).exists() else [target]
 
     def _run(self, token: str) -> Run:
         return self.plan.run if self.plan and self.plan.run.token == token else run_at(self.prefix / WORK / token)
+
+    def sources(self, wildcards: Any) -> list[str]:
+        """The batches that must be published before this one can read its datasets' sources."""
+        earlier = self._run(wildcards.run).earlier[int(wildcards.batch)]
+        return [f"{WORK}/{wildcards.run}/{batch}/render" for batch in earlier]
 
     def rendered(self, wildcards: Any) -> list[str]:
         return [f"{WORK}/{wildcards.run}/{batch}/render" for batch in range(len(self._run(wildcards.run).batches))]

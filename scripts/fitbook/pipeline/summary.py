@@ -98,8 +98,26 @@ def _join_tables(collected: Iterable[tuple[Entry, dict[str, bytes] | None]], sta
     return entries, complete
 
 
+def _mark_acknowledged(entries: list[Entry], run: Run) -> None:
+    for entry in entries:
+        known = run.acknowledged.get(entry["name"]) if entry["status"] != "ok" else None
+        entry["acknowledged"] = known.reason if known and known.holds else None
+        entry["lapsed"] = bool(known and not known.holds)
+
+
 def _run_record(run: Run, config: Config, entries: list[Entry]) -> bytes:
-    kept = ("name", "path", "sha256", "side_files", "status", "warnings", "problems", "result")
+    kept = (
+        "name",
+        "path",
+        "sha256",
+        "side_files",
+        "status",
+        "warnings",
+        "problems",
+        "result",
+        "acknowledged",
+        "lapsed",
+    )
     record = {
         "fitbook": __version__,
         "started": run.started,
@@ -131,6 +149,7 @@ def summarize(run: Run, listing: Path, unpublished: dict[str, str], gallery: Pat
     with publishing(output, run.token):
         own = (_collect(output, name, path, unpublished.get(name)) for name, path in datasets)
         entries, complete = _join_tables(chain(own, ((_unlisted_entry(each), None) for each in run.unlisted)), staged)
+        _mark_acknowledged(entries, run)
         if "xlsx" in config.formats:
             (staged / "results.xlsx").write_bytes(run_workbook(staged / "tables", entries, config.settings))
         if "index.html" in summary_files(config.formats):

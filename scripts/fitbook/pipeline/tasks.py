@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
 from fitbook.diagnose.stage import diagnose_dataset
 from fitbook.errors import DataError, Failure
 from fitbook.pipeline.fingerprint import Item, hash_of
 from fitbook.pipeline.plan import Run, restore, save
+from fitbook.pipeline.sources import load_sources
 from fitbook.pipeline.stages import STEPS, Part, into_parts, quiet_numerics
 from fitbook.pipeline.summary import summarize
 from fitbook.prepare.dataset import Loader, Origin
@@ -15,6 +17,7 @@ from fitbook.publish.install import publish_dataset, publishing
 from fitbook.publish.logs import write_log
 from fitbook.publish.manifest import Manifest
 from fitbook.publish.outdated import keep_last_good, mark_in_place
+from fitbook.publish.output import Output
 from fitbook.publish.published import published
 from fitbook.render.overview import problem_lines
 from fitbook.render.stage import write_dataset, write_page
@@ -22,11 +25,12 @@ from fitbook.render.stage import write_dataset, write_page
 __all__ = ["advance", "give_up", "load", "publish", "publish_failure", "quiet_numerics", "render_page", "summarize"]
 
 
-def load(item: Item, stem: Path) -> int:
+def load(item: Item, stem: Path, output: Output, unpublished: Collection[str]) -> int:
     """Returns the number of parts."""
     loader = Loader(item.dataset)
     try:
-        parts = into_parts(item.dataset, loader.origin, loader.from_file())
+        groups = load_sources(loader, item, output, unpublished) if item.dataset.spec.sources else loader.from_file()
+        parts = into_parts(item.dataset, loader.origin, groups)
     except DataError as error:
         parts = [Part(item.dataset, loader.origin, failure=Failure.of(error))]
     for number, part in enumerate(parts):
@@ -49,7 +53,8 @@ def render_page(source: Path, number: int, staged: Path) -> None:
 
 
 def _origin(run: Run, item: Item) -> str:
-    return hash_of([run.command, run.owner, os.path.relpath(item.dataset.path, run.output.root)])[:16]
+    place = "" if item.dataset.spec.sources else os.path.relpath(item.dataset.path, run.output.root)
+    return hash_of([run.command, run.owner, place])[:16]
 
 
 def _publish(run: Run, item: Item, parts: list[Part], staged: Path) -> None:
@@ -63,7 +68,7 @@ def _publish(run: Run, item: Item, parts: list[Part], staged: Path) -> None:
     overview["side_files"] = {Path(path).name: digest for path, digest in list(read.items())[1:]}
     statuses = findings.statuses
     failures = [status.failure for status in statuses if status.failure]
-    fingerprint = "" if any(failure.transient for failure in failures) else item.fingerprint(read)
+    fingerprint = "" if any(failure.transient for failure in failures) else item.fingerprint(read, first.origin.lineage)
     manifest = Manifest(fingerprint, {}, run.command, overview, name=name, origin=_origin(run, item))
     if not overview["has_results"]:
         with publishing(output, run.token):

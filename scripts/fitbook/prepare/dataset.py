@@ -10,6 +10,7 @@ from fitbook.arrays import Integers
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
+from fitbook.load.carried import SourceRow
 from fitbook.load.columns import level_named
 from fitbook.load.frame import Frame
 from fitbook.load.groups import incomplete, split
@@ -20,8 +21,9 @@ from fitbook.load.rows import typed_rows
 from fitbook.load.selection import kept_rows
 from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
-from fitbook.load.table import Table
 from fitbook.load.well_names import WellNames
+from fitbook.prepare.descriptions import Descriptions
+from fitbook.prepare.sources import SourcesInput, with_sources
 from fitbook.words import count, fold, listing, quote
 
 
@@ -36,6 +38,8 @@ class Group:
     problems: dict[str, Failure] = field(default_factory=dict)  # by model: why its side inputs could not be read
     unused: int = 0  # of the filtered rows, those of wells that the layout leaves blank
     z_prime: float | None = None  # the worst of the plates that its rows lie on; NaN if one of them has none
+    sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`: where each row of the frame came from
+    strays: list[SourceRow] = field(default_factory=list)  # failed sources that may or may not belong to this group
 
 
 @dataclass
@@ -51,6 +55,8 @@ class Origin:
     controls: list[PlateControls] = field(default_factory=list)  # the table `plates`
     wells: WellNames | None = None
     plates: Plates | None = None  # of a dataset with `plate`
+    descriptions: Descriptions = field(default_factory=Descriptions)
+    lineage: str = ""  # with `from`: a hash of the fingerprints that its sources had when they were read
 
 
 class Loader:
@@ -70,15 +76,18 @@ class Loader:
         return self.from_input(FileInput(self.open(self.dataset.path), self.spec))
 
     def from_input(self, data: Input) -> list[Group]:
+        return self._from_rows(self._read(data))
+
+    def from_sources(self, sources: list[SourceRow]) -> list[Group]:
+        rows = self._read(SourcesInput(sources, self.dataset.file_name))
+        return self._from_rows(with_sources(rows, sources, self.spec))
+
+    def _read(self, data: Input) -> Rows:
         if not self.spec.needs_preparing:
-            return self.from_table(data.table(request_for(self.spec)))
+            return typed_rows(data.table(request_for(self.spec)), self.spec)
         from fitbook.prepare.stage import prepare  # pandas is slow to import
 
-        return self._from_rows(prepare(data, self.dataset, self.open))
-
-    def from_table(self, table: Table) -> list[Group]:
-        assert not self.spec.needs_preparing
-        return self._from_rows(typed_rows(table, self.spec))
+        return prepare(data, self.dataset, self.open)
 
     def _from_rows(self, rows: Rows) -> list[Group]:
         frame = rows.frame
@@ -87,6 +96,7 @@ class Loader:
         self.origin.controls = rows.controls
         self.origin.wells = frame.wells
         groups = list(self._groups(rows))
+        self._describe(groups, rows)
         side_spec = self.spec
         if any(column.minutes_first for column in frame.columns.values()):
             # The point 1:30 must mean what it would among the data.
@@ -106,11 +116,20 @@ class Loader:
                 group.readings |= {name: readings.of_group(group.name)} if readings else {}
         return groups
 
+    def _describe(self, groups: list[Group], rows: Rows) -> None:
+        self.origin.descriptions = Descriptions(rows.handed_on)
+        ungrouped = self.origin.ungrouped.sources.values() if self.origin.ungrouped else ()
+        strays = [source for source in ungrouped if source.cause == "failed"]
+        for group in groups:
+            self.origin.descriptions.add_group(group.name, group.frame, self.spec.by)
+            group.strays = strays
+
     def _groups(self, table: Rows) -> Iterator[Group]:
         frame = table.frame
         excluded = table.is_excluded
         unused = table.unused & ~excluded
         kept = kept_rows(frame, self.spec, excluded | unused, table.doubts)
+        kept[table.unfiltered] = True
         self.origin.prepared = frame.take(kept) if table.is_prepared else None
         self.origin.plates = Plates(table, kept) if table.sizes else None
         levels = {
@@ -131,6 +150,7 @@ class Loader:
             named = [(int(row), table.excluded[row]) for row in frame.rows[members[excluded[members]]]]
             compact = rows.having({key: column.compact() for key, column in rows.columns.items()})
             found = Group(name, compact, len(members) - len(rows) - len(named), named)
+            found.sources = {row: table.sources[row] for row in rows.rows.tolist()} if table.sources else {}
             found.unused = int(unused[members].sum())
             if table.z_primes is not None and len(rows):
                 found.z_prime = float(table.z_primes[members[kept[members]]].min())

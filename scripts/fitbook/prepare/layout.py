@@ -1,5 +1,6 @@
 """Join a layout to the rows, well by well."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Joined(NamedTuple):
     unused: Mask
     unread: list[tuple[int, int]]  # a plate's index and a well: in the layout, but with no reading
     notes: list[str]
+    layout_rows: Integers  # for each row of the data, or -1
 
 
 def _is_filled(layout: WellTable, spec: DatasetSpec) -> Mask:
@@ -108,6 +110,17 @@ def _check_size(layout: WellTable, plates: PlateTable, unread: list[tuple[int, i
                 )
 
 
+def layout_columns(
+    layout: WellTable, names: dict[str, str], rows: Integers, spec: DatasetSpec, labelled: Collection[str]
+) -> tuple[dict[str, Column], list[str]]:
+    """At these rows of the layout, with the notes on how they were read."""
+    # The row -1 is an empty one at the end.
+    cells = {name: pa.concat_arrays([layout.table.cells[own], as_cells([""])]) for name, own in names.items()}
+    table = replace(layout.table, cells=cells, size=layout.table.size + 1, notes=[])
+    frame = type_columns(table, spec.model_copy(update={"above": [], "below": []}), labelled)
+    return {name: column.take(rows) for name, column in frame.columns.items()}, table.notes
+
+
 def join_layout(
     layout: WellTable, names: dict[str, str], keys: WellKeys, plates: PlateTable | None, source: str, spec: DatasetSpec
 ) -> Joined:
@@ -120,11 +133,7 @@ def join_layout(
     unused = ~np.append(filled, False)[rows]
     if unused.all():
         raise DataError(f"{layout.table.source}: the layout fills none of the wells that {source} has.")
-    # The row -1 is an empty one at the end.
-    cells = {name: pa.concat_arrays([layout.table.cells[own], as_cells([""])]) for name, own in names.items()}
-    table = replace(layout.table, cells=cells, size=layout.table.size + 1, notes=[])
-    frame = type_columns(table, spec.model_copy(update={"above": [], "below": []}), labelled_columns(spec))
-    notes = table.notes
+    columns, notes = layout_columns(layout, names, rows, spec, labelled_columns(spec))
     if unused.any():
         blank = len(set(zip(keys.wells.plates[unused].tolist(), keys.codes[unused].tolist())))
         notes.append(f"Unused, since the layout leaves them blank: {count(blank, 'well')}.")
@@ -134,4 +143,4 @@ def join_layout(
             NAMES[well] + (f" of plate {keys.wells.plate_names[plate]}" if several else "") for plate, well in unread
         )
         notes.append(f"In the layout, but with no reading: {listing(wells)}.")
-    return Joined({name: column.take(rows) for name, column in frame.columns.items()}, unused, unread, notes)
+    return Joined(columns, unused, unread, notes, rows)

@@ -28,7 +28,7 @@ def _splits(stem: str, separators: list[str]) -> list[str] | None:
     return [*parts, rest] if rest else None
 
 
-def name_columns(dataset: Dataset, size: int) -> dict[str, Column]:
+def name_cells(dataset: Dataset) -> dict[str, str]:
     pattern = dataset.spec.name_parts
     if pattern is None:
         return {}
@@ -43,5 +43,11 @@ def name_columns(dataset: Dataset, size: int) -> dict[str, Column]:
             f"name_parts: the name {quote(stem)} fits the pattern {quote(pattern)} in more than one way. "
             "Give the pattern a part for each piece of the name."
         )
-    cells = {name: as_cells([part]) for name, part in zip(NAME_PART.findall(pattern), parts)}
+    return dict(zip(NAME_PART.findall(pattern), parts))
+
+
+def name_columns(dataset: Dataset, size: int) -> dict[str, Column]:
+    cells = {name: as_cells([part]) for name, part in name_cells(dataset).items()}
+    if not cells:
+        return {}
     return {name: column.take(np.zeros(size, int)) for name, column in made_columns(cells, dataset.spec).items()}

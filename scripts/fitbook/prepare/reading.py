@@ -15,7 +15,7 @@ from fitbook.load.prepared import Rows
 from fitbook.load.rows import typed_rows
 from fitbook.load.side_inputs import Opener
 from fitbook.load.table import Request, Table
-from fitbook.prepare.layout import join_layout
+from fitbook.prepare.layout import join_layout, layout_columns
 from fitbook.prepare.layout_files import WellTable, read_layout
 from fitbook.prepare.made import made_columns
 from fitbook.prepare.name_parts import name_columns
@@ -103,6 +103,8 @@ def read_rows(data: Input, dataset: Dataset, opener: Opener) -> Rows:
         rows.unused = joined.unused
         rows.unread = joined.unread
         rows.layout = list(layout_names)
+        if handed_on := _spellings(layout.table.cells, Request(dataset.handed_on)):
+            rows.handed_on, _ = layout_columns(layout, handed_on, joined.layout_rows, spec, handed_on)
         keys.wells.sources.update(dict.fromkeys(layout_names.keys() - spec.columns.keys(), layout.table.source))
     if keys:
         rows.excluded |= excluded_wells(spec.exclude, keys, frame.source)

@@ -42,10 +42,11 @@ def keep_last_good(folder: Path, previous: Manifest, staged: Path, reason: str) 
         content = _marked(name, source.read_bytes(), reason)
         copy.write_bytes(content.replace(_INDEX, _INDEX_FROM_BELOW) if name.endswith(".html") else content)
         shutil.copymode(source, copy)
+    # Links within the page, and those to other datasets, still hold.
     if "report.html" in names and (staged / "report.html").exists():
         page = (staged / _FOLDER / "report.html").read_bytes()
-        page = page.replace(_INDEX_FROM_BELOW, _INDEX)
-        (staged / "report.html").write_bytes(re.sub(rb'<a href="(?!#)', f'<a href="{_FOLDER}/'.encode(), page))
+        page = re.sub(rb'<a href="(?!#|\.\./)', f'<a href="{_FOLDER}/'.encode(), page.replace(_INDEX_FROM_BELOW, _INDEX))
+        (staged / "report.html").write_bytes(page)
     return bool(names)
 
 

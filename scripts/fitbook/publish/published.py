@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from fitbook.errors import ConfigError
+from fitbook.load.carried import CARRIED
 from fitbook.publish.manifest import MANIFEST, Manifest, entry_for
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.run_record import RUN_RECORD, START, read_run_record
@@ -58,6 +59,7 @@ def _without_manifest(folder: Path) -> Manifest:
         *(["report.xlsx"] if is_our_workbook(_read(folder / "report.xlsx")) else []),
         *pages,
         MANIFEST,
+        CARRIED,
         *(f"tables/{table}.csv" for table in (PREPARED, *reversed(COLUMNS))),
     ]
     figures = [str(path.relative_to(folder)) for path in sorted(folder.glob("figures/*.svg"))]

@@ -35,6 +35,16 @@ def _anchor(group: GroupFindings) -> str:
     return f"group-{short_hash(group.name)}"
 
 
+def group_links(pages: list[list[GroupFindings]], main: str = "") -> dict[str, str]:
+    """Where each group's details are. `main` is the way to the main page."""
+    return {
+        group.name: (f"{page_name(number)}.html" if len(pages) > 1 else main)
+        + (f"#{_anchor(group)}" if group.name else "")
+        for number, page in enumerate(pages, 1)
+        for group in page
+    }
+
+
 def _capped(concerns: list[Concern], further: int = 0) -> list[Concern]:
     further += sum(concern.severity is not Severity.NOTE for concern in concerns[MOST_IN_SUMMARY:])
     more = Concern("summary", f"The sections below have {count(further, 'further warning')}.", severity=Severity.NOTE)
@@ -152,11 +162,7 @@ class Report:
     ) -> None:
         groups = [group for page in pages for group in page]
         paged = len(pages) > 1
-        links = {
-            group.name: (f"{page_name(number)}.html" if paged else "") + f"#{_anchor(group)}"
-            for number, page in enumerate(pages, 1)
-            for group in page
-        }
+        links = group_links(pages)
         models = self._across(groups)
         figures = [figure for model in models for figure in model.figures()]
         unknowns = [table for model in models for table in model.unknowns()]

@@ -7,7 +7,9 @@ from typing import Any
 import matplotlib
 
 from fitbook.config.datasets import Dataset
+from fitbook.load.carried import CARRIED
 from fitbook.prepare.dataset import Origin
+from fitbook.render.carried import carried_text
 from fitbook.render.csv_tables import table_text, write_observations
 from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
@@ -15,7 +17,7 @@ from fitbook.render.headlines import headline_rows
 from fitbook.render.layout import Layout
 from fitbook.render.overview import overview
 from fitbook.render.prepared_tables import data_text, plate_rows
-from fitbook.render.report import Report, page_name
+from fitbook.render.report import Report, group_links, page_name
 from fitbook.render.workbook import Grouping, workbook
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import DatasetFindings
@@ -70,6 +72,9 @@ def write_dataset(
         write_observations(file, dataset.name, findings.observations())
     if origin.prepared:
         (folder / "tables" / f"{PREPARED}.csv").write_bytes(data_text(dataset.name, origin.prepared))
+    if pages and dataset.spec.models:
+        links = group_links(pages, "report.html")
+        (folder / CARRIED).write_bytes(carried_text(dataset, findings.groups, origin.descriptions, links))
     filled = [table for table, rows in tables.items() if rows]
     has_results = bool(tables["models"] or tables["correlations"])
     if dataset.settings.draws:

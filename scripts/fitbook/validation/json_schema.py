@@ -38,7 +38,6 @@ def json_schema() -> str:
         parts[owner]["properties"][key] = {"description": own.pop("description", key), "anyOf": [own, *others]}
     models = parts["DatasetSpec"]["properties"]["models"]
     models["additionalProperties"] = {"anyOf": [models["additionalProperties"], {"type": "string"}]}
-    del parts["DatasetSpec"]["required"]  # a key may come from defaults
     schema["properties"]["defaults"] = {"$ref": "#/$defs/DatasetSpec"}
     return json.dumps(
         {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fitbook config", **schema}, indent=2

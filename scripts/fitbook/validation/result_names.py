@@ -16,6 +16,12 @@ def _own_names(spec: ModelSpec) -> list[str]:
     return ["intercept", *family_of(spec).words.names, *spec.named_parameters, *spec.predictors, *spec.derive]
 
 
+def is_result(name: str, spec: ModelSpec) -> bool:
+    """Whether it is a result of this model, whatever the data."""
+    name = name.removesuffix("_estimate")
+    return name in (*MEASURES.split(), *_own_names(spec)) or bool(_QUANTITY.fullmatch(name) and " (" not in name)
+
+
 def check_names(used: Collection[str], specs: Collection[ModelSpec], with_measures: bool) -> None:
     choices = [*(MEASURES.split() if with_measures else []), *(name for spec in specs for name in _own_names(spec))]
     choices += ["z_prime"] if with_measures else []

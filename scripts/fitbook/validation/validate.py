@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from fitbook.config.base import Spec
+from fitbook.config.chaining import Acknowledgement, Sources
 from fitbook.config.model import ModelSpec, Tolerance, Unknown, Unknowns
 from fitbook.config.outliers import Outliers
 from fitbook.config.preparing import Controls, DerivedColumn, Exclusion, Layout, Wide
@@ -23,9 +24,10 @@ _ITEMS: dict[object, type[Spec]] = {
     "exclude": Exclusion,
     "values": Unknown,
     "columns": DerivedColumn,
+    "acknowledged": Acknowledgement,
 }
 _SECTIONS: dict[object, type[Spec]] = {"outliers": Outliers, "correlations": Correlations, "unknowns": Unknowns}
-_SECTIONS |= {"tolerance": Tolerance, "wide": Wide, "layout": Layout, "controls": Controls}
+_SECTIONS |= {"tolerance": Tolerance, "wide": Wide, "layout": Layout, "controls": Controls, "from": Sources}
 _EXPECTED = {
     "model_type": "keys with values",
     "dict_type": "keys with values",
@@ -43,8 +45,9 @@ def _unknown_key(where: Location) -> str:
     padded = (None, None, *where)
     owner = _ITEMS.get(padded[-3]) or _SECTIONS.get(padded[-2]) or Config
     key = str(where[-1])
-    hint = _COMMA_HINT if ")" in key else suggest(key, owner.model_fields)
-    return f"unknown key {quote(key)}.{hint} Valid keys: {', '.join(owner.model_fields)}."
+    keys = [field.alias or name for name, field in owner.model_fields.items()]
+    hint = _COMMA_HINT if ")" in key else suggest(key, keys)
+    return f"unknown key {quote(key)}.{hint} Valid keys: {', '.join(keys)}."
 
 
 def _problem(error: Mapping[str, Any]) -> str:

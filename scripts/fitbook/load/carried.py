@@ -1,0 +1,57 @@
+"""The results that a dataset hands on to those that read it with `from`, and the file that carries them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+CARRIED = "values.json"
+FITS = "fits"  # the table that `from` reads unless it names another
+
+Cause = Literal["flagged", "rejected", "failed"]
+
+
+class Gap(NamedTuple):
+    """Why a row of results lacks a value."""
+
+    cause: Cause
+    words: str
+    column: str = ""  # of a flagged value
+
+
+@dataclass
+class SourceRow:
+    """One fit, or one sample, of a source."""
+
+    dataset: str
+    label: str = ""  # its group and its sample, as far as it has them
+    page: str = "report.html"  # where it is shown, within the source's folder
+    keys: dict[str, str] = field(default_factory=dict)  # the cells that describe it
+    values: dict[str, float] = field(default_factory=dict)
+    flagged: dict[str, str] = field(default_factory=dict)  # in words, for each value that is held back
+    cause: Cause | None = None  # why it has no values at all
+    problem: str = ""  # the same in words
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset} / {self.label}" if self.label else self.dataset
+
+    def gap(self, columns: Iterable[str]) -> Gap | None:
+        """Why it lacks one of these columns, if that is known."""
+        if self.cause:
+            return Gap(self.cause, self.problem)
+        return next((Gap("flagged", self.flagged[name], name) for name in columns if name in self.flagged), None)
+
+
+def failed_source(dataset: str) -> SourceRow:
+    """Stands for all the rows that it would have had."""
+    return SourceRow(dataset, cause="failed", problem="the dataset failed")
+
+
+def encode_carried(models: dict[str, dict[str, list[SourceRow]]]) -> bytes:
+    """`models` holds each model's tables."""
+    return json.dumps(models, default=vars, separators=(",", ":")).encode()
+
+
+def decode_carried(content: bytes, model: str, table: str | None) -> list[SourceRow]:
+    return [SourceRow(**row) for row in json.loads(content)[model][table or FITS]]
