@@ -19,6 +19,13 @@ from pathlib import Path
 from common import FITBOOK, measure, verdict
 
 COMMAND = [FITBOOK, "run", "config.yaml", "--cores", "2"]
+# Three waves: the files, the mean slope of each half of them, and the mean of those.
+CHAIN = [
+    {"path": "data/*.csv", "models": {"m": "y ~ x"}},
+    {"name": "half_even", "from": {"datasets": "d*[02468]", "model": "m"}, "models": {"m": "x_estimate ~ 1"}},
+    {"name": "half_odd", "from": {"datasets": "d*[13579]", "model": "m"}, "models": {"m": "x_estimate ~ 1"}},
+    {"name": "whole", "from": {"datasets": "half_*", "model": "m"}, "models": {"m": "intercept ~ 1"}},
+]
 
 
 def write_data(folder: Path, version: int) -> None:
@@ -30,9 +37,7 @@ def write_data(folder: Path, version: int) -> None:
         (folder / f"data/d{index}.csv").write_text(
             "x,y\n" + "".join(f"{x},{x + noise.gauss(0, 1):.4f}\n" for x in range(30))
         )
-    (folder / "config.yaml").write_text(
-        json.dumps({"batch_size": 4, "datasets": [{"path": "data/*.csv", "models": {"m": "y ~ x"}}]})
-    )
+    (folder / "config.yaml").write_text(json.dumps({"batch_size": 4, "datasets": CHAIN}))
 
 
 def contents(folder: Path) -> dict[Path, bytes]:
