@@ -4,11 +4,13 @@ _MODEL = "dataset group model"
 _FIT = f"{_MODEL} fit"
 _ESTIMATE = "estimate std_error statistic p_value conf_low conf_high"
 _BACK = "back_estimate back_low back_high"
-MEASURES = (
+_FIRST_MEASURES = (
     "n n_missing df_residual sigma rss deviance r_squared adj_r_squared statistic p_value log_lik aic aicc bic "
     "df_model null_deviance ss_model ss_total n_flagged residual_min residual_q1 residual_median residual_q3 "
     "residual_max max_leverage max_cooks_d standards_passed qc_passed"
 )
+_LATER_MEASURES = "equivalent n_signals latest_signals"
+MEASURES = f"{_FIRST_MEASURES} {_LATER_MEASURES}"
 # The numbers of an unknown that `from` can read.
 OF_A_SAMPLE = (
     "estimate",
@@ -25,7 +27,7 @@ OF_A_SAMPLE = (
 _COLUMNS = {
     "headlines": f"{_MODEL} status result estimate conf_low conf_high unit remark",
     "status": f"{_MODEL} status message",
-    "models": f"{_FIT} primary family equation {MEASURES} p_adjusted outcome",
+    "models": f"{_FIT} primary family equation {_FIRST_MEASURES} p_adjusted outcome {_LATER_MEASURES}",
     "coefficients": f"{_FIT} term {_ESTIMATE} flag df p_adjusted",
     "anova": f"{_FIT} term sum_sq df statistic p_value deviance df_denominator p_adjusted",
     "means": f"{_FIT} term level n estimate std_error conf_low conf_high letters df {_BACK} flag per",
@@ -41,6 +43,7 @@ _COLUMNS = {
     "cv side nominal recovery wells",
     "standards": f"{_FIT} nominal replicates estimate recovery cv flag",
     "quantities": f"{_FIT} quantity estimate std_error conf_low conf_high flag method level",
+    "signals": f"{_FIT} row rule z at source",
     "comparisons": f"{_FIT} rank delta_aicc weight press response n aicc nested statistic df p_value reason",
     "scans": f"{_FIT} scan degree r_squared adj_r_squared statistic p_value aicc press recommended reason",
     "correlations": "dataset group x y method n estimate statistic p_value conf_low conf_high covariance",
@@ -96,6 +99,7 @@ TEXT_COLUMNS = frozenset(
         "detail",
         "plate",
         "rule",
+        "source",
         "component",
     ]
 )

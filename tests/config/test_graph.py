@@ -40,7 +40,7 @@ def test_waves_follow_the_sources_and_not_the_order_of_the_config():
             "no unknowns",
         ),
         ([reading("a", "d*", "line", "x ~ 1", path="data/d0.csv")], "cannot go with path"),
-        ([reading("a", "d*", "line", "x ~ 1", exclude=[{"row": 1, "reason": "odd"}])], "Use filter"),
+        ([reading("a", "d*", "line", "x ~ 1", exclude=[{"row": 1, "reason": "odd"}])], "by source"),
         ([reading(None, "d*", "line", "x ~ 1")], "needs a name"),
         ([{"models": LINE}], "path is required, or else from"),
         ([{"name": "a", "form": {}, "models": LINE}], 'Did you mean "from"'),

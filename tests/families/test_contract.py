@@ -13,6 +13,7 @@ from statsmodels.tools.numdiff import approx_hess3
 
 from fitbook import analyze
 from fitbook.families import FAMILIES, VARIANTS
+from fitbook.models.family import Analysis
 from helpers import SIGMOIDS, model_row, rows, visible_text
 
 X = np.repeat([0.25, 0.5, 1, 2, 3, 5, 8, 13, 21, 34], 4)
@@ -21,6 +22,9 @@ THETA = 6
 GROUPS = np.arange(len(X)) % 8
 LIMIT = 1.01  # of the censored response: about a fifth of the rows lie below it
 NAMES = [*FAMILIES, *(variant.family.name for variant in VARIANTS)]
+# A control chart has limits, and no coefficients, likelihood or predictions.
+CHARTS = [name for name, family in FAMILIES.items() if Analysis.CONTROL_RULES in family.analyses]
+REGRESSIONS = [name for name in NAMES if name not in CHARTS]
 
 
 def normal(mean, found=None):
@@ -95,6 +99,7 @@ MODELS = {
     "deming": TWO_METHODS,
     "passing_bablok": TWO_METHODS,
     "linear": Model(line, [1, 0.02]),
+    "control_chart": Model(lambda x, center, sd: center + 0 * x, [1, 0.01], keys=[("baseline", 20)]),
     "robust": Model(line, [1, 0.02], has_likelihood=False),
     "polynomial": Model(lambda x, a, b, c: a + b * x + c * x**2, [1, 0.02, -0.001], keys=[("degree", 2)]),
     "binomial": Model(lambda x, a, b: 1 / (1 + power_law(x, -a, -b)), [-1, 1], binomial, "cbind(y, 30 - y) ~ log(x)"),
@@ -171,7 +176,7 @@ class Fitted:
         return np.where(self.below, spread.logcdf(self.model.limit), spread.logpdf(self.y)).sum()
 
 
-@pytest.fixture(scope="module", params=NAMES)
+@pytest.fixture(scope="module", params=REGRESSIONS)
 def fitted(request):
     return Fitted(request.param)
 
@@ -252,11 +257,30 @@ def test_the_report_has_its_words_and_figures(fitted):
     assert page.count("<img") >= 6 and fitted.result.pdf().startswith(b"%PDF")
 
 
-@pytest.mark.parametrize("family", NAMES)
+@pytest.mark.parametrize("family", REGRESSIONS)
 def test_intervals_cover_the_truth(family):
     # At 80%, intervals that are too wide show as well as those that are too narrow.
     times = 100
     found = run(family, simulate(family, times), by="trial", level=0.8, formats=[]).coefficients
     truth = np.tile(MODELS[family].truth, times)
     covered = ((found.conf_low <= truth) & (truth <= found.conf_high)).groupby(found.term).sum()
+    assert covered.between(*stats.binom.interval(0.999, times, 0.8)).all(), covered
+
+
+@pytest.mark.parametrize("family", CHARTS)
+def test_a_chart_keeps_as_much_of_the_contract_as_applies(family):
+    table = simulate(family)
+    found = run(family, table)
+    seen = rows(found, "observations")
+    assert seen.fitted.to_numpy() == approx(table.y[:20].mean())
+    assert seen.residual.to_numpy() == approx(table.y - table.y[:20].mean())
+    assert seen.leverage.tolist() == approx([1 / 20] * 20 + [0] * 20)
+    assert model_row(found)[["log_lik", "aic", "aicc", "bic"]].isna().all()
+    text = visible_text(found.html())
+    assert re.search(r"We fitted an? [^.]+ \(y ~ x\) by [a-zA-Z]", text)
+    assert not re.search(r"\b(nan|inf|None)\b|\{\}", text) and found.pdf().startswith(b"%PDF")
+    times = 100
+    limits = run(family, simulate(family, times), by="trial", level=0.8, formats=[]).quantities
+    truth = np.tile(MODELS[family].truth, times)
+    covered = ((limits.conf_low <= truth) & (truth <= limits.conf_high)).groupby(limits.quantity).sum()
     assert covered.between(*stats.binom.interval(0.999, times, 0.8)).all(), covered

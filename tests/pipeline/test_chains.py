@@ -135,6 +135,19 @@ def test_a_filter_on_a_flagged_value_says_what_it_leaves_out(project):
     assert project.table("dropped").detail.tolist() == ["s / D: the filter needs ED50 (no dose effect)"]
 
 
+def test_exclusions_go_by_source_and_come_before_derived_columns(project):
+    for seed in range(4):
+        project.write(f"data/a{seed}.csv", line_data(seed))
+    keys = {"columns": {"centred": "x_estimate - mean(x_estimate)"}, "exclude": [{"source": "a1", "reason": "spilt"}]}
+    project.configure(FILES, reading("all", "a?", "line", "centred ~ 1", **keys), formats=[])
+    project.quickly()
+    kept = np.array([slope(seed) for seed in (0, 2, 3)])
+    assert prepared(project, "all").centred.tolist() == pytest.approx(kept - kept.mean())
+    assert project.table("dropped").detail.tolist() == ["a1: spilt"]
+    (project.folder / "data/a1.csv").unlink()
+    assert 'exclude: "a1" is not among the results of a?.' in project.quickly()
+
+
 STEPS = st.tuples(st.sampled_from(["a1", "a2", "a3", "b1", "b2"]), st.sampled_from(["write", "break", "remove"]))
 
 

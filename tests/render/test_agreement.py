@@ -67,7 +67,9 @@ def compare(shown, table, header):
             assert all(map(agrees, limits.split(" to "), (row.conf_low, row.conf_high))), (limits, row)
 
 
-@pytest.mark.parametrize("family", [*FAMILIES, *(variant.family.name for variant in VARIANTS)])
+@pytest.mark.parametrize(
+    "family", [*(name for name in FAMILIES if name != "control_chart"), *(variant.family.name for variant in VARIANTS)]
+)
 @given(seed=st.integers(0, 10**6))
 @settings(max_examples=5)
 def test_report_and_tables_agree(family, seed):
@@ -114,3 +116,16 @@ def test_report_and_tables_agree(family, seed):
     triples += [[-estimate, -high, -low] for estimate, low, high in triples]  # "falls by"
     for texts in re.findall(rf"({NUMBER}) \(95% CI ({NUMBER}) to ({NUMBER})[;)]", text):
         assert any(all(map(agrees, texts, triple)) for triple in triples), texts
+
+
+@given(seed=st.integers(0, 10**6))
+@settings(max_examples=5)
+def test_a_charts_report_and_tables_agree(seed):
+    y = np.random.default_rng(seed).normal(np.repeat([10, 14], 12))
+    result = analyze(pd.DataFrame({"x": range(24), "y": y}), "y ~ x", family="control_chart", baseline=12)
+    shown = dict(report_tables(result.html()))
+    compare(shown["Centre and SD of y"], result.quantities, "Estimate")
+    listed = shown["Signals, latest first"][::-1]
+    rules = [(int(row), rule) for row, cell in zip(listed.Row, listed.Rules) for rule in cell.split(", ")]
+    assert rules == list(zip(result.signals.row, result.signals.rule))
+    assert ("out of control" in summary(result)) == (result.models.latest_signals[0] > 0)

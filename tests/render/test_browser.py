@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from helpers import Project
+from chain_files import reading
+from helpers import LINE, Project
 
 CHROMIUM = os.environ.get("FITBOOK_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
@@ -184,3 +185,17 @@ def test_on_a_phone_a_sample_and_its_result_are_in_view_together(page, screen):
     for cell in (row.locator("[data-label=Sample]"), row.locator("[data-label=conc]")):
         expect(cell).to_be_in_viewport(ratio=0.99)
     assert float(row.locator("[data-label=conc]").inner_text()) == 5
+
+
+def test_a_click_on_a_point_of_a_chart_opens_its_report(page, project):
+    chart = {"family": "control_chart", "formula": "sigma ~ dataset", "center": 1, "sd": 0.2}
+    project.batch(3).configure(
+        {"path": "data/*.csv", "models": LINE}, reading("all", "d*", "line", chart), formats=["html"]
+    )
+    project.quickly()
+    page.goto((project.results / "datasets/all/report.html").as_uri())
+    figure = page.locator(".points img").bounding_box()
+    link = page.locator(".points a").nth(2).bounding_box()
+    assert figure["x"] + 0.75 * figure["width"] < link["x"] < figure["x"] + figure["width"]
+    page.mouse.click(link["x"] + link["width"] / 2, link["y"] + link["height"] / 2)
+    page.wait_for_url("**/datasets/d2/report.html")

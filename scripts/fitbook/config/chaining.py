@@ -7,10 +7,10 @@ from pydantic import Field
 from fitbook.config.base import Spec
 from fitbook.config.preparing import NameList
 
-# The keys that say how to read a file, or name its rows. A dataset with `from` has no file, and its rows move.
+# The keys that say how to read a file. A dataset with `from` has none.
 FILE_KEYS = frozenset(
     {"path", "sheet", "encoding", "delimiter", "decimal", "header", "last_line", "missing", "above", "below"}
-    | {"plate", "time_unit", "wide", "name_parts", "layout", "exclude", "controls"}
+    | {"plate", "time_unit", "wide", "name_parts", "layout", "controls"}
 )
 
 

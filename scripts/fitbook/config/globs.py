@@ -11,7 +11,7 @@ from fitbook.tables import COLUMNS, PREPARED
 
 _WILDCARD = re.compile(r"[*?[]")
 _REPORT_FILE = re.compile(
-    r"(report|(groups|gallery)-\d+)\.(html|pdf)|(report|results)\.xlsx|index\.html|(manifest|run)\.json"
+    r"(report|(groups|gallery)-\d+)\.(html|pdf)|(report|results)\.xlsx|index\.html|(manifest|run|values)\.json"
 )
 _TABLE_STARTS = tuple(",".join(columns[:5]).encode() for columns in COLUMNS.values())
 

@@ -13,6 +13,7 @@ from fitbook.expressions.parser import parse
 from fitbook.expressions.random_effects import RandomEffects, random_effects
 
 Percent = Annotated[Finite, Field(gt=0)]
+Ratio = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]
 
 
@@ -111,6 +112,13 @@ class ModelSpec(Spec):
     effect: Literal["ED", "EC", "IC", "LD", "LC"] | None = None
     """What the report calls the ED values."""
     compare_by: str | None = None
+    equivalence: dict[str, tuple[Ratio, Ratio]] = Field(default={})
+    """With compare_by: [lower, upper] for a parameter's ratio to the reference's."""
+    baseline: Annotated[int, Field(ge=2)] | None = None
+    """How many of a control chart's first usable runs set its centre and SD."""
+    center: Finite | None = None
+    """In place of baseline, with sd. Both are on the scale of the formula's response."""
+    sd: Annotated[Finite, Field(gt=0)] | None = None
     predict: list[dict[str, str]] | str | None = None
     """Points to predict at, or a file of them."""
     unknowns: Annotated[Unknowns | None, BeforeValidator(_as_unknowns)] = None
@@ -143,6 +151,17 @@ class ModelSpec(Spec):
             raise ValueError("nominal names a column of a file. In a list, give each QC sample its own nominal.")
         if self.unknowns and (len(self.predictors) != 1 or len(names(self.response)) != 1 or self.compare_by):
             raise ValueError("unknowns needs one response column and one predictor. Use by for separate curves.")
+        return self
+
+    @model_validator(mode="after")
+    def _comparable(self) -> Self:
+        if self.equivalence and not self.compare_by:
+            raise ValueError("equivalence needs compare_by.")
+        for name, (lower, upper) in self.equivalence.items():
+            if name in self.fixed:
+                raise ValueError(f"equivalence: {name} is fixed, so it is the same in every curve.")
+            if not lower < upper:
+                raise ValueError(f"equivalence: the lower bound of {name} must be below its upper bound.")
         return self
 
     def limits(self, parameter: str) -> tuple[float, float]:

@@ -77,18 +77,22 @@ class Exclusion(Spec):
     well: Annotated[str, Field(min_length=1)] | None = None
     plate: str | None = None
     """The well's plate, where there are several."""
+    source: Annotated[str, Field(min_length=1)] | None = None
+    """With from: a source's name or, as in NAME / GROUP, one of its rows."""
     reason: Annotated[str, Field(min_length=1)]
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
-        if (self.row is None) == (self.well is None):
-            raise ValueError("give either row or well.")
+        if [self.row, self.well, self.source].count(None) != 2:
+            raise ValueError("give either row or well or, with from, source.")
         if self.plate is not None and self.well is None:
             raise ValueError("plate goes with well, not with row.")
         return self
 
     @property
     def target(self) -> str:
+        if self.source:
+            return self.source
         if self.well is None:
             return f"row {self.row}"
         return f"well {self.well}" + (f" of plate {self.plate}" if self.plate else "")

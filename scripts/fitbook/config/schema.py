@@ -124,12 +124,12 @@ class DatasetSpec(Spec):
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
+        if any(bool(exclusion.source) != bool(self.sources) for exclusion in self.exclude):
+            raise ValueError("exclude goes by source in a dataset with from, and by row or well in any other.")
         if not self.sources:
             if not self.path:
                 raise ValueError("path is required, or else from.")
             return self
-        if "exclude" in self.model_fields_set:
-            raise ValueError('exclude does not apply to from, whose rows move. Use filter: dataset != "NAME".')
         if keys := sorted(self.model_fields_set & FILE_KEYS):
             raise ValueError(f"from reads no file, so it cannot go with {listing(keys)}.")
         if not self.name:
@@ -208,7 +208,7 @@ class Settings(Spec):
 
 
 def _with_defaults(entry: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    unsuited = FILE_KEYS if "from" in entry else {"from"} if "path" in entry else set()
+    unsuited = FILE_KEYS | {"exclude"} if "from" in entry else {"from"} if "path" in entry else set()
     return {key: value for key, value in defaults.items() if key not in unsuited} | entry
 
 

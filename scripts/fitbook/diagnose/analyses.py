@@ -11,6 +11,7 @@ from fitbook.diagnose.answer import names_a_dose
 from fitbook.diagnose.calibration import calibrate
 from fitbook.diagnose.checks import run_checks
 from fitbook.diagnose.curve_checks import parallelism, shared_parameters
+from fitbook.diagnose.equivalence import add_equivalence
 from fitbook.diagnose.requirements import add_derived
 from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.verdicts import Verdicts, noted
@@ -183,6 +184,8 @@ def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | N
     for analysis, add in _ANALYSES.items():
         if analysis in fit.family.analyses:
             add(found, estimator)
+    if fit.spec.equivalence:
+        add_equivalence(found, fit, level)
     if points:
         found.predictions = predictions(fit, points, level)
         flags.flag_predictions(fit, points, found.predictions)

@@ -9,6 +9,7 @@ import numpy as np
 from fitbook.config.model import ModelSpec
 from fitbook.diagnose import design_answers
 from fitbook.diagnose.effects import Effects
+from fitbook.diagnose.equivalence import potency_estimates
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import walk
 from fitbook.infer.course import course
@@ -41,6 +42,8 @@ def is_of_doses(model: ModelFindings) -> bool:
 
 
 def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
+    if potencies := potency_estimates(model.headline):
+        return potencies[:_MOST_DOSES]
     doses = model.headline.of_role(Role.EFFECTIVE_DOSE, Role.DOSE_AT_RESPONSE, Role.LETHAL_DOSE)
     if doses and model.of_doses:
         halfway = [dose for dose in doses if dose.size == 50 and dose.role is not Role.DOSE_AT_RESPONSE]
@@ -124,7 +127,9 @@ def answer(model: ModelFindings, fit: Fit[Any], level: float) -> list[Statement]
     statements: list[Statement] = []
     if model.spec.unknowns:
         statements.append(answers.StandardCurve())
-    if Analysis.CURVE in model.family.analyses and not found.unknowns:
+    if found.equivalences:
+        statements += found.equivalences
+    elif Analysis.CURVE in model.family.analyses and not found.unknowns:
         statements += _curve(model, fit)
     if Analysis.RANKS in model.family.analyses:
         statements.append(design_answers.ranked_groups(model, level))

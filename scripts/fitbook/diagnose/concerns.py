@@ -8,11 +8,15 @@ import numpy as np
 from fitbook.config.schema import DatasetSpec
 from fitbook.diagnose.calibration_concerns import calibration_concerns
 from fitbook.diagnose.check_concerns import check_concerns
+from fitbook.diagnose.control_chart import chart_concerns
 from fitbook.diagnose.design_concerns import design_concerns
+from fitbook.diagnose.equivalence import equivalence_concerns
+from fitbook.diagnose.sources import source_concerns
 from fitbook.fit.stage import Case
 from fitbook.load.columns import level_named
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
+from fitbook.prepare.dataset import Group
 from fitbook.results.accounts import Reason
 from fitbook.results.estimates import INTERCEPT, Flag, Role, Side
 from fitbook.results.findings import ModelFindings
@@ -84,7 +88,7 @@ def _of_separation(model: ModelFindings, fit: Fit[Any], labels: Labels) -> Itera
 
 def _of_reference(model: ModelFindings, fit: Fit[Any], spec: DatasetSpec) -> Iterator[Concern]:
     """Everything is compared with the first level, and nobody chose which that is."""
-    has_potency = any(not potency.flag for potency in model.headline.of_role(Role.POTENCY))
+    has_potency = model.spec.equivalence or any(not potency.flag for potency in model.headline.of_role(Role.POTENCY))
     compared = list(fit.model.levels) if model.spec.contrasts == "dunnett" or has_potency else []
     for name in compared:
         column = fit.frame.columns[name]
@@ -120,14 +124,14 @@ def _of_outliers(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
         yield Concern("outliers", refit_verdict(model, labels), severity=Severity.NOTE)
 
 
-def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels) -> list[Concern]:
+def concerns(model: ModelFindings, case: Case, group: Group, spec: DatasetSpec, labels: Labels) -> list[Concern]:
     """Most serious first."""
     status = model.status
     found = []
     if status.status is not State.OK:
         found.append(Concern("status", f"{sentence(status.status)}. {status.message}", severity=Severity.BAD))
     if model.failed:
-        return found
+        return [*found, *source_concerns(model, group)]
     fit = case.fits[model.primary]
     found += _of_coefficients(model, labels)
     found += _of_scatter(model)
@@ -135,6 +139,7 @@ def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels
     found += design_concerns(model, fit, labels)
     found += _of_reference(model, fit, spec)
     found += _of_doses(model, labels)
+    found += equivalence_concerns(model, labels)
     found += calibration_concerns(model, fit, labels)
     found += _of_outliers(model, labels)
     found += check_concerns(model, fit, spec.outliers.method, labels)
@@ -149,4 +154,6 @@ def concerns(model: ModelFindings, case: Case, spec: DatasetSpec, labels: Labels
         found.append(Concern(Reason.MISSING, evidence, severity=Severity.NOTE))
     if case.screening_note:
         found.append(Concern("outliers", case.screening_note, severity=Severity.NOTE))
+    found += chart_concerns(model, group)
+    found += source_concerns(model, group)
     return sorted(found, key=lambda concern: list(Severity).index(concern.severity))

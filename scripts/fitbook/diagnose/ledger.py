@@ -23,11 +23,21 @@ def _without_value(frame: Frame, missing: dict[int, str], columns: Sequence[str]
     ]
 
 
+def _traced(dropped: Dropped, group: Group) -> Dropped:
+    """With `from`, the source knows why the value is missing."""
+    source = group.sources.get(dropped.row)
+    if source is None or not (gap := source.gap(dropped.detail.split(", "))):
+        return dropped
+    return Dropped(
+        dropped.row, Reason(f"source_{gap.cause}"), ": ".join(filter(None, [source.name, gap.column, gap.words]))
+    )
+
+
 def account(group: Group, model: str, left_out: LeftOut, flagged: list[int], removed: bool, used: int | None) -> Ledger:
     """`used` is the headline fit's own count of rows, so that the sum checks the other counts."""
     unknowns = left_out.unknowns.rows.tolist() if left_out.unknowns else []
     dropped = [Dropped(row, Reason.EXCLUDED, reason) for row, reason in group.excluded]
-    dropped += _without_value(group.frame, left_out.missing, left_out.beyond)
+    dropped += [_traced(each, group) for each in _without_value(group.frame, left_out.missing, left_out.beyond)]
     dropped += [Dropped(row, Reason.UNKNOWNS) for row in unknowns]
     dropped += [Dropped(row, Reason.ZERO_WEIGHT) for row in left_out.zero_weight]
     dropped += [Dropped(row, Reason.REMOVED) for row in flagged if removed]

@@ -8,6 +8,7 @@ from fitbook.config.datasets import Dataset
 from fitbook.diagnose import panels, series, subject_series
 from fitbook.diagnose.analyses import fit_findings
 from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
+from fitbook.diagnose.control_chart import chart_findings
 from fitbook.diagnose.design_answers import own_results
 from fitbook.diagnose.ledger import account
 from fitbook.diagnose.refit import changes
@@ -143,5 +144,7 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
 def model_findings(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
     if not case.failure:
         with case.guarded():
+            if Analysis.CONTROL_RULES in case.family.analyses:
+                return chart_findings(case, group, dataset, labels)
             return _fitted(case, group, dataset, labels)
     return _failed(case, group)

@@ -51,7 +51,7 @@ def rankings(models: list[ModelFindings]) -> list[Ranking]:
 
 def leading_models(models: list[ModelFindings]) -> list[ModelFindings]:
     """For each response, the best fitted model that was not rejected."""
-    fitted = [model for model in models if not model.failed and not model.passed_over]
+    fitted = [model for model in models if (model.repeats or not model.failed) and not model.passed_over]
     # Among unranked models, one that a larger rival improves on gives way to it.
     beaten = {model.comparison.nested for model in fitted if model.comparison and model.comparison.p_value < ALPHA}
     best: dict[tuple[str, str], str] = {}

@@ -45,9 +45,8 @@ def dots(x: Floats, y: Floats, frame: Frame, rows: Integers, flagged: Mask, inte
     room = min(max(int(flagged.sum()), _FEWEST_NUMBERED), _MOST_NUMBERED)
     first = np.argsort(-priority, kind="stable")[:room]
     numbers = {index: int(frame.rows[rows[index]]) for index in first[priority[first] > 1].tolist()}
-    return Dots(
-        x, y, flagged, {index: (frame.wells and frame.wells.well(row)) or str(row) for index, row in numbers.items()}
-    )
+    names = {index: (frame.wells and frame.wells.well(row)) or str(row) for index, row in numbers.items()}
+    return Dots(x, y, flagged, names, rows=frame.rows[rows])
 
 
 def _data_dots(fit: Fit[Any], x: Floats, y: Floats, rows: Integers, flagged: Mask) -> Dots:

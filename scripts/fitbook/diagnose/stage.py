@@ -6,12 +6,14 @@ import numpy as np
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.concerns import concerns
+from fitbook.diagnose.control_chart import latest_signals
 from fitbook.diagnose.ledger import account, account_ungrouped
 from fitbook.diagnose.model import model_findings
 from fitbook.diagnose.multiplicity import adjust_over_groups
 from fitbook.diagnose.requirements import broken_rules
 from fitbook.diagnose.rivals import leading_models, rankings, scan_degrees
 from fitbook.diagnose.series import shown_rows
+from fitbook.diagnose.sources import add_sources
 from fitbook.errors import Failure
 from fitbook.fit.stage import Case
 from fitbook.infer.comparison import compare_models
@@ -43,7 +45,7 @@ def _apply_rules(model: ModelFindings, group: Group, dataset: Dataset) -> None:
     model.has_rules = bool(rules)
     if broken := broken_rules(rules, model.headline, {} if group.z_prime is None else {"z_prime": group.z_prime}):
         model.status.status = State.REJECTED
-        model.status.message = " ".join(broken)
+        model.status.message = " ".join([*broken, *latest_signals(model)])
         for unknown in (unknown for fit in model.fits.values() for unknown in fit.unknowns):
             unknown.flag = Flag.REJECTED
 
@@ -68,14 +70,16 @@ def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> N
 def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFindings:
     labels = Labels(dataset.spec.labels)
     models = {case.name: model_findings(case, group, dataset, labels) for case in cases}
-    for name, comparison in compare_models({case.name: case.fits["all"] for case in cases if not case.failure}).items():
+    rivals = {case.name: case.fits["all"] for case in cases if not case.failure and not models[case.name].chart}
+    for name, comparison in compare_models(rivals).items():
         models[name].comparison = comparison
     _add_scans(cases, models, dataset)
     for case in cases:
         model = models[case.name]
+        add_sources(model, group, labels, bool(dataset.spec.require or model.spec.require))
         _apply_rules(model, group, dataset)
-        model.concerns = concerns(model, case, dataset.spec, labels)
-    found = GroupFindings(group.name, list(models.values()))
+        model.concerns = concerns(model, case, group, dataset.spec, labels)
+    found = GroupFindings(group.name, list(models.values()), sources=group.sources)
     found.levels = [group.frame.label(name, 0) for name in dataset.spec.by]
     found.rankings = rankings(found.models)
     found.leading = leading_models(found.models)

@@ -5,6 +5,7 @@ from fitbook.families import (
     autoregressive,
     binomial,
     censored,
+    control_chart,
     deming,
     hormesis,
     linear,
@@ -36,6 +37,7 @@ FAMILIES: dict[str, Family] = {
         *sigmoids.FAMILIES,
         *hormesis.FAMILIES,
         *self_starting.FAMILIES,
+        control_chart.FAMILY,
     )
 }
 # The first that applies is taken, and refuses the options that would call for a later one.

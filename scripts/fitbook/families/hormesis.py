@@ -131,7 +131,7 @@ def _family(names: str) -> Family:
         estimates_note="There is hormesis if the interval of f excludes zero. ED values lie past the peak.",
     )
     # A response near the peak belongs to two doses, and the curves of groups are not parallel in any useful sense.
-    return replace(base, words=words, options=base.options - {"unknowns", "tolerance", "compare_by"})
+    return replace(base, words=words, options=base.options - {"unknowns", "tolerance", "compare_by", "equivalence"})
 
 
 FAMILIES = [_family("bdef"), _family("bcdef")]

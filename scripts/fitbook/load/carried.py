@@ -36,6 +36,10 @@ class SourceRow:
     def name(self) -> str:
         return f"{self.dataset} / {self.label}" if self.label else self.dataset
 
+    def is_named(self, name: str) -> bool:
+        """By its own name, or as a part of a dataset or group."""
+        return f"{self.name} / ".startswith(f"{name} / ")
+
     def gap(self, columns: Iterable[str]) -> Gap | None:
         """Why it lacks one of these columns, if that is known."""
         if self.cause:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 class Analysis(StrEnum):
     """What infer can compute. Each says what it needs of the fit."""
 
+    CONTROL_RULES = auto()  # a centre and an SD: Westgard's rules, in place of all that a regression has
     TERMS = auto()  # a Design: the overall test, ANOVA, means and contrasts
     CURVE = auto()  # a Curve: the test against a flat line, profile limits, and the tests of compare_by
     EFFECTIVE_DOSES = auto()  # a Curve of a DoseShape: ED values and potencies

@@ -43,7 +43,7 @@ def check_one_predictor(spec: ModelSpec) -> None:
 
 
 def check_parameters(spec: ModelSpec, parameters: Collection[str], positive: Collection[str] = ()) -> None:
-    for key, given in (("fixed", spec.fixed), ("bounds", spec.bounds)):
+    for key, given in (("fixed", spec.fixed), ("bounds", spec.bounds), ("equivalence", spec.equivalence)):
         for name in given.keys() - set(parameters):
             raise ValueError(f"{key}: {quote(name)} is not a parameter. Choose from {', '.join(parameters)}.")
     if set(parameters) <= spec.fixed.keys():
@@ -151,7 +151,7 @@ def curve_family(
             term="Parameter",
             names=parameter_names,
         ),
-        options=frozenset({"fixed", "bounds", "compare_by", "unknowns", "tolerance"}),
+        options=frozenset({"fixed", "bounds", "compare_by", "equivalence", "unknowns", "tolerance"}),
         check_model=check_model,
         read_response=read_numbers,
         build_model=partial(build_curve, shape),

@@ -56,6 +56,7 @@ class Origin:
     wells: WellNames | None = None
     plates: Plates | None = None  # of a dataset with `plate`
     descriptions: Descriptions = field(default_factory=Descriptions)
+    sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`: where each row came from
     lineage: str = ""  # with `from`: a hash of the fingerprints that its sources had when they were read
 
 
@@ -79,7 +80,7 @@ class Loader:
         return self._from_rows(self._read(data))
 
     def from_sources(self, sources: list[SourceRow]) -> list[Group]:
-        rows = self._read(SourcesInput(sources, self.dataset.file_name))
+        rows = self._read(SourcesInput(sources, self.dataset.file_name, self.spec.exclude))
         return self._from_rows(with_sources(rows, sources, self.spec))
 
     def _read(self, data: Input) -> Rows:
@@ -94,6 +95,7 @@ class Loader:
         self.origin.notes = rows.notes
         self.origin.rows = len(frame)
         self.origin.controls = rows.controls
+        self.origin.sources = rows.sources
         self.origin.wells = frame.wells
         groups = list(self._groups(rows))
         self._describe(groups, rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fitbook.config.preparing import Exclusion
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.expressions.evaluate import Evaluator
@@ -17,6 +18,7 @@ from fitbook.load.plates.scan import Contents
 from fitbook.load.prepared import Rows
 from fitbook.load.table import Request, Table
 from fitbook.prepare.made import as_cells
+from fitbook.words import quote
 
 DATASET = "dataset"
 
@@ -33,6 +35,7 @@ def _cell(row: SourceRow, name: str) -> str:
 class SourcesInput:
     rows: list[SourceRow]
     name: str
+    exclusions: list[Exclusion]
     source = None
 
     @property
@@ -45,6 +48,17 @@ class SourcesInput:
         results = dict.fromkeys(name for row in self.rows for name in (*row.values, *row.flagged))
         return list(keys | results), results.keys() - keys.keys()
 
+    def _excluded(self) -> dict[int, str]:
+        reasons: dict[int, str] = {}
+        for exclusion in self.exclusions:
+            named = {number: row for number, row in enumerate(self.rows, 1) if row.is_named(exclusion.target)}
+            # The row may be missing only because its source has failed.
+            lost = any(row.cause == "failed" and exclusion.target.startswith(f"{row.name} / ") for row in self.rows)
+            if not named and not lost:
+                raise DataError(f"exclude: {quote(exclusion.target)} is not among {self.name}.")
+            reasons |= {number: f"{row.name}: {exclusion.reason}" for number, row in named.items()}
+        return reasons
+
     def table(self, request: Request) -> Table:
         if all(row.cause in ("failed", "rejected") for row in self.rows):
             problem = "every source failed or was rejected" if self.rows else "the sources have no such rows"
@@ -56,7 +70,15 @@ class SourcesInput:
         for row in self.rows:
             row.flagged |= {name: row.flagged[own] for name, own in spelt.items() if own in row.flagged}
         numeric = {name for name, own in spelt.items() if own in results}
-        return Table(self.name, cells, len(self.rows), levels={DATASET: []}, number_columns=numeric, is_reshaped=True)
+        return Table(
+            self.name,
+            cells,
+            len(self.rows),
+            levels={DATASET: []},
+            excluded=self._excluded(),
+            number_columns=numeric,
+            is_reshaped=True,
+        )
 
 
 def _pass_on_flags(sources: Collection[SourceRow], spec: DatasetSpec) -> None:
@@ -80,7 +102,7 @@ def with_sources(rows: Rows, sources: list[SourceRow], spec: DatasetSpec) -> Row
             undecided = np.isnan(np.broadcast_to(Evaluator(rows.frame)(tree), len(sources)))
     except CellError:
         return rows  # the filter itself says what is wrong, without quoting the cell
-    for index in np.flatnonzero(undecided).tolist():
+    for index in np.flatnonzero(undecided & ~rows.is_excluded).tolist():
         if sources[index].cause:
             rows.unfiltered.append(index)
         elif gap := sources[index].gap(names(tree)):

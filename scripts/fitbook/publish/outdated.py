@@ -45,7 +45,9 @@ def keep_last_good(folder: Path, previous: Manifest, staged: Path, reason: str) 
     # Links within the page, and those to other datasets, still hold.
     if "report.html" in names and (staged / "report.html").exists():
         page = (staged / _FOLDER / "report.html").read_bytes()
-        page = re.sub(rb'<a href="(?!#|\.\./)', f'<a href="{_FOLDER}/'.encode(), page.replace(_INDEX_FROM_BELOW, _INDEX))
+        page = re.sub(
+            rb'<a href="(?!#|\.\./)', f'<a href="{_FOLDER}/'.encode(), page.replace(_INDEX_FROM_BELOW, _INDEX)
+        )
         (staged / "report.html").write_bytes(page)
     return bool(names)
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
+from fitbook.arrays import Floats, Integers
 from fitbook.results.judgements import Severity
 from fitbook.wording.labels import Math
 
@@ -47,6 +48,7 @@ class TableBlock:
     note: str = ""
     marked: list[bool] = field(default_factory=list)  # rows that need attention
     links: list[str] = field(default_factory=list)  # in the page, where each row's first cell leads
+    data_rows: list[int] = field(default_factory=list)  # if each row stands for one of the data
     is_list: bool = (
         False  # of named things with their answers: the page lets it be sorted, and a phone shows it as cards
     )
@@ -63,12 +65,29 @@ class TableBlock:
         )
 
 
+class Spots(NamedTuple):
+    """Where rows of the data are drawn, as shares of the figure's width and height."""
+
+    rows: Integers
+    left: Floats
+    top: Floats
+
+
+class PointLink(NamedTuple):
+    left: float  # in percent
+    top: float
+    address: str
+    title: str
+
+
 @dataclass
 class Figure:
     name: str
     svg: str
     alt: str
     caption: str = ""
+    spots: list[Spots] = field(default_factory=list)
+    links: list[PointLink] = field(default_factory=list)  # only the page has them
     link: str = ""  # where it leads, in the page
     file: str = ""  # its name for saving, with no suffix
 

@@ -34,6 +34,10 @@ def _values(model: ModelFindings, labels: Labels) -> Iterator[tuple[str, Estimat
     found = model.headline
     if model.unknowns:
         pass  # a standard curve is there for its samples
+    elif model.chart:
+        yield "Signals in the latest run", Estimate(estimate=found.measures.latest_signals)
+    elif model.repeats or found.equivalences:
+        yield from ((key.label, key.value) for key in model.key_estimates)
     elif doses := [(key.label, key.value) for key in model.key_estimates if key.is_dose]:
         yield from doses
     elif model.own_results:
@@ -54,7 +58,7 @@ def _of_model(model: ModelFindings, labels: Labels) -> Iterator[Headline]:
     keys = status.group, model.name, status.status.value
     values: list[tuple[str, Estimate, str]]
     values = [(f"Sample {each.name}", each, unknown_remark(each, labels)) for each in in_reading_order(model.unknowns)]
-    if status.status is not State.OK:
+    if model.failed or status.status is not State.OK:
         yield Headline(*keys, "No result", remark=status.message)
     else:
         values += [(name, value, remark(value, labels)) for name, value in _values(model, labels)]

@@ -54,6 +54,7 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
             {"concerns": [], "names": []} | entry | {"label": label, "severity": list(_LABELS).index(label)}
         )
     tally = Counter(entry["label"] for entry in labelled)
+    charts = [chart | {"entry": entry} for entry in entries for chart in entry.get("charts", [])]
     with figure_settings():
         figures = Figures(_estimate_figures(entries, settings.level), 2)
     Document("", "").add("", 1, [figures])  # gives each its file name
@@ -63,6 +64,8 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
         total=count(len(entries), "dataset"),
         counts=[(status, label, f"{tally[status]:,}" if tally[status] else "") for status, label in _LABELS.items()],
         figures=figures,
+        charts=sorted(charts, key=lambda chart: not chart["signals"])[:_MOST_FIGURES],
+        more_charts=len(charts) > _MOST_FIGURES,
         tables=COMBINED,
         formats=settings.formats,
     )

@@ -46,6 +46,8 @@ def _rows(dataset: Dataset, origin: Origin, models: list[ModelFindings]) -> Iter
         + (f", of which those with {spec.filter} were analysed" if spec.filter else "")
         + "."
     )
+    if spec.sources:
+        yield f"They are from model {spec.sources.model}; flagged values and failed or rejected fits were left out."
     if spec.exclude:
         yield f"We excluded {listing((f'{item.target} ({item.reason})' for item in spec.exclude), 50)}."
     if missing := {row for model in models for row in model.ledger.rows(Reason.MISSING)}:
@@ -65,6 +67,11 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     each = f", separately for each {' and '.join(dataset.spec.by)}" if dataset.spec.by else ""
     for method, fitted in methods.items():
         yield f"We fitted {listing(fitted, 30)} by {method}{each}."
+    if any(model.spec.equivalence for model in models):
+        yield (
+            "Curves counted as equivalent if the 90% Wald interval of each parameter's ratio to the reference's lay "
+            "within its bounds; any relative potency is from parallel curves."
+        )
     if types := {"I" * model.spec.anova for model in models if _has_several_terms(model)}:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
     if any(isinstance(part, GroupEffect) and part.welch for model in models for part in model.answer):
@@ -89,7 +96,7 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
 
 def _screening(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
     outliers = dataset.spec.outliers
-    if outliers.method == "none":
+    if outliers.method == "none" or not any(model.family.outlier_rules for model in models):
         yield "Outliers were not screened."
         return
     flagged: dict[str, list[int]] = {}

@@ -5,14 +5,18 @@ from dataclasses import replace
 
 from fitbook.render.calibration_tables import standards_table, unknowns_tables
 from fitbook.render.check_tables import both_fits_table, check_table, flagged_table
+from fitbook.render.control_charts import history_figures, signals_table
 from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph, TableBlock
+from fitbook.render.equivalence import equivalence_table
 from fitbook.render.explain import explain_blocks
 from fitbook.render.figures.agreement import bland_altman_figure
 from fitbook.render.figures.chart import HALF, WIDE
+from fitbook.render.figures.control import control_figure
 from fitbook.render.figures.diagnostics import diagnostic_figures
 from fitbook.render.figures.fits import fit_figure
 from fitbook.render.figures.groups import forest_figure, groups_figure
 from fitbook.render.figures.interactions import interaction_figure
+from fitbook.render.figures.repeats import has_values, repeats_figure
 from fitbook.render.figures.subjects import effect_quantiles_figure, own_lines_figure
 from fitbook.render.level_tables import contrasts_table, means_table, ratio_name, slopes_table
 from fitbook.render.model_tables import CONTRASTS, ModelTables
@@ -52,6 +56,11 @@ class ModelSections:
         return Figures([replace(figure, name=self.stem + figure.name) for figure in figures], columns)
 
     def _main_figures(self) -> tuple[list[Block], dict[str, Figure]]:
+        if self.model.chart:
+            return [self.named([control_figure(self.model, self.labels)])], {}
+        if (repeats := self.model.repeats) and has_values(repeats):
+            label = self.labels.of(repeats.subject, with_unit=True)
+            return [self.named([repeats_figure(repeats, label, self.level)])], {}
         if not (series := self.model.series):
             return [], {}
         by_term = {}
@@ -109,13 +118,17 @@ class ModelSections:
         unsupported = any(
             row.flag not in (Flag.NONE, Flag.ALIASED, Flag.AT_BOUND) for row in model.headline.coefficients
         )
-        if len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
+        if model.repeats or len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
             return None
         return Equation(self.labels.equation(model, model.primary))
 
     def _results(self, tables: ModelTables) -> Iterator[Block | None]:
         fit = self.model.headline
+        if self.model.repeats:
+            yield tables.quantities()  # a test of their mean against zero would depend on the unit
+            return
         yield from (
+            equivalence_table(self.model, self.labels),
             tables.coefficients(),
             variance_table(fit.variances, self.labels, self.level),
             self.named(self.own_lines),
@@ -129,6 +142,14 @@ class ModelSections:
             yield self.named([self.by_term[term]] if term in self.by_term else [])
             yield from (means_table(tables, term), contrasts_table(tables, term))
             yield self.named(self._contrast_figures(tables, term))
+
+    def _of_chart(self) -> Iterator[Block]:
+        if self.model.chart:
+            yield signals_table(self.model, self.labels)
+            yield self.named(history_figures(self.model, self.labels))
+        if self.model.chart and not self.model.chart.lacking:
+            limits = ModelTables(self.model, self.labels, self.level).quantities()
+            yield replace(limits, caption=f"Centre and SD of {self.response}")
 
     def unknowns(self) -> list[TableBlock]:
         return unknowns_tables({"": self.model.unknowns}, self.labels, self.level)
@@ -152,6 +173,10 @@ class ModelSections:
         title = f"Model {model.name}"
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
         formula = Paragraph(f"Family {model.family.name}; formula {model.spec.formula}{weights}", "note")
+        if model.chart or (model.failed and model.repeats):
+            brief = [] if in_summary else [Paragraph(self.lead()), attention_box(model.concerns), *self.main]
+            document.add(title, depth, [formula, *brief, *self._of_chart()])
+            return
         if model.failed:
             document.add(title, depth, [formula, attention_box(model.concerns), *self.unknowns()])
             return
@@ -172,7 +197,10 @@ class ModelSections:
             verdict = Paragraph(refit_verdict(model, self.labels))
             document.add("Outliers and refit", depth + 1, [verdict, flagged_table(tables), both_fits_table(tables)])
         heading = "Diagnostics of the refit" if model.primary == "refit" else "Diagnostics"
-        document.add(heading, depth + 1, [check_table(tables), self.named(self._panels() if with_panels else [], 3)])
+        if not (model.repeats and model.repeats.are_few):
+            document.add(
+                heading, depth + 1, [check_table(tables), self.named(self._panels() if with_panels else [], 3)]
+            )
         if model.series and model.series.explanation:
             blocks = explain_blocks(model, self.labels)
             named = [self.named(b.items, b.columns) if isinstance(b, Figures) else b for b in blocks]

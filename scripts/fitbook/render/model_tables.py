@@ -36,6 +36,8 @@ FITS = {"all": "All rows", "refit": "Refit"}
 _QUANTITIES = {
     "potency": "Potency relative to the reference",
     "parallel_potency": "The same with parallel curves",
+    "geometric_mean": "Geometric mean",
+    "fold_spread": "Fold spread (highest over lowest)",
     "odds_ratio": "Odds ratio",
     "rate_ratio": "Rate ratio",
     "LOD": "Limit of detection",
@@ -101,6 +103,7 @@ class ModelTables:
 
     def quantities(self) -> TableBlock:
         rows = [row for row in self.fit.quantities if self.model.of_doses or row.role is not Role.LETHAL_DOSE]
+        rows = [row for row in rows if row.role is not Role.PARAMETER_RATIO]  # these have a level of their own
         value = TableColumn("Estimate", lambda r: numbers.estimate(r) if r.method else numbers.significant(r.estimate))
         columns = [words("Quantity", self._quantity), value.of(printable), confidence(self.level), self.remark]
         return tabulate("Derived quantities", rows, columns, file="quantities")

@@ -3,8 +3,10 @@
 from typing import Any
 
 from fitbook.config.datasets import Dataset
-from fitbook.render.by_group import AcrossGroups
+from fitbook.render.chained_groups import across_groups
+from fitbook.render.control_charts import chart_state
 from fitbook.render.correlations import correlation_sentence
+from fitbook.render.figures.control import control_figure
 from fitbook.render.sentences import result
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import Concern, State, Status, worst
@@ -15,6 +17,7 @@ from fitbook.words import count, listing
 _MOST_PROBLEMS = 20
 _MOST_CONCERNS = 3
 _MOST_ESTIMATES = 100
+_MOST_CHARTS = 6
 
 
 def problem_lines(statuses: list[Status], with_hints: bool = False) -> list[str]:
@@ -45,7 +48,7 @@ def _in_brief(dataset: Dataset, groups: list[GroupFindings], labels: Labels) -> 
     level = dataset.settings.level
     if dataset.spec.by:
         by = " / ".join(map(labels.short, dataset.spec.by))
-        models = [AcrossGroups(name, groups, by, labels, level) for name in dataset.spec.fitted_models]
+        models = [across_groups(name, groups, by, labels, level) for name in dataset.spec.fitted_models]
         text = " ".join(model.sentence() for model in models[:2]) or f"Correlations in {count(len(groups), 'group')}."
         return text, [warning for model in models for warning in model.warnings(len(models) > 1)]
     (group,) = groups
@@ -57,6 +60,23 @@ def _in_brief(dataset: Dataset, groups: list[GroupFindings], labels: Labels) -> 
         each.about(model.name) if named else each for model in (*group.leading, *others) for each in model.warnings
     ]
     return " ".join(texts), warnings
+
+
+def index_charts(dataset: Dataset, findings: DatasetFindings) -> list[dict[str, Any]]:
+    """Its control charts, drawn for the index. Those whose latest run signals come first."""
+    labels = Labels(dataset.spec.labels)
+    models = [model for group in findings.groups for model in group.models if model.chart]
+    models.sort(key=lambda model: not model.headline.measures.latest_signals)
+    charts = []
+    for model in models[:_MOST_CHARTS]:
+        assert model.chart
+        figure = control_figure(model, labels)
+        name = " / ".join(filter(None, [dataset.name, model.status.group, model.name]))
+        signals = bool(model.headline.measures.latest_signals)
+        charts.append(
+            {"name": name, "state": chart_state(model.chart), "signals": signals, "svg": figure.svg, "alt": figure.alt}
+        )
+    return charts
 
 
 def overview(dataset: Dataset, rows: int, findings: DatasetFindings) -> dict[str, Any]:

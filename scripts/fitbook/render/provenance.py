@@ -22,6 +22,7 @@ _REASONS = {
     Reason.EXCLUDED: "Excluded: {}",
     Reason.MISSING: "No value for {}",
     Reason.BEYOND_RANGE: "{}",
+    **dict.fromkeys((Reason.SOURCE_FLAGGED, Reason.SOURCE_REJECTED, Reason.SOURCE_FAILED), "{}"),
     Reason.ZERO_WEIGHT: "Weight zero",
     Reason.REMOVED: "Flagged as an outlier",
 }
@@ -37,7 +38,7 @@ def _ledger_table(ledgers: list[Ledger]) -> Block:
     return tabulate("Every row accounted for", ledgers, columns, note, "ledger")
 
 
-def _dropped_table(ledgers: list[Ledger]) -> Block:
+def _dropped_table(ledgers: list[Ledger], has_file: bool) -> Block:
     models: dict[tuple[int, str], list[str]] = {}
     wells = {dropped.row: dropped.well for ledger in ledgers for dropped in ledger.dropped}
     for ledger in ledgers:
@@ -52,13 +53,17 @@ def _dropped_table(ledgers: list[Ledger]) -> Block:
         words("Reason", itemgetter(1)),
         words("Models", lambda key: listing(filter(None, models[key]), 5)),
     ]
-    note = "" if all(wells.values()) else "Rows count the file's data rows from 1."
+    note = "" if all(wells.values()) or not has_file else "Rows count the file's data rows from 1."
     return tabulate("Rows left out", sorted(models), columns, note, "dropped")
 
 
 def data_blocks(origin: Origin, ledgers: list[Ledger]) -> list[Block | None]:
-    notes = Paragraph("How the file was read: " + " ".join(origin.notes)) if origin.notes else None
-    return [notes, _ledger_table(ledgers), _dropped_table(ledgers)]
+    notes = (
+        Paragraph(f"How the {'results were' if origin.sources else 'file was'} read: " + " ".join(origin.notes))
+        if origin.notes
+        else None
+    )
+    return [notes, _ledger_table(ledgers), _dropped_table(ledgers, not origin.sources)]
 
 
 def _without_folders(value: Any) -> Any:

@@ -6,6 +6,7 @@ from fitbook.config.datasets import Dataset, short_hash
 from fitbook.prepare.dataset import Origin
 from fitbook.render import comparisons
 from fitbook.render.by_group import AcrossGroups
+from fitbook.render.chained_groups import across_groups
 from fitbook.render.correlations import correlation_figure, correlation_sentence, correlation_table
 from fitbook.render.document import Block, Document, Figures, Paragraph, TableBlock
 from fitbook.render.methods import methods_paragraph
@@ -13,6 +14,7 @@ from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attent
 from fitbook.render.overview import problem_lines
 from fitbook.render.plates import plate_blocks, z_prime_sentence
 from fitbook.render.provenance import data_blocks, provenance_blocks
+from fitbook.render.sources import link_to_sources, sources_table
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, Result, Severity, Status, worst
 from fitbook.results.tidy import DatasetFindings
@@ -77,7 +79,7 @@ class Report:
         return {model.name: ModelSections(model, group.name, self.labels, self.level) for model in shown}
 
     def _across(self, groups: list[GroupFindings]) -> list[AcrossGroups]:
-        return [AcrossGroups(name, groups, self.by, self.labels, self.level) for name in self.spec.fitted_models]
+        return [across_groups(name, groups, self.by, self.labels, self.level) for name in self.spec.fitted_models]
 
     def _summary(self, group: GroupFindings, sections: Sections, problems: list[Concern]) -> list[Block | None]:
         leading = {model.name: model for model in group.leading[:_MOST_LEADING]}
@@ -194,10 +196,12 @@ class Report:
             blocks.append(Paragraph(note, "note"))
         document.add("Groups on this page", 1, blocks)
         self._add_groups(document, groups, total_groups)
+        link_to_sources(document, {row: source for group in groups for row, source in group.sources.items()})
         return document
 
     def main(self, origin: Origin, pages: list[list[GroupFindings]], findings: DatasetFindings) -> Document:
-        subtitle = self.dataset.file_name + (f" · {count(origin.rows, 'row')}" if origin.rows else "")
+        source = f"From {self.dataset.file_name}" if self.spec.sources else self.dataset.file_name
+        subtitle = source + (f" · {count(origin.rows, 'row')}" if origin.rows else "")
         document = self._document(subtitle, findings.statuses)
         problems = [Concern("status", line, severity=Severity.BAD) for line in problem_lines(findings.statuses)]
         if not pages:
@@ -215,7 +219,10 @@ class Report:
             self._add_details(document, group, sections, 1)
         if pages:
             models = [model for group in findings.groups for model in group.models]
+            if origin.sources and origin.prepared:
+                document.add("Sources", 1, [sources_table(origin.prepared, origin.sources, self.labels)], "sources")
             document.add("Data", 1, data_blocks(origin, findings.ledgers), "data")
             document.add("Methods", 1, [Paragraph(methods_paragraph(self.dataset, origin, models))], "methods")
         document.add("Provenance", 1, provenance_blocks(self.dataset, origin), "provenance")
+        link_to_sources(document, origin.sources)
         return document

@@ -3,9 +3,12 @@
 import re
 from typing import assert_never
 
+from fitbook.render.control_charts import chart_sentence
 from fitbook.render.design_sentences import design_sentence
 from fitbook.render.effect_sentences import effect_sentence
+from fitbook.render.equivalence import equivalence_sentence
 from fitbook.render.phrases import Phrases
+from fitbook.render.sources import repeats_sentence, sources_sentence
 from fitbook.results import answers
 from fitbook.results.answers import Statement
 from fitbook.results.estimates import Estimate, Flag, Prediction, Role, Unknown
@@ -110,6 +113,14 @@ def sentence_for(statement: Statement, say: Phrases) -> str:
     match statement:
         case answers.Effect():
             return effect_sentence(statement, say)
+        case answers.Equivalence():
+            return equivalence_sentence(statement, say)
+        case answers.ControlChart():
+            return chart_sentence(statement, say)
+        case answers.Repeats():
+            return repeats_sentence(statement, say)
+        case answers.SourcesUsed():
+            return sources_sentence(statement)
         case answers.NoDoseEffect():
             return _no_dose_effect(statement, say)
         case answers.DoseResponse():
@@ -168,6 +179,8 @@ def result(model: ModelFindings, labels: Labels, level: float) -> str:
 
 def checks_sentence(model: ModelFindings) -> str:
     """A check that finds nothing shows no more than that."""
+    if model.failed or (model.repeats and model.repeats.are_few):
+        return ""
     results = [check.result for check in model.headline.checks]
     passed = results.count(Result.PASS)
     if model.headline.flat_levels and not model.spec.compare_by:

@@ -15,11 +15,12 @@ from fitbook.render.document import Document
 from fitbook.render.figures.canvas import SETTINGS
 from fitbook.render.headlines import headline_rows
 from fitbook.render.layout import Layout
-from fitbook.render.overview import overview
+from fitbook.render.overview import index_charts, overview
 from fitbook.render.prepared_tables import data_text, plate_rows
 from fitbook.render.report import Report, group_links, page_name
 from fitbook.render.workbook import Grouping, workbook
 from fitbook.results.findings import GroupFindings
+from fitbook.results.judgements import State, worst
 from fitbook.results.tidy import DatasetFindings
 from fitbook.tables import HEADLINES, PREPARED
 from fitbook.wording.labels import Labels
@@ -76,11 +77,13 @@ def write_dataset(
         links = group_links(pages, "report.html")
         (folder / CARRIED).write_bytes(carried_text(dataset, findings.groups, origin.descriptions, links))
     filled = [table for table, rows in tables.items() if rows]
-    has_results = bool(tables["models"] or tables["correlations"])
+    has_results = bool(tables["models"] or tables["correlations"]) or worst(findings.statuses) is State.OK
+    charts = []
     if dataset.settings.draws:
         report = Report(dataset)
         with figure_settings():
             document = report.main(origin, pages, findings)
+            charts = index_charts(dataset, findings)
         _write_document(folder, "report", document, dataset, filled + (["observations"] if tables["models"] else []))
         for name, page in report.further.items():
             _write_document(folder, name, page, dataset, [])
@@ -91,4 +94,4 @@ def write_dataset(
         note = " ".join([entry["result"], *entry["problems"][:3], *entry["concerns"]])
         book = workbook(folder / "tables", sheets, dataset.name, note, percent(dataset.settings.level), grouping)
         (folder / "report.xlsx").write_bytes(book)
-    return entry | {"tables": filled, "has_results": has_results}
+    return entry | {"charts": charts, "tables": filled, "has_results": has_results}

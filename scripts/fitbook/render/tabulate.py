@@ -67,6 +67,7 @@ def tabulate(
     file: str = "",
     marked: Getter | None = None,
     most: int = MOST_ROWS,
+    data_row: Getter | None = None,
 ) -> TableBlock:
     """Columns with nothing in them are left out. A very long table is cut, but never by a marked row."""
     marks = [bool(marked and marked(row)) for row in rows]
@@ -84,4 +85,5 @@ def tabulate(
         [column.numeric for column, _ in filled],
         note,
         marks,
+        data_rows=list(map(data_row, rows)) if data_row else [],
     )

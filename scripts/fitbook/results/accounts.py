@@ -8,6 +8,9 @@ class Reason(StrEnum):
     EXCLUDED = auto()
     MISSING = auto()
     BEYOND_RANGE = auto()  # the ledger counts these among the missing
+    SOURCE_FLAGGED = auto()  # and these three
+    SOURCE_REJECTED = auto()
+    SOURCE_FAILED = auto()
     UNKNOWNS = auto()
     ZERO_WEIGHT = auto()
     REMOVED = auto()

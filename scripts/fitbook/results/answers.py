@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fitbook.expressions.nodes import Node
+from fitbook.results.control import ControlChart
+from fitbook.results.equivalence import Equivalence
 from fitbook.results.estimates import Coefficient, Contrast, Estimate, Mean, Prediction, Quantity, Slope
 from fitbook.results.judgements import Check
 from fitbook.results.measures import TermTest
+from fitbook.results.sources import Repeats, SourcesUsed
 from fitbook.results.variances import Variance
 
 
@@ -215,6 +218,10 @@ Statement = (
     | SeveralCurves
     | Dose
     | Potency
+    | Equivalence
+    | ControlChart
+    | Repeats
+    | SourcesUsed
     | CurveParameters
     | StandardCurve
     | ConstantResponse

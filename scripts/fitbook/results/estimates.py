@@ -22,6 +22,7 @@ class Flag(StrEnum):
     OUT_OF_TOLERANCE = auto()
     UNBOUNDED = auto()
     NO_SCATTER = auto()
+    NOT_EQUIVALENT = auto()
     BELOW_LLOQ = auto()
     ABOVE_ULOQ = auto()
     HIGH_CV = auto()
@@ -121,6 +122,9 @@ class Role(Enum):
     HILL_SLOPE = auto()
     POTENCY = auto()
     PARALLEL_POTENCY = auto()
+    PARAMETER_RATIO = auto()  # of one curve to the reference
+    OF_REPEATS = auto()
+    CONTROL_LIMIT = auto()
     RATIO = auto()  # exp() of a coefficient
     DETECTION_LIMIT = auto()
     QUANTIFIABLE_LIMIT = auto()

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.nodes import Node
+from fitbook.load.carried import SourceRow
 from fitbook.load.well_names import WellNames, name_rows
 from fitbook.models.distributions import Distribution, Normal
 from fitbook.models.family import Family
 from fitbook.models.links import Identity, Link
 from fitbook.results.accounts import Ledger
 from fitbook.results.answers import KeyEstimate, Statement
+from fitbook.results.control import ControlChart, Signal
+from fitbook.results.equivalence import Equivalence
 from fitbook.results.estimates import (
     INTERCEPT,
     Coefficient,
@@ -33,6 +36,7 @@ from fitbook.results.estimates import (
 from fitbook.results.judgements import Change, Check, Concern, Outlier, Severity, State, Status
 from fitbook.results.measures import Comparison, Measures, ScanStep, TermTest
 from fitbook.results.series import Series
+from fitbook.results.sources import Repeats
 from fitbook.results.variances import Variance
 
 
@@ -56,6 +60,8 @@ class FitFindings:
     observations: Observations
     equation: Node  # its right-hand side
     quantities: list[Quantity] = field(default_factory=list)
+    equivalences: list[Equivalence] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
     anova: list[TermTest] = field(default_factory=list)
     means: list[Mean] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
@@ -101,6 +107,8 @@ class ModelFindings:
     changes: list[Change] = field(default_factory=list)
     comparison: Comparison | None = None
     scan: ScanStep | None = None
+    chart: ControlChart | None = None
+    repeats: Repeats | None = None
     key_estimates: list[KeyEstimate] = field(default_factory=list)
     own_results: list[KeyEstimate] = field(default_factory=list)  # where those are not the coefficients or doses
     answer: list[Statement] = field(default_factory=list)
@@ -128,7 +136,8 @@ class ModelFindings:
 
     @property
     def failed(self) -> bool:
-        return self.status.status is State.FAILED
+        """Whether it has no fit. With too few repeats for a mean, its status is ok all the same."""
+        return not self.fits
 
     @property
     def passed_over(self) -> bool:
@@ -163,6 +172,7 @@ class GroupFindings:
     models: list[ModelFindings] = field(default_factory=list)
     levels: list[str] = field(default_factory=list)  # of the `by` columns
     leading: list[ModelFindings] = field(default_factory=list)  # those that the summary speaks of
+    sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`, by row
     rankings: list[Ranking] = field(default_factory=list)
     correlations: list[Correlation] = field(default_factory=list)
     strongest: Correlation | None = None

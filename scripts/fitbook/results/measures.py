@@ -64,6 +64,9 @@ class Measures:
     p_adjusted: float = nan
     standards_passed: float = nan
     qc_passed: float = nan
+    equivalent: float = nan
+    n_signals: float = nan
+    latest_signals: float = nan
 
 
 @dataclass

@@ -15,6 +15,7 @@ class Dots:
     notable: dict[int, str]  # by position: the dots that carry their row's number, or its well
     level: Integers | None = None
     bounds: Mask | None = None  # the rows whose response is only a bound
+    rows: Integers | None = None
 
 
 @dataclass

@@ -26,6 +26,7 @@ _OF_A_FIT = (
     "checks",
     "predictions",
     "unknowns",
+    "signals",
     "standards",
     "quantities",
 )

@@ -68,7 +68,7 @@ RULES: dict[str, Callable[[Fit], Flagged]] = {
 
 
 def screen_case(case: Case, outliers: Outliers) -> None:
-    if case.failure or outliers.method == "none":
+    if case.failure or outliers.method == "none" or not case.family.outlier_rules:
         return
     fit = case.fits["all"]
     if fit.sample.is_tallied:

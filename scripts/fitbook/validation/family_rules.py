@@ -61,5 +61,6 @@ class RegisteredFamilies:
         check_names([name for rule in rules for name in names(parse_rule(rule))], specs, with_measures=True)
 
     def check_outlier_rule(self, rule: str, name: str, spec: ModelSpec) -> None:
-        if rule != "none" and rule not in family_of(spec).outlier_rules:
+        rules = family_of(spec).outlier_rules  # a family with none is never screened
+        if rules and rule not in ("none", *rules):
             raise ValueError(f"outliers: {rule} does not apply to the {spec.family} model {quote(name)}.")

@@ -13,7 +13,15 @@ _QUANTITY = re.compile(r"(ED|EDabs|LD)-?[\d.e+-]+|L?LOQ|ULOQ|LOD|.*[:(].*")
 
 
 def _own_names(spec: ModelSpec) -> list[str]:
-    return ["intercept", *family_of(spec).words.names, *spec.named_parameters, *spec.predictors, *spec.derive]
+    of_repeats = [] if spec.predictors else ["geometric_mean", "fold_spread"]
+    return [
+        "intercept",
+        *of_repeats,
+        *family_of(spec).words.names,
+        *spec.named_parameters,
+        *spec.predictors,
+        *spec.derive,
+    ]
 
 
 def is_result(name: str, spec: ModelSpec) -> bool:

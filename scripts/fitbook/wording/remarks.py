@@ -12,6 +12,7 @@ _FLAGS = {
     Flag.NO_EFFECT: "no dose effect",
     Flag.POORLY_DETERMINED: "not determined by these data",
     Flag.OFF_CURVE: "never reached by the curve",
+    Flag.NOT_EQUIVALENT: "the curves are not shown to be equivalent",
     Flag.MISSING: "no reading",
     Flag.ALIASED: "aliased",
     Flag.UNBOUNDED: "no finite estimate",

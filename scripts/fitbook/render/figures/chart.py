@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.transforms import Bbox
 
 from fitbook.arrays import Floats
+from fitbook.render.document import Spots
 from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
 from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.series import Dots
@@ -50,6 +51,7 @@ class Chart:
             max([0, *(text_width(text, self.font) for text in y_texts)]) + (1.6 * self.font if y.label else 0) + 7
         )
         self._taken: list[tuple[float, float, float]] = []
+        self.spots: list[Spots] = []
         self._axes(y_values, y_texts)
         baseline = self.canvas.height - 1.3 * self.font
         if title:
@@ -182,6 +184,8 @@ class Chart:
     def dots(self, dots: Dots, colours: Sequence[str] = (INK,), alpha: float = 0.6) -> None:
         """Flagged rows are crosses, so that they stand out without colour too."""
         x, y, size = self.across(dots.x), self.up(dots.y), self.dot_size(len(dots.x))
+        if dots.rows is not None:
+            self.spots.append(Spots(dots.rows, x / self.canvas.width, 1 - y / self.canvas.height))
         clip, self.canvas.clip = self.canvas.clip, None
         for code, colour in enumerate(colours):
             own = ~dots.flagged & (True if dots.level is None else dots.level == code)

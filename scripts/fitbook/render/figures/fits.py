@@ -153,7 +153,8 @@ def fit_figure(
         chart.canvas.dots(chart.across(values), chart.up(responses), GREEN, 0.62 * chart.font)
     name = f"effect-{trend.predictor}" if trend.partial else "fit"
     text = _description(trend, labels, response, not any(visible))
-    return Figure(name, chart.svg(), f"{title}: {text}" if title else text, "" if title or trend.partial else text)
+    caption = "" if title or trend.partial else text
+    return Figure(name, chart.svg(), f"{title}: {text}" if title else text, caption, chart.spots)
 
 
 def overlay_figure(models: dict[str, ModelFindings], chosen: str, labels: Labels) -> Figure | None:

@@ -75,6 +75,7 @@ def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, l
         chart.svg(),
         alt,
         alt + (" Levels that share a letter do not differ significantly." if any(letters) else ""),
+        chart.spots,
     )
 
 
