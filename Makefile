@@ -44,6 +44,7 @@ test-slurm: .venv-slurm/installed
 bench: setup
 	$(BIN)/python benchmarks/speed.py $(PEERS)
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/history.py
 
 simulate: setup
 	$(BIN)/python benchmarks/curves.py
