@@ -114,7 +114,8 @@ def add_sources(model: ModelFindings, group: Group, labels: Labels, has_rules: b
         if _has_too_few(model, group, sources):
             _add_too_few(model, group, sources, has_rules)
         return
-    is_mean = not (model.spec.predictors or model.distribution.discrete or model.distribution.resistant)
+    has_structure = model.spec.predictors or model.spec.random_effects
+    is_mean = not (has_structure or model.distribution.discrete or model.distribution.resistant)
     if not (is_mean and any(isinstance(statement, Level) for statement in model.answer)):
         model.answer += [sources] if sources.left_out else []
         return
