@@ -90,3 +90,17 @@ def test_a_lot_that_fails_does_not_bend_the_potency_of_one_that_passes():
 def test_refusals(keys, message):
     with pytest.raises(ConfigError, match=message):
         judged(assay(0.01, A=-1), **keys)
+
+
+@pytest.mark.parametrize("seed", [3, 20, 24])
+def test_parallel_curves_reach_their_optimum_although_one_curve_alone_runs_off(seed):
+    is_lot = np.repeat([False, True], len(DOSES))
+    dose = np.tile(DOSES, 2)
+    y = np.random.default_rng(seed).normal(curve(dose, np.where(is_lot, -0.6, -1), 0, 2, 1 + is_lot), 0.5)
+    found = judged(pd.DataFrame({"lot": np.where(is_lot, "A", "Standard"), "dose": dose, "y": y}), equivalence={})
+    parallel = optimize.least_squares(
+        lambda p: curve(dose, *p[:3], np.exp(np.where(is_lot, p[3], p[4]))) - y, [-1, 0, 2, 0, 0]
+    )
+    full = model_row(found)
+    expected = (2 * parallel.cost - full.rss) / 3 / (full.rss / full.df_residual)
+    assert rows(found, "checks", "check").statistic["parallelism"] == approx(expected, rel=1e-3)

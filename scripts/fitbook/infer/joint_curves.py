@@ -24,6 +24,8 @@ def sharing(fit: Fit[Curve], shared: Collection[str]) -> Fit[Curve]:
     # The median of the groups' values, and each of a few groups' own: one flat group can make the median useless.
     starts = [own]
     starts += [[values | {name: donor[name] for name in shared} for values in own] for donor in own[:_DONORS]]
+    # A curve that has run off towards a missing plateau is no start at all, so all rows together give one too.
+    starts.append([next(iter(curve.shape.starts(fit.sample)))] * len(own))
     return fit_at(smaller, fit.sample, best_of(smaller, fit.sample, [smaller.pack(start) for start in starts]).params)
 
 
