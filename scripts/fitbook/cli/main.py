@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+import atexit
+import gc
 import importlib.util
 import io
 import os
@@ -57,6 +59,9 @@ def main() -> None:
     """Checked regression reports from a config and data files."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop a run under a narrow locale
+    # Most of a command's objects are its libraries', which live to the end: collecting them is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 class _PassingOn(click.Command):
@@ -84,6 +89,10 @@ def run(
     strict: bool,
 ) -> None:
     """Run the workflow on CONFIG (default config/config.yaml). Whatever follows -- goes to Snakemake."""
+    from fitbook.pipeline import workers
+
+    if not (slurm or snakemake_arguments):
+        workers.warm_up(1)
     from fitbook.cli.running import run_workflow
 
     if slurm:

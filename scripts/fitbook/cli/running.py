@@ -38,7 +38,7 @@ def run_workflow(path: Path, cores: int, arguments: list[str], strict: bool) -> 
         return launcher.snakemake(arguments, cores, settings)
     plan = Plan(config, path, strict=strict)
     if not plan.nothing_to_do():
-        workers.warm_up(max(min(len(plan.stale), cores), 1))
+        workers.warm_up(min(max(map(len, plan.batches), default=1), cores))
         plan.begin()
         stop_on_signal(plan.folder)
         click.echo(f"Processing {count(len(plan.stale), 'dataset')} of {len(plan.items):,}.")

@@ -31,9 +31,10 @@ def _name(row: int, group: Group) -> str:
 
 def _sources_used(model: ModelFindings, group: Group) -> SourcesUsed:
     left_out: dict[str, list[str]] = {}
-    incomplete = np.logical_or.reduce([group.frame.missing(name) for name in model.spec.columns])
+    columns = model.spec.columns
+    incomplete = np.logical_or.reduce([group.frame.missing(name) for name in columns])
     for row in group.frame.rows[incomplete].tolist():
-        gap = group.sources[row].gap(model.spec.columns)
+        gap = group.sources[row].gap(columns)
         left_out.setdefault(gap.words if gap else "no value", []).append(_name(row, group))
     for reason, words in _BY_THE_MODEL.items():
         if rows := model.ledger.rows(reason):
@@ -132,7 +133,8 @@ def source_concerns(model: ModelFindings, group: Group) -> Iterator[Concern]:
     if group.strays:
         names = listing(dict.fromkeys(source.name for source in group.strays), 4)
         yield Concern("sources", f"Whatever {names} would have added is missing, because of a failure there.")
-    gaps = [gap for source in group.sources.values() if (gap := source.gap(model.spec.columns))]
+    columns = model.spec.columns if group.sources else []
+    gaps = [gap for source in group.sources.values() if (gap := source.gap(columns))]
     if not gaps or model.failed or model.chart:
         return
     if any(gap.cause == "flagged" for gap in gaps):

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -23,12 +24,12 @@ class Superseded(Exception):
 class Output:
     root: Path
 
-    @property
+    @cached_property
     def private(self) -> Path:
         return self.root / ".fitbook"
 
     def folder(self, name: str) -> Path:
-        return self.root if name == SUMMARY else self.root / "datasets" / name
+        return self.root if name == SUMMARY else self.root.joinpath("datasets", name)
 
     def record(self, name: str) -> Path:
         """fitbook's own copy of a folder's manifest, which outlasts the loss or the editing of the other."""
