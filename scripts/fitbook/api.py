@@ -10,7 +10,7 @@ import pandas as pd
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import Settings
-from fitbook.diagnose.stage import diagnose_dataset
+from fitbook.diagnose.dataset import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
 from fitbook.load.in_memory import MemoryInput, as_arrow
 from fitbook.pipeline.stages import STEPS, Part, quiet_numerics

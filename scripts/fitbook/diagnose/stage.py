@@ -7,9 +7,8 @@ import numpy as np
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.concerns import concerns
 from fitbook.diagnose.control_chart import latest_signals
-from fitbook.diagnose.ledger import account, account_ungrouped
+from fitbook.diagnose.ledger import account
 from fitbook.diagnose.model import model_findings
-from fitbook.diagnose.multiplicity import adjust_over_groups
 from fitbook.diagnose.requirements import broken_rules
 from fitbook.diagnose.rivals import leading_models, rankings, scan_degrees
 from fitbook.diagnose.series import shown_rows
@@ -19,11 +18,10 @@ from fitbook.fit.stage import Case
 from fitbook.infer.comparison import compare_models
 from fitbook.infer.correlations import correlations
 from fitbook.models.sample import LeftOut
-from fitbook.prepare.dataset import Group, Origin
+from fitbook.prepare.dataset import Group
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State, Status
-from fitbook.results.tidy import DatasetFindings
 from fitbook.wording.labels import Labels
 
 _CORRELATIONS = "correlations"  # stands in the place of a model's name
@@ -87,12 +85,6 @@ def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFi
     return found
 
 
-def diagnose_dataset(
-    dataset: Dataset, origin: Origin, groups: list[GroupFindings], failure: Failure | None = None
-) -> DatasetFindings:
-    """What needs all of a dataset's groups at once."""
-    if failure:
-        return DatasetFindings(failure=failure)
-    if dataset.spec.by:
-        adjust_over_groups(groups)
-    return DatasetFindings(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)
+def diagnose_groups(groups: list[Group], cases: list[list[Case]], dataset: Dataset) -> list[GroupFindings]:
+    """`cases` holds each group's models."""
+    return [diagnose_group(group, own, dataset) for group, own in zip(groups, cases)]

@@ -117,8 +117,8 @@ class _Job:
     def staging(self, unit: _Unit) -> Path:
         return self.run.output.staging(self.run.token, f"{self.batch}-{unit.index}")
 
-    def render_page(self, unit: _Unit, part: int) -> None:
-        self.call(unit, "render_page", self.source / f"{unit.index}-{part}", part + 1, self.staging(unit))
+    def render_pages(self, unit: _Unit, part: int) -> None:
+        self.call(unit, "render_pages", self.source / f"{unit.index}-{part}", self.staging(unit))
 
     def publish(self, unit: _Unit) -> None:
         """Afterwards the unit has a failure only if that could not be published, for summarize to report."""
@@ -135,8 +135,8 @@ class _Job:
     def render(self, parts: list[tuple[_Unit, int]]) -> None:
         for unit in self.units if self.run.retries else ():
             shutil.rmtree(self.staging(unit))  # an earlier attempt's
-        paged = [(unit, part) for unit, part in parts if unit.parts > 1 and unit.item.dataset.settings.draws]
-        self.each(self.render_page, paged)
+        paged = [(unit, part) for unit, part in parts if unit.item.dataset.spec.by and unit.item.dataset.settings.draws]
+        self.each(self.render_pages, paged)
         self.each(self.publish, [(unit,) for unit in self.units])
 
     def execute(self) -> None:

@@ -1,6 +1,5 @@
 """The stages as functions of a part: some groups of one dataset. The workflow and the Python API both call these."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,28 +8,31 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fitbook.config.datasets import Dataset
-from fitbook.diagnose.stage import diagnose_group
+from fitbook.diagnose.stage import diagnose_groups
 from fitbook.errors import Failure
 from fitbook.fit.stage import Case, fit_groups
+from fitbook.pipeline.parts import page_size, part_ranges
 from fitbook.prepare.dataset import Group, Origin
 from fitbook.results.findings import GroupFindings
-from fitbook.screen.stage import screen_case
-
-_FITS_PER_PART = 24
+from fitbook.screen.stage import screen_cases
 
 
 @dataclass
 class Part:
-    """Parts of one dataset run in parallel, and each becomes a page if there are several."""
+    """Parts of one dataset run in parallel."""
 
     dataset: Dataset
     origin: Origin | None  # in the first part only
     groups: list[Group] = field(default_factory=list)
     total_groups: int = 0
-    total_parts: int = 1
+    start: int = 0  # the position of its first group in the dataset
     failure: Failure | None = None  # why the file could not be read
     cases: list[list[Case]] = field(default_factory=list)
     findings: list[GroupFindings] = field(default_factory=list)
+
+    def pages(self) -> list[list[GroupFindings]]:
+        size = page_size(self.dataset.spec)
+        return [self.findings[start : start + size] for start in range(0, len(self.findings), size)]
 
     def failures(self) -> set[Failure]:
         """Those of its models and correlations."""
@@ -47,12 +49,9 @@ def quiet_numerics() -> Iterator[None]:
 
 
 def into_parts(dataset: Dataset, origin: Origin, groups: list[Group]) -> list[Part]:
-    size = max(_FITS_PER_PART // max(len(dataset.spec.models), 1), 4)
     return [
-        Part(
-            dataset, None if start else origin, groups[start : start + size], len(groups), math.ceil(len(groups) / size)
-        )
-        for start in range(0, len(groups), size)
+        Part(dataset, None if own.start else origin, groups[own.start : own.stop], len(groups), own.start)
+        for own in part_ranges([len(group.frame) for group in groups], dataset.spec)
     ]
 
 
@@ -61,12 +60,11 @@ def fit(part: Part) -> None:
 
 
 def screen(part: Part) -> None:
-    for case in (case for cases in part.cases for case in cases):
-        screen_case(case, part.dataset.spec.outliers)
+    screen_cases([case for cases in part.cases for case in cases], part.dataset.spec.outliers)
 
 
 def diagnose(part: Part) -> None:
-    part.findings = [diagnose_group(group, cases, part.dataset) for group, cases in zip(part.groups, part.cases)]
+    part.findings = diagnose_groups(part.groups, part.cases, part.dataset)
     part.groups, part.cases = [], []
 
 

@@ -1,13 +1,15 @@
 """What a worker can be asked to do. Each task reads and writes work files."""
 
+import math
 import os
 import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from fitbook.diagnose.stage import diagnose_dataset
+from fitbook.diagnose.dataset import diagnose_dataset
 from fitbook.errors import DataError, Failure
 from fitbook.pipeline.fingerprint import Item, hash_of
+from fitbook.pipeline.parts import page_size
 from fitbook.pipeline.plan import Run, restore, save
 from fitbook.pipeline.sources import load_sources
 from fitbook.pipeline.stages import STEPS, Part, into_parts, quiet_numerics
@@ -22,7 +24,7 @@ from fitbook.publish.published import published
 from fitbook.render.overview import problem_lines
 from fitbook.render.stage import write_dataset, write_page
 
-__all__ = ["advance", "give_up", "load", "publish", "publish_failure", "quiet_numerics", "render_page", "summarize"]
+__all__ = ["advance", "give_up", "load", "publish", "publish_failure", "quiet_numerics", "render_pages", "summarize"]
 
 
 def load(item: Item, stem: Path, output: Output, unpublished: Collection[str]) -> int:
@@ -47,9 +49,12 @@ def advance(step: str, source: Path, target: Path) -> list[Failure]:
     return [failure for failure in part.failures() - before if failure.transient]
 
 
-def render_page(source: Path, number: int, staged: Path) -> None:
+def render_pages(source: Path, staged: Path) -> None:
     part = restore(source)
-    write_page(staged, part.dataset, number, part.findings, part.total_groups, part.total_parts)
+    size = page_size(part.dataset.spec)
+    total_pages = math.ceil(part.total_groups / size)
+    for number, page in enumerate(part.pages() if total_pages > 1 else [], part.start // size + 1):
+        write_page(staged, part.dataset, number, page, part.total_groups, total_pages)
 
 
 def _origin(run: Run, item: Item) -> str:
@@ -60,7 +65,7 @@ def _origin(run: Run, item: Item) -> str:
 def _publish(run: Run, item: Item, parts: list[Part], staged: Path) -> None:
     first, output, name = parts[0], run.output, item.dataset.name
     assert first.origin
-    pages = [part.findings for part in parts if part.findings]
+    pages = [page for part in parts for page in part.pages()]
     findings = diagnose_dataset(item.dataset, first.origin, [group for page in pages for group in page], first.failure)
     overview = write_dataset(staged, item.dataset, first.origin, pages, findings)
     read = first.origin.digests

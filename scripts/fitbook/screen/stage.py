@@ -89,3 +89,8 @@ def screen_case(case: Case, outliers: Outliers) -> None:
             case.screening_note = (
                 f"The model could not be refitted without the flagged rows, so all rows are kept. {error}"
             )
+
+
+def screen_cases(cases: list[Case], outliers: Outliers) -> None:
+    for case in cases:
+        screen_case(case, outliers)

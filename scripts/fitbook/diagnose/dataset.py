@@ -1,0 +1,19 @@
+"""What needs all of a dataset's groups at once."""
+
+from fitbook.config.datasets import Dataset
+from fitbook.diagnose.ledger import account_ungrouped
+from fitbook.diagnose.multiplicity import adjust_over_groups
+from fitbook.errors import Failure
+from fitbook.prepare.dataset import Origin
+from fitbook.results.findings import GroupFindings
+from fitbook.results.tidy import DatasetFindings
+
+
+def diagnose_dataset(
+    dataset: Dataset, origin: Origin, groups: list[GroupFindings], failure: Failure | None = None
+) -> DatasetFindings:
+    if failure:
+        return DatasetFindings(failure=failure)
+    if dataset.spec.by:
+        adjust_over_groups(groups)
+    return DatasetFindings(groups, account_ungrouped(origin.ungrouped, dataset.spec.by) if origin.ungrouped else None)

@@ -1,0 +1,38 @@
+"""How a dataset's groups are divided: into pages for the reader, and into parts for computing."""
+
+import math
+from collections.abc import Sequence
+
+from fitbook.config.schema import DatasetSpec
+
+_FITS_ON_A_PAGE = 24
+_FEWEST_GROUPS_ON_A_PAGE = 4
+# Curves are solved in stacks, which gain little beyond several hundred.
+_MOST_PAGES = 32
+_FEWEST_PAGES = 4  # a part has a fixed cost of some milliseconds
+_PARTS_WANTED = 8  # to keep several cores busy. Their real number must not count, or results could depend on it
+_MOST_ROWS = 30_000  # counted once for each model; it bounds a part's time and memory
+
+
+def page_size(spec: DatasetSpec) -> int:
+    """In groups."""
+    return max(_FITS_ON_A_PAGE // max(len(spec.models), 1), _FEWEST_GROUPS_ON_A_PAGE)
+
+
+def part_ranges(sizes: Sequence[int], spec: DatasetSpec) -> list[range]:
+    """The positions of each part's groups, given each group's number of rows. A part holds whole pages."""
+    page = page_size(spec)
+    pages_wanted = math.ceil(len(sizes) / page / _PARTS_WANTED)
+    most_groups = page * min(max(pages_wanted, _FEWEST_PAGES), _MOST_PAGES)
+    most_rows = _MOST_ROWS / max(len(spec.fitted_models), 1)
+    ranges = []
+    first = 0
+    rows = 0
+    for start in range(0, len(sizes), page):
+        on_page = sum(sizes[start : start + page])
+        if start > first and (start - first == most_groups or rows + on_page > most_rows):
+            ranges.append(range(first, start))
+            first = start
+            rows = 0
+        rows += on_page
+    return [*ranges, range(first, len(sizes))]
