@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from fitbook.arrays import Floats
 from fitbook.config.schema import Correlations
@@ -23,7 +23,7 @@ from fitbook.results.estimates import Correlation
 def _kendall(x: Floats, y: Floats) -> tuple[float, float, float]:
     """As R's cor.test, whose p is exact below 50 rows without ties."""
     exact = len(x) < 50 and len(np.unique(x)) == len(np.unique(y)) == len(x)
-    estimate, p_value = map(float, stats.kendalltau(x, y, method="exact" if exact else "asymptotic"))
+    estimate, p_value = map(float, scipy.stats.kendalltau(x, y, method="exact" if exact else "asymptotic"))
     return estimate, kendall_z(x, y, estimate), p_value
 
 
@@ -38,7 +38,7 @@ def _estimate(found: Correlation, x: Floats, y: Floats, level: float) -> None:
         found.estimate, found.statistic, found.p_value = _kendall(x, y)
         limits = bootstrap_interval(resampled_kendall, x, y, found.estimate, level)
     elif found.method == "spearman":
-        found.estimate, found.statistic, found.p_value = _pearson(stats.rankdata(x), stats.rankdata(y))
+        found.estimate, found.statistic, found.p_value = _pearson(scipy.stats.rankdata(x), scipy.stats.rankdata(y))
         limits = bootstrap_interval(resampled_spearman, x, y, found.estimate, level)
     else:
         found.estimate, found.statistic, found.p_value = _pearson(x, y)

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import elementwise
 
 from fitbook.arrays import Floats, Integers
 from fitbook.errors import FitError
@@ -137,6 +136,8 @@ class Inverse:
         found = (cells >= 0) & (cells < len(positions) - 1)
         roots = np.tile([[np.nan], [-np.inf], [np.inf]], len(target))[: len(sides)]
         if found.any():
+            from scipy.optimize import elementwise  # slow to import, and only unknowns need it
+
             roots[found] = elementwise.find_root(
                 lambda x, *args: self._excess(self._band(x), *args),
                 (self.grid[cells[found]], self.grid[cells[found] + 1]),
