@@ -8,12 +8,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.ticker import MaxNLocator
 from pytest import approx
 from scipy import stats
 
 from fitbook import analyze
-from fitbook.render.figures.scales import Scale
+from fitbook.render.figures.scales import Scale, round_values
 from helpers import estimates
+from svg_reading import figure_texts, subpaths
 
 BLUE, ORANGE, GREY, GRID = "#0072b2", "#e69f00", "#66717b", "#e6e9ec"
 
@@ -23,7 +27,7 @@ class Drawing:
 
     def __init__(self, result, words, log_x=False):
         images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)" alt="([^"]*)"', result.html())
-        self.svg = ElementTree.fromstring(base64.b64decode(next(s for s, alt in images if words in html.unescape(alt))))
+        self.svg = base64.b64decode(next(s for s, alt in images if words in html.unescape(alt)))
         self.log_x = log_x
         across, x = self._ticks("middle")
         y = self._ticks("end")[1]
@@ -34,25 +38,21 @@ class Drawing:
         self.precision = 0.3 * abs(self.to_y[1])
 
     def _ticks(self, anchor):
-        style = f"text-anchor: {anchor}; fill: {GREY}"
-        texts = [text for text in self.svg.findall(".//{*}text") if style in text.get("style")]
-        return np.array([(float(t.get("x")), float(t.text.replace("−", "-").replace(",", ""))) for t in texts]).T
+        texts = [t for t in figure_texts(self.svg) if (t.style["text-anchor"], t.style["fill"]) == (anchor, GREY)]
+        return np.array([(t.x, float(t.text.replace("−", "-").replace(",", ""))) for t in texts]).T
 
     def _strokes(self, style):
-        return [
-            np.array(re.findall(r"-?[\d.]+", stroke), float).reshape(-1, 2)
-            for path in self.svg.findall(".//{*}path")
-            if style in path.get("style")
-            for stroke in path.get("d").split("M")[1:]
-        ]
+        paths = ElementTree.fromstring(self.svg).findall("{*}path")
+        own = [path for path in paths if style in " ".join(f"{key}: {value}" for key, value in path.items())]
+        return [stroke for path in own for stroke in subpaths(path.get("d"))]
 
     def _in_units(self, points):
         x = self.to_x(points[:, 0])
         return np.exp(x) if self.log_x else x, self.to_y(points[:, 1])
 
     def curves(self, style):
-        """Those with this style, apart from the legend's two-point samples."""
-        return [self._in_units(stroke) for stroke in self._strokes(style) if len(stroke) > 4]
+        """Those with this style, apart from the legend's short samples."""
+        return [self._in_units(stroke) for stroke in self._strokes(style) if np.ptp(stroke[:, 0]) > 20]
 
     def dots(self):
         """From left to right."""
@@ -73,14 +73,14 @@ def test_a_line_its_points_and_its_bands_are_where_least_squares_puts_them():
     def leverage(x):
         return 1 / 24 + (x - X.mean()) ** 2 / (24 * X.var())
 
-    ((x, drawn),) = drawing.curves(f"stroke: {BLUE}; stroke-width: 1.5")
+    ((x, drawn),) = drawing.curves(f"stroke: {BLUE} stroke-width: 15")
     assert x[[0, -1]] == approx([1, 24], abs=0.02)
     assert drawn == approx(line(x), abs=drawing.precision)
     assert drawing.dots()[1] == approx(y, abs=drawing.precision)
     ((x, outline),) = drawing.curves(f"fill: {BLUE}")
-    sides = np.repeat([-1, 1], len(x) // 2)
+    sides = np.where(np.arange(len(x)) <= x.argmax(), -1, 1)  # out along the lower edge, and back along the upper
     assert outline == approx(line(x) + sides * unit * np.sqrt(leverage(x)), abs=drawing.precision)
-    for side, (x, edge) in zip((-1, 1), drawing.curves("stroke-dasharray: 1.2"), strict=True):
+    for side, (x, edge) in zip((-1, 1), drawing.curves("stroke-dasharray: 12"), strict=True):
         assert edge == approx(line(x) + side * unit * np.sqrt(1 + leverage(x)), abs=drawing.precision)
 
 
@@ -88,7 +88,7 @@ def test_each_level_has_its_own_line():
     table = pd.DataFrame({"x": X, "g": np.resize(["a", "b"], 24), "y": X * np.resize([1, -0.5], 24) + NOISE})
     drawing = Drawing(analyze(table, "y ~ x * g", outliers="none"), "with the fit")
     for colour, (_, own) in zip((BLUE, ORANGE), table.groupby("g"), strict=True):
-        ((x, drawn),) = drawing.curves(f"stroke: {colour}; stroke-width: 1.5")
+        ((x, drawn),) = drawing.curves(f"stroke: {colour} stroke-width: 15")
         assert drawn == approx(np.polyval(np.polyfit(own.x, own.y, 1), x), abs=drawing.precision)
 
 
@@ -98,8 +98,10 @@ def test_a_dose_response_curve_follows_its_parameters_along_a_log_axis():
     result = analyze(table, "y ~ x", family="LL.4", outliers="none")
     b, c, d, e = estimates(result)
     drawing = Drawing(result, "with the fit", log_x=True)
-    ((x, drawn),) = drawing.curves(f"stroke: {BLUE}; stroke-width: 1.5")
+    ((x, drawn),) = drawing.curves(f"stroke: {BLUE} stroke-width: 15")
     assert drawn == approx(c + (d - c) / (1 + (x / e) ** b), abs=drawing.precision)
+    between = np.interp(np.log(doses), np.log(x), drawn)
+    assert between == approx(c + (d - c) / (1 + (doses / e) ** b), abs=drawing.precision)
 
 
 def test_the_smoother_follows_a_bend_in_the_residuals():
@@ -133,3 +135,16 @@ def test_negative_times_have_their_sign_on_the_axis():
     values, texts = Scale("t", [-5400, 5400], kind="time").ticks(7)
     labelled = dict(zip(values, texts))
     assert (labelled[-3600], labelled[0], labelled[3600]) == ("−1:00", "0:00", "1:00")
+
+
+@given(st.integers(0, 2**32), st.integers(2, 10), st.integers(-200, 200))
+def test_ticks_are_those_that_matplotlib_would_choose(seed, most, exponent):
+    low, high = np.sort(np.random.default_rng(seed).normal(0, 10, 2))
+    expected = MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=2).tick_values(low, high)
+    values, step = round_values(low * 10.0**exponent, high * 10.0**exponent, most)
+    assert np.divide(values, 10.0**exponent) == approx(expected[(expected >= low) & (expected <= high)])
+    assert step / 10.0**exponent == approx(expected[1] - expected[0])
+
+
+def test_ticks_reach_the_ends_of_a_round_range():
+    assert Scale("x", [0.1, 0.7], pad=0).ticks(6)[1] == ["0.1", "0.2", "0.3", "0.4", "0.5", "0.6", "0.7"]

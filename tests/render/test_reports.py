@@ -12,6 +12,7 @@ from fitbook import analyze
 from fitbook.render.figures.canvas import text_width
 from fitbook.wording import numbers
 from helpers import LINE, PITFALLS, line_data, on_file, summary, visible_text
+from svg_reading import figure_texts
 
 HOSTILE = [
     "<script>alert(1)</script>",
@@ -27,10 +28,6 @@ HOSTILE = [
 
 def pdf_text(data):
     return "\n".join(page.extract_text() for page in pypdf.PdfReader(io.BytesIO(data)).pages).replace("\u200b", "")
-
-
-def figure_texts(svg):
-    return list(ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text"))
 
 
 @pytest.mark.parametrize(
@@ -119,14 +116,12 @@ def test_no_text_leaves_its_figure(levels):
         table, models={"a": "y ~ g + x", "b": "y ~ x"}, labels={"x": long, "y": long, "g": long}, explain=True
     )._document
     for name, svg in document.figures.items():
-        width, height = map(float, ElementTree.fromstring(svg).get("viewBox").split()[2:])
+        width, height = (float(ElementTree.fromstring(svg).get(key).removesuffix("pt")) for key in ("width", "height"))
         for text in figure_texts(svg):
-            style, upright = text.get("style"), "rotate(-90" in text.get("transform", "")
-            length = text_width(text.text, float(re.search(r"font-size: ([\d.]+)", style)[1]))
-            start = (
-                float(text.get("y" if upright else "x"))
-                - length * {"start": 0, "middle": 0.5, "end": 1}[re.search(r"anchor: (\w+)", style)[1]]
-            )
+            upright = "rotate(-90" in text.style.get("transform", "")
+            length = text_width(text.text, text.size)
+            before = length * {"start": 0, "middle": 0.5, "end": 1}[text.style["text-anchor"]]
+            start = (text.y if upright else text.x) - before
             assert start >= -0.2 and start + length <= (height if upright else width) + 0.2, (name, text.text)
 
 

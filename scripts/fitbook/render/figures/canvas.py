@@ -1,22 +1,21 @@
-"""Marks and text on matplotlib's SVG renderer, in points from the bottom left.
+"""Marks and text as SVG, in points from the bottom left.
 
-A matplotlib Axes costs more to lay out than a whole report may take, so charts draw on the renderer itself.
+A matplotlib Axes costs more to lay out than a whole report may take, and its SVG is three times as long as this.
 """
 
-import io
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.backends.backend_svg import RendererSVG
-from matplotlib.colors import to_rgba
 from matplotlib.ft2font import FT2Font, LoadFlags
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, Bbox
 
 from fitbook.arrays import Floats
+from fitbook.render.figures.paths import UNITS, Outline, dots_data, outline
 from fitbook.render.fonts import SANS
 from fitbook.words import printable, shorten
 
@@ -25,11 +24,10 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "
 INK, GREY, FAINT = "#222b33", "#66717b", "#e6e9ec"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, "#8c6d31", GREY)
 # Layout is measured in DejaVu Sans, the widest of these, so that no fallback can overflow.
-_FAMILIES = "'Arial', 'Liberation Sans', 'DejaVu Sans'"
-_ANCHORS = {"left": "start", "center": "middle", "right": "end"}
-SETTINGS = {"svg.hashsalt": "fitbook", "svg.id": None, "path.simplify": False, "axes.autolimit_mode": "data"}
-_AS_IS = Affine2D()
-_NO_METADATA = dict.fromkeys(("Format", "Type", "Creator", "Date"))
+_FAMILIES = "Arial,Liberation Sans,DejaVu Sans"
+_ANCHORS = {"left": ' text-anchor="start"', "center": "", "right": ' text-anchor="end"'}
+_THINNEST_ROUND = 2  # a line this wide has round ends, and no dot is smaller
+SETTINGS: dict[str, Any] = {}
 
 
 @cache
@@ -46,8 +44,13 @@ def _advance(character: str) -> float:
     return _font().load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
+@lru_cache(maxsize=4096)
+def _ems(text: str) -> float:
+    return sum(map(_advance, text))
+
+
 def text_width(text: str, size: float) -> float:
-    return size * sum(map(_advance, text))
+    return size * _ems(text)
 
 
 def fit_text(text: str, size: float, room: float) -> str:
@@ -58,61 +61,79 @@ def fit_text(text: str, size: float, room: float) -> str:
     return shorten(text, max(limit, 3))
 
 
-_rgba = cache(to_rgba)
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def _units(points: float) -> int:
+    return round(UNITS * float(points))
+
+
+@lru_cache(maxsize=256)
+def _stroke(colour: str, width: float, dashes: tuple[float, ...], alpha: float) -> str:
+    style = f'stroke="{colour}" stroke-width="{_units(width)}"'
+    if alpha != 1:
+        style += f' stroke-opacity="{alpha:g}"'
+    if dashes:
+        style += f' stroke-dasharray="{" ".join(str(_units(length)) for length in dashes)}"'
+    elif width >= _THINNEST_ROUND:
+        style += ' stroke-linecap="round"'
+    return style
 
 
 class Canvas:
     def __init__(self, width: float, height: float) -> None:
-        self.width, self.height = round(width), round(height)
-        self._buffer = io.StringIO()
-        self._renderer = RendererSVG(self.width, self.height, self._buffer, metadata=_NO_METADATA)
-        self.clip: Bbox | None = None
-        self.polygons([[0, self.width, self.width, 0]], [[0, 0, self.height, self.height]], "#ffffff")
+        self.width = round(width)
+        self.height = round(height)
+        self._clip: tuple[int, int, int, int] | None = None  # in the SVG's units: least x and y, then greatest
+        self._is_clipped = False
+        self._elements: list[tuple[str, str]] = []  # each with the attributes that it may share with its neighbours
 
-    def _draw(
-        self, x: Floats, y: Floats, colour: str, alpha: float, width: float, dashes: Sequence[float] | None
-    ) -> None:
-        """One path with a subpath for each row of x and y. A width of zero fills it."""
-        points = np.empty((*np.broadcast(x, y).shape, 2))
-        points[..., 0], points[..., 1] = x, y
-        if not points.size:
+    def clip(self, box: Box) -> None:
+        """Later lines and polygons end at this box. Dots, crosses and text never do."""
+        self._clip = (
+            _units(box.left),
+            _units(self.height - box.top),
+            _units(box.right),
+            _units(self.height - box.bottom),
+        )
+
+    def _add(self, path: Outline, style: str) -> None:
+        if not path.data:
             return
-        codes = np.full(points.shape[:-1], Path.LINETO)
-        codes[..., 0] = Path.MOVETO
-        pen = self._renderer.new_gc()
-        pen.set_foreground(_rgba(colour, alpha), isRGBA=True)
-        pen.set_linewidth(width)
-        pen.set_clip_rectangle(self.clip)
-        if dashes:
-            pen.set_dashes(0, list(dashes))
-        elif width > 1.9:
-            pen.set_capstyle("round")
-        path = Path(np.clip(points.reshape(-1, 2), -1e4, 1e4).round(1), codes.ravel())
-        self._renderer.draw_path(pen, path, _AS_IS, None if width else _rgba(colour, alpha))
+        if self._clip and not path.is_within(*self._clip):
+            self._is_clipped = True
+            style += ' clip-path="url(#plot)"'
+        self._elements.append(("", f'<path d="{path.data}" {style}/>'))
 
     def lines(
-        self,
-        x: object,
-        y: object,
-        colour: str,
-        width: float = 1.2,
-        dashes: Sequence[float] | None = None,
-        alpha: float = 1,
+        self, x: Any, y: Any, colour: str, width: float = 1.2, dashes: Sequence[float] | None = None, alpha: float = 1
     ) -> None:
-        self._draw(np.asarray(x), np.asarray(y), colour, alpha, width, dashes)
+        """One for each row of x and y."""
+        self._add(outline(x, y, self.height), _stroke(colour, width, tuple(dashes or ()), alpha))
 
-    def polygons(self, x: object, y: object, colour: str, alpha: float = 1) -> None:
-        self._draw(np.asarray(x), np.asarray(y), colour, alpha, 0, None)
+    def polygons(self, x: Any, y: Any, colour: str, alpha: float = 1) -> None:
+        opacity = f' fill-opacity="{alpha:g}"' if alpha != 1 else ""
+        self._add(outline(x, y, self.height), f'fill="{colour}"{opacity}')
 
     def dots(self, x: Floats, y: Floats, colour: str, size: float, alpha: float = 1) -> None:
         """As one path of round-ended strokes, which is a tenth of the size of a shape for each dot."""
-        spots = np.unique(np.round(x, 1) + 1j * np.round(y, 1))
-        spots = spots[np.isfinite(spots)]
-        self.lines(spots.real[:, None] + [0, 0.1], spots.imag[:, None], colour, max(size, 2), alpha=alpha)
+        if data := dots_data(x, y, self.height):
+            style = _stroke(colour, max(size, _THINNEST_ROUND), (), alpha)
+            self._elements.append(("", f'<path d="{data}" {style}/>'))
 
     def crosses(self, x: Floats, y: Floats, colour: str, size: float) -> None:
+        if not len(x):
+            return
         arm = np.array([-0.5, 0.5]) * size
-        self.lines(np.tile(x, 2)[:, None] + arm, np.concatenate([y[:, None] + arm, y[:, None] - arm]), colour, 1.4)
+        across = np.concatenate([x, x])[:, None] + arm
+        up = np.concatenate([y[:, None] + arm, y[:, None] - arm])
+        self._elements.append(
+            ("", f'<path d="{outline(across, up, self.height).data}" {_stroke(colour, 1.4, (), 1)}/>')
+        )
 
     def text(
         self,
@@ -125,17 +146,27 @@ class Canvas:
         bold: bool = False,
         angle: int = 0,
     ) -> None:
-        """Always literal. Written as an element: through the renderer, text took a quarter of a report's time."""
-        x, y = round(float(x), 1), round(self.height - float(y), 1)
-        weight = "; font-weight: 700" if bold else ""
-        style = f"font-size: {size:.3g}px; font-family: {_FAMILIES}; text-anchor: {_ANCHORS[align]}; fill: {colour}"
-        turned = f' transform="rotate({-angle} {x} {y})"' if angle else ""
-        self._renderer.writer.flush()
-        self._buffer.write(
-            f'<text style="{style}{weight}" x="{x}" y="{y}"{turned}>{escape(printable(text), False)}</text>\n'
-        )
+        """Always literal."""
+        across = _units(x)
+        down = _units(self.height - y)
+        weight = ' font-weight="700"' if bold else ""
+        style = f'font-size="{_units(size)}" fill="{colour}"{_ANCHORS[align]}{weight}'
+        turned = f' transform="rotate({-angle} {across} {down})"' if angle else ""
+        self._elements.append((style, f'<text x="{across}" y="{down}"{turned}>{escape(printable(text), False)}</text>'))
 
     def svg(self) -> str:
-        self._renderer.finalize()
-        text = self._buffer.getvalue()
-        return text[text.index("<svg") :].replace(" \nL ", "L").replace(" \nM ", "M")
+        width = _units(self.width)
+        height = _units(self.height)
+        parts = [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}pt" height="{self.height}pt" '
+            f'viewBox="0 0 {width} {height}" fill="none" stroke-linejoin="round" '
+            f'font-family="{_FAMILIES}" text-anchor="middle">',
+            f'<path d="m0 0h{width}v{height}H0" fill="#fff"/>',
+        ]
+        if self._clip and self._is_clipped:
+            left, top, right, bottom = self._clip
+            parts.append(f'<clipPath id="plot"><path d="m{left} {top}H{right}V{bottom}H{left}"/></clipPath>')
+        for style, elements in groupby(self._elements, itemgetter(0)):
+            joined = "".join(element for _, element in elements)
+            parts.append(f"<g {style}>{joined}</g>" if style else joined)
+        return "".join(parts) + "</svg>\n"

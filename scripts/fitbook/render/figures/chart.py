@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.transforms import Bbox
 
 from fitbook.arrays import Floats
 from fitbook.render.document import Spots
-from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
+from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Box, Canvas, fit_text, text_width
 from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.series import Dots
 
@@ -62,7 +61,7 @@ class Chart:
         for index, row in enumerate(legend, bool(title)):
             for offset, key in row:
                 self._key(min(self.left, size.width - 4 - longest) + offset, baseline - line * index, key)
-        self.canvas.clip = Bbox.from_extents(self.left, self.bottom, self.right, self.top)
+        self.canvas.clip(Box(self.left, self.bottom, self.right, self.top))
 
     def _legend_rows(self, keys: Sequence[Key], room: float) -> list[list[tuple[float, Key]]]:
         rows: list[list[tuple[float, Key]]] = []
@@ -186,7 +185,6 @@ class Chart:
         x, y, size = self.across(dots.x), self.up(dots.y), self.dot_size(len(dots.x))
         if dots.rows is not None:
             self.spots.append(Spots(dots.rows, x / self.canvas.width, 1 - y / self.canvas.height))
-        clip, self.canvas.clip = self.canvas.clip, None
         for code, colour in enumerate(colours):
             own = ~dots.flagged & (True if dots.level is None else dots.level == code)
             if dots.bounds is not None:
@@ -197,7 +195,6 @@ class Chart:
         for index, name in dots.notable.items():
             if np.isfinite(x[index] + y[index]):
                 self.note(x[index], y[index], name, VERMILION if dots.flagged[index] else INK, (x, y))
-        self.canvas.clip = clip
 
     def note(
         self, x: float, y: float, text: str, colour: str = INK, avoid: tuple[Floats, Floats] | None = None
@@ -226,9 +223,7 @@ class Chart:
 
     def write(self, x: float, y: float, text: str, colour: str = INK, align: str = "center") -> None:
         """Centred vertically on a point of the canvas."""
-        clip, self.canvas.clip = self.canvas.clip, None
         self.canvas.text(x, y - 0.33 * self.font, text, 0.95 * self.font, align, colour)
-        self.canvas.clip = clip
 
     def svg(self) -> str:
         return self.canvas.svg()

@@ -5,13 +5,29 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
 
 from fitbook.arrays import Floats
 from fitbook.wording import numbers
 
 Ticks = tuple[Floats, list[str]]
-_LOCATORS = {count: MaxNLocator(count, steps=[1, 2, 5, 10], min_n_ticks=2) for count in range(1, 11)}
+_ROUND_STEPS = (10, 5, 2, 1, 0.5, 0.2)  # times a power of ten
+_SLACK = 1e-9  # of a step, for rounding
+
+
+def round_values(low: float, high: float, most: int) -> tuple[list[float], float]:
+    """Those from low to high, and the step between them: the least that makes at most `most` intervals.
+
+    It is smaller where that would give fewer than two values.
+    """
+    least = (high - low) / most
+    power = 10.0 ** math.floor(math.log10(least))
+    start = sum(multiple * power >= least * (1 - _SLACK) for multiple in _ROUND_STEPS) - 1
+    for multiple in _ROUND_STEPS[start:]:
+        step = multiple * power
+        counts = range(math.ceil(low / step - _SLACK), math.floor(high / step + _SLACK) + 1)
+        if len(counts) > 1:
+            break
+    return [count * step for count in counts], step
 
 
 def _finite(values: Sequence[Any]) -> Floats:
@@ -40,23 +56,18 @@ class Scale:
         """Also adds any common offset or power of ten to the label."""
         if self.kind in ("date", "datetime", "time"):
             return self._moments(most)
-        # The locator treats tiny spans as empty, so it works on a span near 1.
-        power = 10.0 ** math.floor(math.log10(self.high - self.low))
-        base = math.floor(self.low / power / 100) * 100
-        steps = np.array(
-            _LOCATORS[min(max(most, 2), 10)].tick_values(self.low / power - base, self.high / power - base)
-        )
-        step, values = (steps[1] - steps[0]) * power, (steps + base) * power
-        values = values[(values >= self.low) & (values <= self.high)]
-        decimals, shown = -math.floor(math.log10(step) + 1e-6), values
-        if np.abs(values).max() > 2e5 * step:
-            shown = values - values[0]
+        values, step = round_values(self.low, self.high, min(max(most, 2), 10))
+        decimals = -math.floor(math.log10(step) + 1e-6)
+        shown = values
+        if max(map(abs, values)) > 2e5 * step:
+            shown = [index * step for index in range(len(values))]
             self.label += f" {'−' if values[0] > 0 else '+'} {numbers.fixed(abs(values[0]), decimals)}"
-        exponent = math.floor(math.log10(np.abs(shown).max() or 1))
+        exponent = math.floor(math.log10(max(map(abs, shown)) or 1))
         if not -4 < exponent < 6:
-            shown, decimals = shown / 10.0**exponent, decimals + exponent
+            shown = [value / 10.0**exponent for value in shown]
+            decimals += exponent
             self.label += f" (× 10{numbers.superscript(exponent)})"
-        return values, [numbers.fixed(value, decimals) for value in shown]
+        return np.array(values), [numbers.fixed(value, decimals) for value in shown]
 
     def _moments(self, most: int) -> Ticks:
         from matplotlib.dates import AutoDateLocator, date2num
