@@ -1,7 +1,7 @@
 import numpy as np
 from pytest import approx
 
-from fitbook.numerics.cells import cell_moments, levene, one_way_f, welch
+from fitbook.numerics.cells import cell_moments, combinations, levene, one_way_f, welch
 
 Y = np.array([4.1, 5.2, 6.3, 5.5, 7.9, 9.4, 6.1, 8.8, 12, 3.3, 3.9, 3.1])
 G = np.repeat([0, 1, 2], [4, 5, 3])
@@ -29,3 +29,8 @@ def test_levene():
 def test_welch():
     # oneway.test(y ~ g)
     assert summary(welch(cell_moments(Y, G))) == approx([17.1698563231, 2, 5.68742104305, 0.00389160258363], rel=1e-9)
+
+
+def test_combinations_are_numbered_in_sorted_order_without_gaps():
+    columns = [np.array([7, 2, 7, 2, 7]), np.array([0.5, 0.5, -1, 0.5, 0.5])]
+    assert combinations(columns).tolist() == [2, 0, 1, 0, 2]

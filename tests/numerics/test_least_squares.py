@@ -27,3 +27,21 @@ def test_refinement_recovers_every_digit_beside_large_residuals():
     found = solve(matrix, matrix.sum(axis=1) + residuals, decompose(matrix, 1e-10).inverse_root)
     assert found.coefficients + found.correction == approx(np.ones(6), rel=1e-12, abs=0)
     assert found.residuals == approx(residuals, abs=1e-7)
+
+
+def test_refinement_loses_nothing_between_blocks_of_rows():
+    """Each copy of the seventh difference is spread over all the blocks, so only their total is orthogonal."""
+    copies = 4_000
+    matrix = np.repeat(np.vander(np.arange(-10, 11) / 16, 6), copies, axis=0)
+    residuals = np.repeat(1e6 * np.pad([1, -7, 21, -35, 35, -21, 7, -1], (5, 8)), copies)
+    found = solve(matrix, matrix.sum(axis=1) + residuals, decompose(matrix, 1e-10).inverse_root)
+    assert found.coefficients + found.correction == approx(np.ones(6), rel=1e-9, abs=0)
+    assert found.residuals == approx(residuals, abs=1e-5)
+
+
+def test_rows_taken_by_level_give_the_variances_of_the_levels_means():
+    levels = np.random.default_rng(0).integers(0, 80, 30_000)
+    matrix = np.column_stack([np.eye(80)[levels], np.zeros(len(levels)), levels < 2])
+    solved = decompose(matrix, 1e-10, np.argsort(levels))
+    assert solved.kept.tolist() == list(range(80))
+    assert (solved.inverse_root @ solved.inverse_root.T)[:80, :80] == approx(np.diag(1 / np.bincount(levels)))

@@ -172,9 +172,9 @@ _ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
 
 def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | None, level: float) -> FitFindings:
     fit = residuals.fit
-    wells = np.full(fit.n, None)
+    wells = np.broadcast_to(np.array(None), fit.n)  # takes no memory
     if fit.frame.wells:
-        wells[:] = [fit.frame.well(row) or None for row in fit.frame.rows.tolist()]
+        wells = np.array([fit.frame.well(row) or None for row in fit.frame.rows.tolist()], object)
     observations = Observations(fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *residuals.influence, wells)
     estimator = Estimator(fit, level)
     found = FitFindings(measures(fit), estimator.coefficients(), observations, equation(fit))
@@ -197,6 +197,7 @@ def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | N
     if Analysis.RANKS not in fit.family.analyses:  # a difference of ranks is no ratio
         add_ratios(scale, [*found.contrasts, *found.slopes])
     found.checks += run_checks(residuals)
+    residuals.release()
     if not found.flat_levels:
         found.measures.equation = equation_text(fit, found.equation)
     return found

@@ -1,8 +1,9 @@
 """A fit's residuals in the forms that the checks and the panels need, each computed once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from scipy import special
@@ -10,9 +11,19 @@ from scipy import special
 from fitbook.arrays import Floats, Integers
 from fitbook.models.distributions import Counts
 from fitbook.models.fit import Fit
+from fitbook.numerics.blocks import row_blocks
+from fitbook.numerics.cells import combinations
+from fitbook.numerics.least_squares import triangle_of_blocks
 from fitbook.screen.influence import Influence, influence
 
 _LEAST_TAIL = 1e-15
+
+
+class Outside(NamedTuple):
+    """What is left of some columns once a fit's own have explained what they can."""
+
+    factor: Floats  # R of its QR decomposition
+    lengths: Floats  # of the whole columns
 
 
 def quantile_residuals(fit: Fit[Any]) -> Floats:
@@ -49,16 +60,22 @@ class Residuals:
     def basis(self) -> Floats:
         return self.fit.basis()
 
+    def outside_basis(self, columns: Callable[[slice], Floats]) -> Outside:
+        """`columns` gives some of the rows at a time, so that a large fit never holds them all."""
+        blocks = row_blocks(*self.basis.shape)
+        inside = sum(self.basis[rows].T @ columns(rows) for rows in blocks)
+        factor = triangle_of_blocks(columns(rows) - self.basis[rows] @ inside for rows in blocks)
+        return Outside(factor, np.linalg.norm(np.vstack([inside, factor]), axis=0))
+
+    def release(self) -> None:
+        """Free what only the checks need."""
+        for name in ("basis", "settings"):
+            vars(self).pop(name, None)
+
     @cached_property
     def settings(self) -> Integers:
         """For each row, which distinct combination of the predictors' values it has."""
         fit = self.fit
-        codes: Integers = np.zeros(fit.n, int)
-        for name in fit.spec.predictors:
-            column = fit.frame.columns[name]
-            values = np.asarray(column.codes) if name in fit.model.levels else column.values
-            own = np.unique(values, return_inverse=True)[1]
-            codes = np.unique(codes * fit.n + own, return_inverse=True)[1] if codes.any() else own
-            if codes.max() == fit.n - 1:
-                break
-        return codes
+        columns = {name: fit.frame.columns[name] for name in fit.spec.predictors}
+        values = [np.asarray(own.codes) if name in fit.model.levels else own.values for name, own in columns.items()]
+        return combinations(values) if values else np.zeros(fit.n, int)

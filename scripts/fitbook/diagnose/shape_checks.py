@@ -18,7 +18,7 @@ from fitbook.models.agreement import MethodFit
 from fitbook.models.design import Design, level_codes
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
-from fitbook.numerics.least_squares import independent_columns, triangle
+from fitbook.numerics.least_squares import independent_columns
 from fitbook.numerics.method_lines import cusum_test
 from fitbook.numerics.tails import f_test, runs_p_value
 from fitbook.results.judgements import Check
@@ -97,20 +97,20 @@ def _censored_test(fit: Fit[Any], df: int, likelihood_ratio: float) -> Significa
     return Significance(statistic, f_test(statistic, df, df_left))
 
 
-def _added(residuals: Residuals, columns: Floats) -> Addition | None:
+def _added(residuals: Residuals, further: Floats) -> Addition | None:
     """The test of further columns, or None if they add nothing or leave no residual."""
     fit = residuals.fit
-    further = columns
-    columns = np.column_stack([further * fit.root_weights[:, None], fit.pearson])
-    floors = 1e-7 * np.linalg.norm(columns, axis=0)
-    factor = triangle(columns - residuals.basis @ (residuals.basis.T @ columns))
-    kept, directions = independent_columns(factor[:, :-1], floors)
+    weights = fit.root_weights[:, None]
+    factor, lengths = residuals.outside_basis(
+        lambda rows: np.column_stack([further[rows] * weights[rows], fit.pearson[rows]])
+    )
+    kept, directions = independent_columns(factor[:, :-1], 1e-7 * lengths)
     df = len(kept)
     df_left = fit.df_residual - df
     if not df or df_left < (not fit.distribution.known_scale):
         return None
     if fit.family.extension:
-        ratio = fit.family.extension(fit, columns[:, kept])
+        ratio = fit.family.extension(fit, further[:, kept] * weights)
         return Addition(Significance(ratio.statistic, ratio.p_value), ratio.statistic * df > _SHARE_EXPLAINED * df_left)
     if fit.family.likelihood_ratio:
         larger = np.column_stack([fit.model.matrix(fit.frame) @ fit.inverse_root, further[:, kept]])
@@ -132,8 +132,12 @@ def reset(residuals: Residuals) -> Check | Trial:
     size = np.abs(linear).max()
     if not 1e-9 * np.abs(fit.residuals).max() < size < np.inf:
         return skipped(CheckName.RESET, "the fitted values do not vary")
-    scaled = linear / size
-    addition = _added(residuals, np.column_stack([scaled * scaled, scaled * scaled * scaled]))
+    linear /= size
+    powers = np.empty((fit.n, 2), order="F")
+    np.multiply(linear, linear, out=powers[:, 0])
+    np.multiply(powers[:, 0], linear, out=powers[:, 1])
+    del linear
+    addition = _added(residuals, powers)
     if not addition:
         return skipped(CheckName.RESET, "there are too few distinct fitted values or rows")
     words = Verdicts(

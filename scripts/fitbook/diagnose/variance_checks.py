@@ -1,18 +1,19 @@
 """Is the scatter the same everywhere?"""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Integers
+from fitbook.arrays import Floats, Integers
 from fitbook.diagnose import advice
 from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.verdicts import Trial, Verdicts, judged, noted, skipped
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
-from fitbook.numerics.cells import Moments, cell_moments, levene, welch
-from fitbook.numerics.least_squares import independent_columns, triangle
+from fitbook.numerics.blocks import row_blocks
+from fitbook.numerics.cells import Moments, cell_moments, combinations, levene, welch
+from fitbook.numerics.least_squares import independent_columns, triangle_of_blocks
 from fitbook.results.judgements import Check
 from fitbook.results.measures import Significance
 from fitbook.words import count
@@ -22,6 +23,8 @@ _SHARE_EXPLAINED = 0.01  # of the squared residuals' variance
 _VARIANCE_RATIO = 1.5
 
 _FEWEST_IN_A_LEVEL = 4  # for Breusch-Pagan on the design: in a pair the two squared residuals are equal by construction
+_ALIASED = 1e-9  # of a column's length: with less outside the columns before it, it adds nothing
+_EQUAL_SQUARES = 1e-9  # their range, in units of the residual variance
 _UNSAFE_FOR_HC3 = 6  # rows in a level
 _ROUNDING_VARIANCE = 1e-20  # of the residual variance: a cell with less holds identical values
 
@@ -34,8 +37,7 @@ def _allowed(fit: Fit[Any]) -> str:
 
 
 def _cells(fit: Fit[Any]) -> Integers:
-    codes = np.array([fit.frame.columns[name].codes for name in fit.model.levels])
-    return np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+    return combinations([np.asarray(fit.frame.columns[name].codes) for name in fit.model.levels])
 
 
 def _every_cell_varies(fit: Fit[Any], moments: Moments) -> bool:
@@ -45,6 +47,28 @@ def _every_cell_varies(fit: Fit[Any], moments: Moments) -> bool:
 def _advice(fit: Fit[Any]) -> str:
     one_factor = len(fit.model.levels) == len(fit.spec.predictors) == 1
     return advice.for_scatter(fit, one_factor and _every_cell_varies(fit, cell_moments(fit.pearson, _cells(fit))))
+
+
+class _Regression(NamedTuple):
+    df: int  # besides the constant
+    share: float  # R²
+
+
+def _regression(y: Floats, columns: Floats) -> _Regression:
+    """Of a centred response, on a constant and these columns."""
+    ones = np.broadcast_to(1.0, len(y))
+    blocks = row_blocks(*columns.shape)
+    factor = triangle_of_blocks(np.column_stack([ones[rows], columns[rows], y[rows]]) for rows in blocks)
+    kept, directions = independent_columns(factor[:, :-1], _ALIASED * np.linalg.norm(factor, axis=0))
+    return _Regression(len(kept) - 1, float(np.sum((factor[:, -1] @ directions) ** 2) / (y @ y)))
+
+
+def _regression_on_design(y: Floats, residuals: Residuals) -> _Regression:
+    fit = residuals.fit
+    if fit.model.term_parts and fit.model.formula.intercept and not np.ptp(fit.root_weights):
+        # The fit's basis spans the very same columns, which spares a copy of them and its decomposition.
+        return _Regression(fit.rank - 1, float(np.sum((y @ residuals.basis) ** 2) / (y @ y)))
+    return _regression(y, fit.model.variance_regressors(fit))
 
 
 def breusch_pagan(residuals: Residuals) -> Check | Trial:
@@ -60,17 +84,16 @@ def breusch_pagan(residuals: Residuals) -> Check | Trial:
         if not usable.any():
             return skipped(CheckName.BREUSCH_PAGAN, "no row has a residual")
         squares = residuals.normal[usable] ** 2
-        columns = (fit.fitted - fit.fitted.mean())[usable, None]
+        df, share = _regression(squares - squares.mean(), (fit.fitted - fit.fitted.mean())[usable, None])
     else:
         squares = (residuals.scatter / fit.scale) ** 2
-        columns = fit.model.variance_regressors(fit)
-    factor = triangle(np.column_stack([np.ones(len(squares)), columns, squares - squares.mean()]))
-    kept, directions = independent_columns(factor[:, :-1], 1e-9 * np.linalg.norm(factor, axis=0))
-    if len(kept) < 2 or fit.df_residual < 3:
+        df, share = _regression_on_design(squares - squares.mean(), residuals)
+    if df < 1 or fit.df_residual < 3:
         return skipped(CheckName.BREUSCH_PAGAN, "there are too few rows or no predictors")
-    share = np.sum((factor[:, -1] @ directions) ** 2) / np.sum(factor[:, -1] ** 2) if np.ptp(squares) > 1e-9 else np.nan
+    if not np.ptp(squares) > _EQUAL_SQUARES:
+        share = np.nan
     statistic = (fit.df_residual * fit.independent_share if sparse else fit.n) * share
-    test = Significance(statistic, special.chdtrc(len(kept) - 1, statistic))
+    test = Significance(statistic, special.chdtrc(df, statistic))
     words = Verdicts(
         f"No change in the scatter was detected{' along the fitted values' if sparse else ''}.",
         "The scatter is not constant, so standard errors and intervals may be off.",

@@ -154,7 +154,7 @@ class Design:
 
     def _check_width(self, width: int) -> None:
         if width > limits.MODEL_COLUMNS:
-            widest = max(self.levels, key=lambda name: len(self.levels[name]), default=None)
+            widest = self._widest_factor
             hint = f" {quote(widest)} has {len(self.levels[widest]):,} levels: is it an id column?" if widest else ""
             raise FitError(f"The model needs {width:,} columns or more; the limit is {limits.MODEL_COLUMNS:,}.{hint}")
 
@@ -214,9 +214,21 @@ class Design:
             for name, plus, minus in column.indicators:
                 if name in averaged:
                     values *= (minus < 0) / len(self.levels[name])
+                elif minus < 0:
+                    values *= codes[name] == plus
                 else:
                     values *= (codes[name] == plus) * 1.0 - (codes[name] == minus)
         return matrix
+
+    def rows_by_level(self, frame: Frame) -> Integers | None:
+        """An order in which neighbours have most of their zeros in the same columns, if there is a factor."""
+        if not self.levels:
+            return None
+        return np.argsort(np.asarray(frame.columns[self._widest_factor].codes), kind="stable")
+
+    @property
+    def _widest_factor(self) -> str:
+        return max(self.levels, key=lambda name: len(self.levels[name]), default="")
 
     def offset(self, frame: Frame) -> Any:
         return sum(map(Evaluator(frame), self.offsets))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitbook.arrays import Floats
-from fitbook.models.sample import Sample
+from fitbook.models.sample import Sample, weighted
 
 
 class Distribution(ABC):
@@ -51,7 +51,7 @@ class Normal(Distribution):
         return 1.0
 
     def deviance_residuals(self, sample: Sample, mean: Floats, residuals: Floats) -> Floats:
-        return residuals * np.sqrt(sample.weights)
+        return weighted(residuals, sample.weights)
 
     def log_likelihood(self, sample: Sample, mean: Floats, deviance: float) -> float:
         n = len(mean)

@@ -18,7 +18,8 @@ from fitbook.load.frame import Frame
 from fitbook.models.distributions import Distribution, Normal
 from fitbook.models.family import Family
 from fitbook.models.links import Identity, Link
-from fitbook.models.sample import Sample
+from fitbook.models.sample import Sample, weighted
+from fitbook.numerics.blocks import multiply_in_place
 from fitbook.numerics.least_squares import is_inestimable, triangle
 from fitbook.words import count
 
@@ -200,7 +201,7 @@ class Fit(Generic[M]):
 
     @cached_property
     def pearson(self) -> Floats:
-        return self.residuals * np.sqrt(self._precision)
+        return weighted(self.residuals, self._precision)
 
     @property
     def uncorrelated(self) -> Floats:
@@ -239,7 +240,7 @@ class Fit(Generic[M]):
 
     def basis(self) -> Floats:
         """Orthonormal columns that span the weighted design matrix or Jacobian."""
-        basis = self.model.bind(self.frame)(self.params)[1] @ self.inverse_root
+        basis = multiply_in_place(self.model.bind(self.frame)(self.params)[1], self.inverse_root)
         basis *= self.root_weights[:, None]
         return basis
 
@@ -305,11 +306,12 @@ def with_errors(fit: Fit[M], scale: float | None = None, error_scale: float | No
     fit.scale = scale
     fit.root = fit.inverse_root * (scale if error_scale is None else error_scale)
     if fit.spec.errors == "HC3":
-        basis = fit.basis()
         alone = fit.leverage == 1
+        basis = fit.basis()
         inflated = np.where(alone, 0, fit.pearson / (1 - fit.leverage))
-        fit.root = fit.inverse_root @ triangle(basis * inflated[:, None]).T
         # A row of leverage 1 has no residual from which to estimate its variance.
         unknown = fit.inverse_root @ basis[alone].T
+        basis *= inflated[:, None]
+        fit.root = fit.inverse_root @ triangle(basis).T
         fit.null_space = np.hstack([fit.null_space, unknown / np.linalg.norm(unknown, axis=0)])
     return fit

@@ -66,6 +66,11 @@ class LeftOut:
     unknowns: Frame | None = None
 
 
+def weighted(residuals: Floats, weights: Floats) -> Floats:
+    """Times the weights' square roots. Where all are 1, a large fit is spared a copy."""
+    return residuals if (weights == 1).all() else residuals * np.sqrt(weights)
+
+
 def finite_values(node: Node, frame: Frame) -> Floats:
     """The expression on each row, or an error that names the first cell on which it has no value."""
     evaluate = Evaluator(frame)

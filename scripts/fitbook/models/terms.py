@@ -22,7 +22,7 @@ def weighted_design(sample: Sample, design: Design, saturated: bool = False) -> 
     """`saturated`: the scale is known, so the model may have a parameter for every row."""
     matrix = design.matrix(sample.frame)
     matrix *= np.sqrt(sample.weights)[:, None]
-    solved = decompose(matrix, design.conditioning.rank_tolerance)
+    solved = decompose(matrix, design.conditioning.rank_tolerance, design.rows_by_level(sample.frame))
     degree = sample.spec.degree
     if not len(solved.kept):
         raise FitError("Every predictor is zero in these rows.")

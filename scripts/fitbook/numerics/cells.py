@@ -1,5 +1,6 @@
 """Statistics of values in groups. `cells` numbers each value's group from 0; only cell_moments allows empty ones."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,21 @@ class FRatio(NamedTuple):
     @property
     def p_value(self) -> float:
         return f_test(self.statistic, self.df, self.df_residual)
+
+
+def _dense_ranks(values: Floats | Integers) -> Integers:
+    # np.unique's own inverse takes several times the memory.
+    return np.searchsorted(np.unique(values), values)
+
+
+def combinations(columns: Sequence[Floats | Integers]) -> Integers:
+    """Each row's cell: which of the distinct combinations of the columns' values it has, in their sorted order."""
+    cells = _dense_ranks(columns[0])
+    for values in columns[1:]:
+        if cells.max() == len(cells) - 1:
+            break
+        cells = _dense_ranks(cells * len(cells) + _dense_ranks(values))
+    return cells
 
 
 def cell_moments(values: Floats, cells: Integers, size: int = 0) -> Moments:

@@ -1,14 +1,16 @@
 """Linear least squares: the rank by QR, then refinement with extra precision."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
+from fitbook.numerics.blocks import row_blocks
 
-_BLOCK_ROWS = 20_000  # few enough to stay in the cache
+_TALL = 8  # rows for each column, from which it pays to reduce the rows gathered so far
 _MANTISSA_BITS = 52
 _ROUNDING_IN_DEPENDENCE = 1e-9  # a column with a smaller multiplier takes no part in a dependence
 _ESTIMABLE = 1e-7  # the largest cosine between an estimable function's gradient and the null space
@@ -29,11 +31,31 @@ class Solution(NamedTuple):
     residuals: Floats
 
 
+def _condensed(block: Floats) -> Floats:
+    """Fewer rows with the same X'X. Columns of zeros, such as those of a factor's other levels, cost nothing."""
+    used = block.any(axis=0)
+    factor: Any = np.linalg.qr(block[:, used], mode="r")
+    condensed = np.zeros((len(factor), block.shape[1]))
+    condensed[:, used] = factor
+    return condensed
+
+
+def triangle_of_blocks(blocks: Iterable[Floats]) -> Floats:
+    """R of the QR decomposition of these rows. A block can give way to its own R, and the whole keeps the same R."""
+    gathered: list[Floats] = []
+    for block in blocks:
+        if gathered:
+            gathered[-1] = _condensed(gathered[-1])
+        if sum(map(len, gathered)) > _TALL * block.shape[1]:
+            gathered = [_condensed(np.vstack(gathered))]
+        gathered.append(block)
+    factor: Any = np.linalg.qr(np.vstack(gathered), mode="r")
+    return factor
+
+
 def triangle(matrix: Floats) -> Floats:
-    """R of the QR decomposition. A tall matrix goes block by block: the blocks' stacked Rs have the same R."""
-    step = max(_BLOCK_ROWS, 10 * matrix.shape[1])
-    blocks: list[Any] = [np.linalg.qr(matrix[start : start + step], mode="r") for start in range(0, len(matrix), step)]
-    return blocks[0] if len(blocks) == 1 else triangle(np.vstack(blocks))
+    """R of the QR decomposition."""
+    return triangle_of_blocks(matrix[rows] for rows in row_blocks(*matrix.shape))
 
 
 def independent_columns(matrix: Floats, floors: Floats) -> tuple[Integers, Floats]:
@@ -54,9 +76,13 @@ def independent_columns(matrix: Floats, floors: Floats) -> tuple[Integers, Float
     return np.array(kept, int), basis[: len(kept)].T
 
 
-def decompose(matrix: Floats, tolerance: float) -> Decomposition:
-    """A column is aliased if at most `tolerance` of its length lies outside the columns before it."""
-    factor = triangle(matrix)
+def decompose(matrix: Floats, tolerance: float, order: Integers | None = None) -> Decomposition:
+    """A column is aliased if at most `tolerance` of its length lies outside the columns before it.
+
+    An `order` of the rows that brings those with the same zeros together saves time.
+    """
+    blocks = row_blocks(*matrix.shape)
+    factor = triangle_of_blocks(matrix[rows if order is None else order[rows]] for rows in blocks)
     width = matrix.shape[1]
     floors = tolerance * np.linalg.norm(factor, axis=0)
     kept: Integers = np.arange(width)
@@ -97,25 +123,47 @@ def _exact_difference(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     return rounded, (first - (rounded + subtracted)) + (subtracted - second)
 
 
+class _Misfit(NamedTuple):
+    """The residuals r of some rows, as high + low, and their X'r, as exact + rest."""
+
+    high: Floats
+    low: Floats
+    exact: Floats
+    rest: Floats
+
+
+def _misfit(matrix: Floats, y: Floats, coefficients: Floats) -> _Misfit:
+    # Room in one float for a product of two leading parts, summed over a row or a column.
+    bits = (_MANTISSA_BITS - max(matrix.shape).bit_length()) // 2
+    leading, trailing = _split(matrix, bits)
+    coarse, fine = _split(coefficients, bits)
+    high, lost = _exact_difference(y, leading @ coarse)
+    low = lost - (leading @ fine + trailing @ coefficients)
+    coarse, fine = _split(high, bits)
+    return _Misfit(high, low, coarse @ leading, (fine + low) @ leading + (high + low) @ trailing)
+
+
 def solve(matrix: Floats, y: Floats, inverse_root: Floats) -> Solution:
     """Minimise |y - X b| by iterative refinement: b += inverse(X'X) X'(y - X b).
 
     Rounding in X'y is magnified twice by the condition number. The later steps remove it, because they hold the
     residuals as high + low and form X'r from exact products.
     """
-    # Room in one float for a product of two leading parts, summed over a row or a column.
-    bits = (_MANTISSA_BITS - max(matrix.shape).bit_length()) // 2
-    leading, trailing = _split(matrix, bits)
+    high = np.empty(len(y))
+    low = np.empty(len(y))
     coefficients: Floats = np.zeros(matrix.shape[1])
-    step = inverse_root @ (y @ (matrix @ inverse_root))
+    step = inverse_root @ (y @ matrix @ inverse_root)
     for _ in range(_MOST_REFINEMENTS):
         coefficients = coefficients + step
-        coarse, fine = _split(coefficients, bits)
-        high, lost = _exact_difference(y, leading @ coarse)
-        low = lost - (leading @ fine + trailing @ coefficients)
-        coarse, fine = _split(high, bits)
-        gradient = coarse @ leading + ((fine + low) @ leading + (high + low) @ trailing)
+        parts = []
+        for rows in row_blocks(*matrix.shape):
+            misfit = _misfit(matrix[rows], y[rows], coefficients)
+            high[rows] = misfit.high
+            low[rows] = misfit.low
+            parts += [misfit.exact, misfit.rest]
+        gradient = np.array([math.fsum(column) for column in np.transpose(parts).tolist()])
         step = inverse_root @ (gradient @ inverse_root)
         if np.abs(step).max() <= _REFINED * np.abs(coefficients).max():
             break
-    return Solution(coefficients, step, high + (low - matrix @ step))
+    low -= matrix @ step
+    return Solution(coefficients, step, high + low)

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from fitbook.arrays import Floats, Integers
+from fitbook.numerics.blocks import row_blocks
 from fitbook.numerics.gls import Unexplained
 
 _LEVEL = 0.05
@@ -39,8 +40,14 @@ def _without(basis: Floats, residuals: Floats, leverage: Floats, out: list[int])
     left, sizes, right = np.linalg.svd(basis[out], full_matrices=False)
     room = 1 - sizes**2
     gain = np.where(room > _NO_ROOM, sizes / np.maximum(room, _NO_ROOM), 0)  # a direction can go with its rows
-    moved = basis @ right.T
-    return residuals + moved @ (gain * (residuals[out] @ left)), leverage + moved**2 @ (gain * sizes)
+    shift = gain * (residuals[out] @ left)
+    residuals = residuals.copy()
+    leverage = leverage.copy()
+    for rows in row_blocks(*basis.shape):
+        moved = basis[rows] @ right.T
+        residuals[rows] += moved @ shift
+        leverage[rows] += moved**2 @ (gain * sizes)
+    return residuals, leverage
 
 
 def stepwise(basis: Floats, residuals: Floats, least_variance: float = 0, known_scale: bool = False) -> Flagged:
@@ -56,6 +63,17 @@ def stepwise(basis: Floats, residuals: Floats, least_variance: float = 0, known_
     return stepwise_by(without, len(basis) - basis.shape[1], least_variance, known_scale)
 
 
+def _scores(fit: Unexplained, out: list[int], df: int, least_variance: float) -> Floats:
+    """The size of each studentized residual, and 0 for a row that is out or has no residual."""
+    scores = np.empty(len(fit.residuals))
+    for rows in row_blocks(len(scores), 1):
+        room = 1 - fit.leverage[rows]
+        squares = np.where(room > _NO_ROOM, fit.residuals[rows] ** 2 / np.maximum(room, _NO_ROOM), 0)
+        scores[rows] = np.sqrt(squares / np.maximum((fit.rss - squares) / df, least_variance))
+    scores[out] = 0
+    return scores
+
+
 def stepwise_by(
     without: Callable[[list[int]], Unexplained], df_residual: int, least_variance: float, known_scale: bool = False
 ) -> Flagged:
@@ -63,34 +81,30 @@ def stepwise_by(
 
     `without` gives the fit without some rows. With `known_scale` the cut-off is normal, and otherwise Student's.
     """
-    current, leverage, rss = without([])
-    size = len(current)
+    first = without([])
+    size = len(first.residuals)
     steps = most_steps(df_residual)
     levels = [_FIRST_LEVEL, *[(_LEVEL - _FIRST_LEVEL) / (steps - 1)] * (steps - 1)] if steps > 1 else [_LEVEL]
-    least_variance = max(least_variance, _LEAST_RSS * rss)
-    statistics = np.zeros(size)
-    thresholds = np.zeros(size)
+    least_variance = max(least_variance, _LEAST_RSS * first.rss)
+    statistics: list[float] = []
+    thresholds: list[float] = []
     out: list[int] = []
     flagged = 0
     for level in levels:
         df = df_residual - len(out) - 1
         if df < 1:
             break
-        if out:
-            current, leverage, rss = without(out)
-        squares = np.where(leverage < 1 - _NO_ROOM, current**2 / np.maximum(1 - leverage, _NO_ROOM), 0)
-        squares[out] = 0
-        scores = np.sqrt(squares / np.maximum((rss - squares) / df, least_variance))
+        scores = _scores(without(out) if out else first, out, df, least_variance)
         cutoff = -scipy.special.stdtrit(np.inf if known_scale else df, level / 2 / (size - len(out)))
         top = scores.max()
         if not top > 0:
             break
         # The two rows of a pair tie, and go together.
         taken = np.flatnonzero(scores >= min(top * (1 - _TIED), cutoff))
-        statistics[taken] = scores[taken]
-        thresholds[taken] = cutoff
+        statistics += scores[taken].tolist()
+        thresholds += [cutoff] * len(taken)
         out += taken.tolist()
         if top >= cutoff:
             flagged = len(out)
-    positions = np.array(sorted(out[:flagged]), int)
-    return Flagged(positions, statistics[positions], thresholds[positions])
+    order = np.argsort(out[:flagged])
+    return Flagged(np.array(out, int)[order], np.array(statistics)[order], np.array(thresholds)[order])
