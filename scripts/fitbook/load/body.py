@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitbook.arrays import Integers
+from fitbook.load.chunks import Chunk
 from fitbook.load.header import FileLine
 from fitbook.load.summary_labels import labels_among
 
-_CHUNK_LINES = 20_000
 FIRST_ROWS = 50  # kept whole, to show what the data look like
 NEARBY_ROWS = 9  # kept whole on each side of a gap, and at the end
 _GAPS_PER_END = 50  # of a chunk: some files have an empty line after every row
@@ -31,8 +30,8 @@ class Label(NamedTuple):
 class Body:
     """Rows are the lines that hold anything, and count from 0."""
 
-    lines: Integers = field(default_factory=lambda: np.zeros(0, int))
-    filled_counts: Integers = field(default_factory=lambda: np.zeros(0, int))
+    lines: Integers = field(default_factory=lambda: np.zeros(0, np.int32))
+    filled_counts: Integers = field(default_factory=lambda: np.zeros(0, np.int32))
     columns: dict[int, pa.Array] = field(default_factory=dict)  # by position
     whole_rows: dict[int, FileLine] = field(default_factory=dict)
     gaps: list[int] = field(default_factory=list)  # rows that follow an empty line
@@ -51,29 +50,33 @@ def _rows_to_keep(gaps: Integers, size: int) -> set[int]:
     return rows
 
 
-def read_body(lines: Iterator[FileLine], header: list[str], needed: Collection[int], extra: Collection[int]) -> Body:
+def read_body(chunks: Iterator[Chunk], header: list[str], needed: Collection[int], extra: Collection[int]) -> Body:
     """`needed` and `extra` are the positions of the columns to keep."""
     body = Body()
     parts: dict[int, list[pa.Array]] = {position: [] for position in (*needed, *extra)}
     named_width = max((position + 1 for position, name in enumerate(header) if name.strip()), default=0)
-    while chunk := list(islice(lines, _CHUNK_LINES)):
-        records = pa.array([cells for _, cells in chunk], pa.list_(pa.large_string()))
+    line_parts = [body.lines]
+    count_parts = [body.filled_counts]
+    rows_before = 0
+    for chunk in chunks:
+        records = chunk.records
         cells = pc.utf8_trim_whitespace(records.flatten())
         offsets = records.offsets.to_numpy()
         filled_before = np.concatenate([[0], np.cumsum(pc.binary_length(cells).to_numpy() > 0)])
         filled_counts = np.diff(filled_before[offsets])
         kept = np.flatnonzero(filled_counts)
+        if not len(kept):
+            continue
         starts = offsets[kept]
         ends = offsets[kept + 1]
-        numbers = np.array([number for number, _ in chunk])[kept]
-        rows_before = len(body.lines)
+        numbers = chunk.numbers[kept]
 
         for position, arrays in parts.items():
             index = starts + position
             arrays.append(cells.take(pa.array(index, mask=index >= ends)).fill_null(""))
         body.short_lines += numbers[ends - starts <= max(needed, default=0)].tolist()
 
-        gaps = np.flatnonzero(np.diff(numbers, prepend=body.lines[-1:] if rows_before else numbers[:1]) > 1)
+        gaps = np.flatnonzero(np.diff(numbers, prepend=line_parts[-1][-1:] if rows_before else numbers[:1]) > 1)
         gaps = np.union1d(gaps[:_GAPS_PER_END], gaps[-_GAPS_PER_END:])
         body.gaps += (rows_before + gaps).tolist()
         whole = _rows_to_keep(gaps, len(kept))
@@ -85,14 +88,18 @@ def read_body(lines: Iterator[FileLine], header: list[str], needed: Collection[i
             first = int(np.argmax(too_long))
             body.first_long_row = rows_before + first
             whole.add(first)
-        body.whole_rows |= {rows_before + row: chunk[kept[row]] for row in whole}
+        whole_rows = np.array(sorted(whole))
+        body.whole_rows.update(zip((rows_before + whole_rows).tolist(), chunk.lines(kept[whole_rows])))
 
         if len(found := labels_among(cells)):
             rows = np.searchsorted(ends, found, side="right")
             columns = found - starts[rows]
             body.labels += map(Label, (rows_before + rows).tolist(), columns.tolist(), cells.take(found).to_pylist())
-        body.lines = np.concatenate([body.lines, numbers])
-        body.filled_counts = np.concatenate([body.filled_counts, filled_counts[kept]])
-    for position, arrays in parts.items():
-        body.columns[position] = pa.chunked_array(arrays, pa.large_string()).combine_chunks()
+        line_parts.append(numbers)
+        count_parts.append(filled_counts[kept].astype(np.int32))
+        rows_before += len(kept)
+    body.lines = np.concatenate(line_parts)
+    body.filled_counts = np.concatenate(count_parts)
+    for position in list(parts):
+        body.columns[position] = pa.chunked_array(parts.pop(position), pa.large_string()).combine_chunks()
     return body

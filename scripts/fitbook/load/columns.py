@@ -209,5 +209,6 @@ def type_columns(table: Table, spec: DatasetSpec, labelled: Collection[str]) -> 
         del table.cells[name]
         for convention in conventions:
             found.setdefault(convention, []).append(quote(name))
+    pa.default_memory_pool().release_unused()  # Arrow would keep the cells' memory, where numpy cannot use it
     table.notes += [f"{listing(names)}: read {convention}." for convention, names in found.items()]
-    return Frame(columns, np.arange(1, table.size + 1), table.lines, table.source, table.line_word)
+    return Frame(columns, np.arange(1, table.size + 1, dtype=np.int32), table.lines, table.source, table.line_word)

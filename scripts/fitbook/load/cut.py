@@ -1,11 +1,12 @@
 """Cut a table's wanted columns out from between its titles, units, totals and notes."""
 
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import chain
 
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.body import NEARBY_ROWS, Body, Label, read_body
+from fitbook.load.chunks import Chunk
 from fitbook.load.footer import are_totals, note_rows, summary_rows
 from fitbook.load.header import FileLine, is_datum, is_units
 from fitbook.load.numbers import read_numbers
@@ -107,7 +108,7 @@ def _refuse_replicates(table: Table, body: Body, unnamed: _Positions, where: str
 
 
 def cut_table(
-    table: Table, head: list[FileLine], header_index: int, rest: Iterator[FileLine], request: Request, spec: DatasetSpec
+    table: Table, head: list[FileLine], header_index: int, rest: Iterator[Chunk], request: Request, spec: DatasetSpec
 ) -> Table:
     """Fill the table from a file's first lines, among which is the header, and the rest of them."""
     header_line, header = head[header_index]
@@ -117,15 +118,13 @@ def cut_table(
         table.notes.append(f"The header is {table.line_word} {header_line}; the text above it was skipped.")
     below = _without_units(table, head[header_index + 1 :])
     table.sample = [cell.strip() for _, cells in below[:100] for cell in cells[:200]]
-    lines: Iterator[FileLine] = chain(below, rest)
-    if last_line := spec.last_line:
-        lines = takewhile(lambda entry: entry[0] <= last_line, lines)
+    chunks = (chunk.up_to(spec.last_line) for chunk in chain([Chunk.of(below)], rest))
     unnamed = {
         name: [other for position in positions[name] for other in unnamed_after(header, position)]
         for name in request.wanted
         if name in positions
     }
-    body = read_body(lines, header, [*chain(*positions.values())], [*chain(*unnamed.values())])
+    body = read_body(chunks, header, [*chain(*positions.values())], [*chain(*unnamed.values())])
     if not len(body.lines):
         raise DataError(f"{table.source} has a header but no data rows.")
     table.lines = body.lines

@@ -1,56 +1,16 @@
 """CSV, TSV and other delimited text."""
 
-import csv
-import io
-import re
-from collections.abc import Iterator
 from itertools import islice
 
-from fitbook import limits
 from fitbook.config.schema import DELIMITERS, DatasetSpec
 from fitbook.encoding import ENCODINGS, encoding_of
 from fitbook.errors import DataError
 from fitbook.load.cut import cut_table
-from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
+from fitbook.load.header import HEAD_LINES, filled, find_header
+from fitbook.load.records import Records
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
 from fitbook.words import quote
-
-csv.field_size_limit(limits.CONFIG_BYTES)
-
-
-def records(source: Source, encoding: str, delimiter: str) -> Iterator[FileLine]:
-    """Each record with the line on which it starts."""
-    text = io.TextIOWrapper(io.BytesIO(source.data), encoding)
-    line = 1
-    try:
-        if text.read(1) != "\ufeff":
-            text.seek(0)
-        # The last line shows whether a quote was left open: then it is swallowed, and never comes back as a record.
-        reader = csv.reader(_ending_with(text, "\x00"), delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            if cells == ["\x00"] and text.closed:
-                return
-            if reader.line_num > line and (text.closed or _swallows_rows(cells, delimiter)):
-                raise DataError(f"{source.name}, line {line}: a quote is opened there and not closed on the same row.")
-            yield line, cells
-            line = reader.line_num + 1
-    except (csv.Error, UnicodeError) as error:
-        raise DataError(f"{source.name}, line {line} or soon after: {error}.") from None
-
-
-def _ending_with(text: io.TextIOWrapper, marker: str) -> Iterator[str]:
-    with text:
-        yield from text
-    yield marker
-
-
-def _swallows_rows(cells: list[str], delimiter: str) -> bool:
-    """Whether a quoted cell holds what look like further data rows, as between two stray quotes."""
-    inner = (line.split(delimiter) for cell in cells for line in cell.split("\n")[1:])
-    return delimiter != " " and any(
-        len(parts) >= len(cells) > 1 and any(re.fullmatch(r"-?[\d.,]+", part) for part in parts) for parts in inner
-    )
 
 
 def dialect_notes(encoding: str, delimiter: str) -> list[str]:
@@ -67,7 +27,7 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
     encoding = spec.encoding or encoding_of(source.data, source.name)
     candidates, errors = [], []
     for delimiter in [spec.delimiter] if spec.delimiter else DELIMITERS.values():
-        rest = records(source, encoding, delimiter)
+        rest = Records(source, encoding, delimiter)
         try:
             head = [line for line in islice(rest, HEAD_LINES + (spec.header or 0)) if filled(line[1])]
         except DataError as error:
@@ -91,4 +51,4 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
     if spec.header and head[header][0] != spec.header:
         raise DataError(f"{source.name}: header is set to line {spec.header}, which is empty or past the end.")
     table = Table(source.name, {}, 0, delimiter=delimiter, notes=dialect_notes(encoding, delimiter))
-    return cut_table(table, head, header, rest, request, spec)
+    return cut_table(table, head, header, rest.chunks(spec.last_line), request, spec)

@@ -29,7 +29,7 @@ def is_bare_summary(label: str) -> bool:
 
 def labels_among(cells: pa.Array) -> Integers:
     """The positions of the cells that might label a summary."""
-    characters = characters_of(cells).lower()
-    if not any(stem in characters for stem in _STEMS):
+    letters = characters_of(cells).translate(None, b"0123456789.,-").lower()
+    if not any(stem in letters for stem in _STEMS):
         return np.zeros(0, int)
     return np.flatnonzero(matches(cells, f"{_HAS_WORD}|{_BARE}"))

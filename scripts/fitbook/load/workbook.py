@@ -14,6 +14,7 @@ from fitbook import limits
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import NEVER_CALCULATED
+from fitbook.load.chunks import in_chunks
 from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
 from fitbook.load.sheets import ods, xlsx
@@ -205,4 +206,4 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
         lines = _with_marks(
             lines, [(row, column) for row, column in uncalculated if row >= header_line and column in used]
         )
-    return cut_table(table, lines[:HEAD_LINES], header_index, iter(lines[HEAD_LINES:]), request, spec)
+    return cut_table(table, lines[:HEAD_LINES], header_index, in_chunks(lines[HEAD_LINES:]), request, spec)

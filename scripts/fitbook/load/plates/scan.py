@@ -8,7 +8,7 @@ from fitbook import limits
 from fitbook.config.schema import DELIMITERS, DatasetSpec
 from fitbook.encoding import encoding_of
 from fitbook.errors import DataError
-from fitbook.load.delimited import dialect_notes, records
+from fitbook.load.delimited import dialect_notes
 from fitbook.load.plates.down import find_lists
 from fitbook.load.plates.grids import find_grids
 from fitbook.load.plates.per_well import find_per_well
@@ -17,6 +17,7 @@ from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.titles import add_titles
 from fitbook.load.plates.unlettered import find_unlettered
 from fitbook.load.plates.unnumbered import find_unnumbered
+from fitbook.load.records import Records
 from fitbook.load.source import Source
 from fitbook.load.workbook import is_workbook, read_sheets
 
@@ -114,7 +115,7 @@ def sets_in(sheets: list[Sheet], source: str) -> list[WellSet]:
 def _text_sheet(source: Source, encoding: str, delimiter: str) -> Sheet:
     if source.data.count(delimiter.encode()) > limits.SHEET_CELLS:
         raise DataError(f"{source.name} has over {limits.SHEET_CELLS:,} cells, which is the limit for a plate's file.")
-    sheet = Sheet(records(source, encoding, delimiter), delimiter=delimiter)
+    sheet = Sheet(Records(source, encoding, delimiter), delimiter=delimiter)
     sheet.ends_mid_line = not source.data.rstrip(b"\x00").endswith((b"\n", b"\r"))
     return sheet
 
