@@ -3,7 +3,6 @@
 import csv
 import io
 from itertools import islice
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,9 +19,8 @@ CELLS = ["", "1.5", " a b ", "µ", '"a"', ' "a" b', '""', '5" disk', '"a|b"', '"
 def read(data, delimiter="|", last_line=None, chunk_lines=3):
     records = Records(Source("f.csv", data, ""), "utf_8", delimiter)
     lines = list(islice(records, 1))
-    with mock.patch("fitbook.load.records.CHUNK_LINES", chunk_lines):
-        for chunk in records.chunks(last_line):
-            lines += chunk.lines(np.arange(len(chunk.numbers)))
+    for chunk in records.chunks(chunk_lines, last_line):
+        lines += chunk.lines(np.arange(len(chunk.numbers)))
     return [(number, trimmed(cells)) for number, cells in lines]
 
 

@@ -73,7 +73,8 @@ def read_body(chunks: Iterator[Chunk], header: list[str], needed: Collection[int
 
         for position, arrays in parts.items():
             index = starts + position
-            arrays.append(cells.take(pa.array(index, mask=index >= ends)).fill_null(""))
+            column = cells.take(pa.array(index, mask=index >= ends))
+            arrays.append(column.fill_null("") if column.null_count else column)
         body.short_lines += numbers[ends - starts <= max(needed, default=0)].tolist()
 
         gaps = np.flatnonzero(np.diff(numbers, prepend=line_parts[-1][-1:] if rows_before else numbers[:1]) > 1)

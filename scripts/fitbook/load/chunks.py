@@ -9,7 +9,12 @@ import pyarrow as pa
 from fitbook.arrays import Integers
 from fitbook.load.header import FileLine
 
-CHUNK_LINES = 20_000
+_MOST_LINES = 20_000
+_MOST_CELLS = 500_000
+
+
+def chunk_lines(width: int) -> int:
+    return min(_MOST_LINES, _MOST_CELLS // width + 1)
 
 
 class Chunk(NamedTuple):
@@ -29,5 +34,5 @@ class Chunk(NamedTuple):
         return Chunk(self.numbers[:size], self.records[:size])
 
 
-def in_chunks(lines: Sequence[FileLine]) -> Iterator[Chunk]:
-    return (Chunk.of(lines[start : start + CHUNK_LINES]) for start in range(0, len(lines), CHUNK_LINES))
+def in_chunks(lines: Sequence[FileLine], size: int) -> Iterator[Chunk]:
+    return (Chunk.of(lines[start : start + size]) for start in range(0, len(lines), size))

@@ -5,6 +5,7 @@ from itertools import islice
 from fitbook.config.schema import DELIMITERS, DatasetSpec
 from fitbook.encoding import ENCODINGS, encoding_of
 from fitbook.errors import DataError
+from fitbook.load.chunks import chunk_lines
 from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, filled, find_header
 from fitbook.load.records import Records
@@ -51,4 +52,5 @@ def read_delimited(source: Source, spec: DatasetSpec, request: Request) -> Table
     if spec.header and head[header][0] != spec.header:
         raise DataError(f"{source.name}: header is set to line {spec.header}, which is empty or past the end.")
     table = Table(source.name, {}, 0, delimiter=delimiter, notes=dialect_notes(encoding, delimiter))
-    return cut_table(table, head, header, rest.chunks(spec.last_line), request, spec)
+    chunks = rest.chunks(chunk_lines(len(head[header][1])), spec.last_line)
+    return cut_table(table, head, header, chunks, request, spec)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from fitbook import limits
 from fitbook.errors import DataError
-from fitbook.load.chunks import CHUNK_LINES, Chunk
+from fitbook.load.chunks import Chunk
 from fitbook.load.header import FileLine
 from fitbook.load.numbers import characters_of, matches
 from fitbook.load.source import Source
@@ -58,9 +58,9 @@ class Records:
     def __iter__(self) -> Iterator[FileLine]:
         return self._parsed(())
 
-    def chunks(self, last_line: int | None) -> Iterator[Chunk]:
+    def chunks(self, size: int, last_line: int | None) -> Iterator[Chunk]:
         """What has not been read yet. Whatever follows `last_line` need not be a table."""
-        while lines := self._next_lines(last_line):
+        while lines := self._next_lines(size, last_line):
             stop = self._line + len(lines)
             records = _plainly_split(lines, self._delimiter)
             if records is None:
@@ -72,8 +72,8 @@ class Records:
     def _unreadable(self, line: int, error: Exception) -> DataError:
         return DataError(f"{self._name}, line {line} or soon after: {error}.")
 
-    def _next_lines(self, last_line: int | None) -> list[str]:
-        count = CHUNK_LINES if last_line is None else min(CHUNK_LINES, max(last_line + 1 - self._line, 0))
+    def _next_lines(self, size: int, last_line: int | None) -> list[str]:
+        count = size if last_line is None else min(size, max(last_line + 1 - self._line, 0))
         lines: list[str] = []
         try:
             lines += islice(self._text, count)

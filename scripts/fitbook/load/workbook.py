@@ -14,7 +14,7 @@ from fitbook import limits
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.cell_problems import NEVER_CALCULATED
-from fitbook.load.chunks import in_chunks
+from fitbook.load.chunks import chunk_lines, in_chunks
 from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
 from fitbook.load.sheets import ods, xlsx
@@ -200,10 +200,11 @@ def read_workbook(source: Source, spec: DatasetSpec, request: Request) -> Table:
     if not lines:
         raise DataError(f"{source.name if spec.sheet is None else table.source} is empty.")
     _, header_index = find_header(lines[:HEAD_LINES], [*request.wanted, *request.optional], spec.header)
+    header_line, header = lines[header_index]
     if uncalculated:
-        header_line, header = lines[header_index]
         used = set(chain(*request.positions(header, table.place(header_line)).values()))
         lines = _with_marks(
             lines, [(row, column) for row, column in uncalculated if row >= header_line and column in used]
         )
-    return cut_table(table, lines[:HEAD_LINES], header_index, in_chunks(lines[HEAD_LINES:]), request, spec)
+    chunks = in_chunks(lines[HEAD_LINES:], chunk_lines(len(header)))
+    return cut_table(table, lines[:HEAD_LINES], header_index, chunks, request, spec)

@@ -26,8 +26,12 @@ class FRatio(NamedTuple):
 
 
 def _dense_ranks(values: Floats | Integers) -> Integers:
-    # np.unique's own inverse takes several times the memory.
-    return np.searchsorted(np.unique(values), values)
+    """np.unique's inverse, in half its memory."""
+    order = np.argsort(values)
+    is_new = np.diff(values[order]) != 0
+    ranks = np.zeros(len(values), np.int32)
+    ranks[order[1:]] = np.cumsum(is_new, dtype=np.int32)
+    return ranks
 
 
 def combinations(columns: Sequence[Floats | Integers]) -> Integers:
@@ -36,7 +40,7 @@ def combinations(columns: Sequence[Floats | Integers]) -> Integers:
     for values in columns[1:]:
         if cells.max() == len(cells) - 1:
             break
-        cells = _dense_ranks(cells * len(cells) + _dense_ranks(values))
+        cells = _dense_ranks(cells.astype(np.int64) * len(cells) + _dense_ranks(values))
     return cells
 
 
