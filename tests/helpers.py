@@ -24,7 +24,7 @@ from fitbook.models.sample import LeftOut, draw_sample
 from fitbook.pipeline import launcher
 from fitbook.pipeline.outcome import Outcome
 from fitbook.pipeline.plan import Plan
-from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.pipeline.stages import all_findings, quiet_numerics
 from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import read_config, validate
 
@@ -46,10 +46,8 @@ def on_file(path, model, **keys):
 def analysis_of(dataset):
     loader = Loader(dataset)
     with quiet_numerics():
-        part = Part(dataset, loader.origin, loader.from_file())
-        for step in STEPS.values():
-            step(part)
-    return Analysis(dataset, loader.origin, part.findings)
+        findings = all_findings(dataset, loader.from_file())
+    return Analysis(dataset, loader.origin, findings)
 
 
 def rows(analysis, table, key=None, fit="all"):

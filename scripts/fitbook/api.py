@@ -1,6 +1,7 @@
 """fitbook.analyze: the workflow's stages on a DataFrame, in this process."""
 
 import html
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,16 +14,23 @@ from fitbook.config.schema import Settings
 from fitbook.diagnose.dataset import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
 from fitbook.load.in_memory import MemoryInput, as_arrow
-from fitbook.pipeline.stages import STEPS, Part, quiet_numerics
+from fitbook.pipeline.stages import all_findings, quiet_numerics
 from fitbook.prepare.dataset import Loader, Origin
 from fitbook.render.document import Document
-from fitbook.render.overview import overview
+from fitbook.render.overview import Summary, overview
 from fitbook.render.prepared_tables import data_columns
 from fitbook.render.report import Report
-from fitbook.render.stage import figure_settings, further_tables, layout_for
+from fitbook.render.stage import figure_settings, layout_for
+from fitbook.render.table_parts import add_own_rows, group_tables
 from fitbook.results.findings import GroupFindings
-from fitbook.tables import COLUMNS
+from fitbook.results.tidy import Tables, observation_batches
+from fitbook.tables import COLUMNS, TEXT_COLUMNS
 from fitbook.validation.validate import validate
+
+
+def _plain(column: str, cells: Sequence[Any]) -> list[Any]:
+    """Plain text in place of the package's own enumerations."""
+    return [cell if cell is None else str(cell) for cell in cells] if column in TEXT_COLUMNS else list(cells)
 
 
 class Analysis:
@@ -35,17 +43,18 @@ class Analysis:
         self._frames: dict[str, pd.DataFrame] = {}
 
     @cached_property
-    def _rows(self) -> dict[str, list[tuple[Any, ...]]]:
-        return self._findings.tables() | further_tables(self._dataset, self._origin, self._findings)
+    def _tables(self) -> Tables:
+        tables = group_tables(self._dataset, self._findings.groups)
+        add_own_rows(tables, self._dataset, self._origin)
+        return tables
 
     def _frame(self, table: str) -> pd.DataFrame:
-        columns = COLUMNS[table][1:]
-        if table != "observations":
-            # Plain text in place of the package's own enumerations.
-            rows = [[str(cell) if isinstance(cell, str) else cell for cell in row] for row in self._rows[table]]
-            return pd.DataFrame(rows, columns=columns)
-        parts = [pd.DataFrame(dict(zip(columns, (*keys, *values)))) for keys, values in self._findings.observations()]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+        if table == "observations":
+            parts = [pd.DataFrame(batch) for batch in observation_batches(self._findings.groups)]
+        else:
+            columns = self._tables.columns(table)
+            parts = [pd.DataFrame({name: _plain(name, cells) for name, cells in columns.items()})] if columns else []
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS[table][1:])
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         if table not in self._frames:
@@ -94,7 +103,8 @@ class Analysis:
         )
 
     def __repr__(self) -> str:
-        brief = overview(self._dataset, self._origin.rows, self._findings)
+        groups = self._findings.groups
+        brief = overview(self._dataset, self._origin.rows, Summary.of(self._dataset, groups, len(groups)))
         return "\n".join([f"<Analysis> {brief['result']}", *brief["problems"]])
 
 
@@ -141,10 +151,8 @@ def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analys
     dataset = Dataset(spec.name or "", Path(spec.path), spec, config.settings)
     with quiet_numerics():
         loader = Loader(dataset)
-        part = Part(dataset, loader.origin, loader.from_input(MemoryInput(frame, spec.path)))
-        for step in STEPS.values():
-            step(part)
-    analysis = Analysis(dataset, loader.origin, part.findings)
+        findings = all_findings(dataset, loader.from_input(MemoryInput(frame, spec.path)))
+    analysis = Analysis(dataset, loader.origin, findings)
     failures = [status.failure for status in analysis._findings.statuses]
     if failures[0] and all(failures):
         raise FitError(failures[0].with_hint)

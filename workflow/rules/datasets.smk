@@ -33,6 +33,7 @@ use rule load as fit with:
 # Flag outliers and refit without them.
 use rule load as screen with:
     input:
+        f"{BATCH}/load",
         f"{BATCH}/fit",
     output:
         folder=temp(directory(f"{BATCH}/screen")),
@@ -41,9 +42,11 @@ use rule load as screen with:
     priority: 2
 
 
-# Compute the tables, the checks and the series to plot.
+# Compute the checks, the series to plot and the tables' rows.
 use rule load as diagnose with:
     input:
+        f"{BATCH}/load",
+        f"{BATCH}/fit",
         f"{BATCH}/screen",
     output:
         folder=temp(directory(f"{BATCH}/diagnose")),
@@ -55,6 +58,7 @@ use rule load as diagnose with:
 # Write each dataset's tables, figures and reports, and publish its folder.
 use rule load as render with:
     input:
+        f"{BATCH}/load",
         f"{BATCH}/diagnose",
     output:
         folder=temp(directory(f"{BATCH}/render")),

@@ -22,7 +22,7 @@ class Beyond:
     def either(self) -> Mask:
         return self.above | self.below
 
-    def take(self, index: Integers | Mask) -> Beyond:
+    def take(self, index: Integers | Mask | slice) -> Beyond:
         return Beyond(self.above[index], self.below[index], self.limits[index])
 
     def words(self, index: int) -> str:

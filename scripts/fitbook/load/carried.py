@@ -1,9 +1,10 @@
 """The results that a dataset hands on to those that read it with `from`, and the file that carries them."""
 
-import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
+
+from pydantic_core import from_json, to_json
 
 CARRIED = "values.json"
 FITS = "fits"  # the table that `from` reads unless it names another
@@ -52,10 +53,25 @@ def failed_source(dataset: str) -> SourceRow:
     return SourceRow(dataset, cause="failed", problem="the dataset failed")
 
 
-def encode_carried(models: dict[str, dict[str, list[SourceRow]]]) -> bytes:
-    """`models` holds each model's tables."""
-    return json.dumps(models, default=vars, separators=(",", ":")).encode()
+# For each model and each of its tables, some rows as JSON objects with commas between them.
+Carried = dict[str, dict[str, bytes]]
+
+
+def encode_rows(rows: list[SourceRow]) -> bytes:
+    return to_json([vars(row) for row in rows]).removeprefix(b"[").removesuffix(b"]")
+
+
+def write_carried(file: BinaryIO, parts: Sequence[Carried]) -> None:
+    """As one JSON object, {model: {table: [row, ...]}}. Every part has the same models and tables."""
+    file.write(b"{")
+    for number, (model, tables) in enumerate(parts[0].items()):
+        lists = (
+            to_json(table) + b":[" + b",".join(filter(None, (part[model][table] for part in parts))) + b"]"
+            for table in tables
+        )
+        file.writelines([b"," if number else b"", to_json(model), b":{", b",".join(lists), b"}"])
+    file.write(b"}")
 
 
 def decode_carried(content: bytes, model: str, table: str | None) -> list[SourceRow]:
-    return [SourceRow(**row) for row in json.loads(content)[model][table or FITS]]
+    return [SourceRow(**row) for row in from_json(content)[model][table or FITS]]

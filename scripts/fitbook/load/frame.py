@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,7 +27,8 @@ class CellError(DataError):
     explanation = ""
 
 
-@dataclass(frozen=True)
+# Neither class is ever changed. They are not frozen because that makes building one five times as slow.
+@dataclass
 class Column:
     """`values` is each cell as a number, or NaN. `codes` index `levels`, -1 for no value, where the text matters."""
 
@@ -41,7 +42,7 @@ class Column:
     mixed_percent: bool = False  # some cells were not read, because only some have a percent sign
     beyond: Beyond | None = None  # if any cell is too high or too low to read
 
-    def take(self, index: Integers | Mask) -> Column:
+    def take(self, index: Integers | Mask | slice) -> Column:
         codes = None if self.codes is None else self.codes[index]
         values = self.values[index]
         beyond = None if self.beyond is None else self.beyond.take(index)
@@ -62,22 +63,27 @@ class Column:
         """The same column without the levels that no row uses."""
         if self.codes is None:
             return self
-        used = np.unique(self.codes[self.codes >= 0])
+        used = np.flatnonzero(np.bincount(self.codes + 1)[1:])
+        if len(used) == len(self.levels):
+            return self
+        # The last entry is for the code -1, which stays.
+        new_codes = np.full(len(self.levels) + 1, -1)
+        new_codes[used] = np.arange(len(used))
         return replace(
             self,
-            codes=np.where(self.codes < 0, -1, np.searchsorted(used, self.codes)),
-            levels=tuple(self.levels[code] for code in used),
+            codes=new_codes[self.codes],
+            levels=tuple(self.levels[code] for code in used.tolist()),
             listed=None if self.listed is None else int((used < self.listed).sum()),
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Frame:
     columns: Mapping[str, Column]
     rows: Integers
     lines: Integers | None = None
     source: str = ""
-    line_word: str = field(default="line")
+    line_word: str = "line"
     wells: WellNames | None = None
 
     @classmethod
@@ -88,13 +94,17 @@ class Frame:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, index: Integers | Mask) -> Frame:
+    def take(self, index: Integers | Mask | slice) -> Frame:
         columns = {name: column.take(index) for name, column in self.columns.items()}
         lines = None if self.lines is None else self.lines[index]
         return Frame(columns, self.rows[index], lines, self.source, self.line_word, self.wells)
 
     def having(self, columns: Mapping[str, Column]) -> Frame:
         return Frame(columns, self.rows, self.lines, self.source, self.line_word, self.wells)
+
+    def compact(self, names: Collection[str]) -> Frame:
+        """The same rows, in which these columns lack the levels that no row uses."""
+        return self.having({name: each.compact() if name in names else each for name, each in self.columns.items()})
 
     def well(self, row: int) -> str:
         """Of a row, by its number. Empty if it has none."""
@@ -170,12 +180,14 @@ class Frame:
         column = self.columns[name].compact()
         assert column.codes is not None
         seen: dict[str, str] = {}
+        header = fold(name)
         for code, level in enumerate(column.levels):
             problem = ""
             hint = ""
             if column.listed is None:
-                first = seen.setdefault(fold(level).rstrip("."), level)
-                if fold(level) == fold(name) and (column.codes == code).sum() == 1 and len(level) > 1:
+                folded = fold(level)
+                first = seen.setdefault(folded.rstrip("."), level)
+                if folded == header and (column.codes == code).sum() == 1 and len(level) > 1:
                     problem = f"the header {quote(level)} is repeated among the data. Delete that line."
                 elif first != level:
                     problem = (

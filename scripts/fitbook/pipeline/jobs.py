@@ -6,27 +6,37 @@ A bad dataset never fails a job. Snakemake would delete the work of the batch's 
 import shutil
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fitbook.errors import Failure, FitbookError
 from fitbook.pipeline import workers
 from fitbook.pipeline.fingerprint import Item
-from fitbook.pipeline.plan import restore, run_at, save
+from fitbook.pipeline.parts import Extent
+from fitbook.pipeline.plan import run_at
 from fitbook.pipeline.stopping import STOP
+from fitbook.pipeline.work_files import WorkFiles, restore, save
 
 STAGES = ("load", "fit", "screen", "diagnose", "render")
 PROGRESS = "progress"  # gains a byte each time that a dataset passes a stage: "." or, after render, "#"
 _STATE = "state.pickle"
+_MAIN_PAGE = 0  # the pages of groups count from 1
 
 
 @dataclass
 class _Unit:
-    index: int
+    """A dataset of the batch."""
+
+    files: WorkFiles
     item: Item
-    parts: int = 0
-    failure: Failure | None = None
+    extent: Extent
+    failure: Failure | None
+    gallery: list[int] = field(default_factory=list)  # the numbers of its pages that are still to be drawn
+
+    @property
+    def is_paged(self) -> bool:
+        return self.extent.pages > 1 and self.item.dataset.settings.draws
 
 
 def _unpublished(folder: Path, batches: Iterable[int]) -> dict[str, str]:
@@ -51,10 +61,13 @@ class _Job:
         self.threads = threads
         self.will_be_retried = attempt <= self.run.retries
         self.log = log
-        self.source = target.with_name(STAGES[STAGES.index(self.stage) - 1])
         items = restore(self.folder / f"batch-{self.batch}.pickle")
-        states = [(0, None)] * len(items) if self.stage == "load" else restore(self.source / _STATE)
-        self.units = [_Unit(index, item, *state) for index, (item, state) in enumerate(zip(items, states))]
+        source = target.with_name(STAGES[STAGES.index(self.stage) - 1])
+        states = [(Extent(), None)] * len(items) if self.stage == "load" else restore(source / _STATE)
+        self.units = [
+            _Unit(WorkFiles(target.parent, index), item, *state)
+            for index, (item, state) in enumerate(zip(items, states))
+        ]
 
     def write_log(self, text: str) -> None:
         if self.log:
@@ -103,53 +116,64 @@ class _Job:
             file.write("#" if self.stage == "render" else ".")
 
     def load(self, unit: _Unit, unpublished: dict[str, str]) -> None:
-        stem = self.target / str(unit.index)
-        unit.parts = self.call(unit, "load", unit.item, stem, self.run.output, unpublished) or 0
+        unit.extent = self.call(unit, "load", unit.item, unit.files, self.run.output, unpublished) or Extent()
         self.tick()
 
     def advance(self, unit: _Unit, part: int) -> None:
-        name = f"{unit.index}-{part}"
-        for failure in self.call(unit, "advance", self.stage, self.source / name, self.target / name) or ():
+        for failure in self.call(unit, self.stage, unit.files, part) or ():
             self.take_note(unit, failure)
-        if part == unit.parts - 1:
+        if part == unit.extent.parts - 1:
             self.tick()
 
     def staging(self, unit: _Unit) -> Path:
-        return self.run.output.staging(self.run.token, f"{self.batch}-{unit.index}")
+        return self.run.output.staging(self.run.token, f"{self.batch}-{unit.files.index}")
 
-    def render_pages(self, unit: _Unit, part: int) -> None:
-        self.call(unit, "render_pages", self.source / f"{unit.index}-{part}", self.staging(unit))
+    def draw(self, unit: _Unit, page: int) -> None:
+        arguments = (unit.files, unit.item.dataset, unit.extent, self.staging(unit))
+        if page == _MAIN_PAGE:
+            unit.gallery = self.call(unit, "draw_main", *arguments) or []
+        else:
+            self.call(unit, "draw_page", *arguments, page)
+
+    def draw_gallery(self, unit: _Unit, page: int) -> None:
+        self.call(unit, "draw_gallery_page", unit.files, unit.item.dataset, self.staging(unit), page)
 
     def publish(self, unit: _Unit) -> None:
         """Afterwards the unit has a failure only if that could not be published, for summarize to report."""
-        sources = [self.source / f"{unit.index}-{part}" for part in range(unit.parts)]
-        self.call(unit, "publish", self.run, unit.item, sources, self.staging(unit))
+        arguments = (self.run, unit.item, unit.files)
+        if unit.is_paged:
+            self.call(unit, "publish_drawn", *arguments, self.staging(unit))
+        else:
+            self.call(unit, "publish", *arguments, unit.extent, self.staging(unit))
         if unit.failure:
-            _, obstacle = self.attempt(unit, "publish_failure", self.run, unit.item, unit.failure, self.staging(unit))
+            _, obstacle = self.attempt(unit, "publish_failure", *arguments, unit.failure, self.staging(unit))
             if obstacle:
                 self.attempt(unit, "give_up", self.run, unit.item, unit.failure)
             else:
                 unit.failure = None
         self.tick()
 
-    def render(self, parts: list[tuple[_Unit, int]]) -> None:
+    def render(self) -> None:
         for unit in self.units if self.run.retries else ():
             shutil.rmtree(self.staging(unit))  # an earlier attempt's
-        paged = [(unit, part) for unit, part in parts if unit.item.dataset.spec.by and unit.item.dataset.settings.draws]
-        self.each(self.render_pages, paged)
+        paged = [unit for unit in self.units if unit.is_paged]
+        # The main pages take longest, so they go first.
+        pages = [(unit, _MAIN_PAGE) for unit in paged]
+        pages += [(unit, page) for unit in paged for page in range(1, unit.extent.pages + 1)]
+        self.each(self.draw, pages)
+        self.each(self.draw_gallery, [(unit, page) for unit in paged for page in unit.gallery])
         self.each(self.publish, [(unit,) for unit in self.units])
 
     def execute(self) -> None:
         self.target.mkdir(parents=True, exist_ok=True)
-        parts = [(unit, part) for unit in self.units for part in range(unit.parts)]
         if self.stage == "load":
             unpublished = _unpublished(self.folder, self.run.earlier[int(self.batch)])
             self.each(self.load, [(unit, unpublished) for unit in self.units])
         elif self.stage == "render":
-            self.render(parts)
+            self.render()
         else:
-            self.each(self.advance, parts)
-        save(self.target / _STATE, [(unit.parts, unit.failure) for unit in self.units])
+            self.each(self.advance, [(unit, part) for unit in self.units for part in range(unit.extent.parts)])
+        save(self.target / _STATE, [(unit.extent, unit.failure) for unit in self.units])
         self.write_log("".join(f"{unit.item.dataset.name}: done\n" for unit in self.units if not unit.failure))
 
 

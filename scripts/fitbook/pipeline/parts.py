@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fitbook.config.schema import DatasetSpec
 
@@ -14,15 +15,27 @@ _PARTS_WANTED = 8  # to keep several cores busy. Their real number must not coun
 _MOST_ROWS = 30_000  # counted once for each model; it bounds a part's time and memory
 
 
+class Extent(NamedTuple):
+    """How many of each a dataset has. None, if its file could not be read."""
+
+    parts: int = 0
+    pages: int = 0
+    groups: int = 0
+
+
 def page_size(spec: DatasetSpec) -> int:
     """In groups."""
     return max(_FITS_ON_A_PAGE // max(len(spec.models), 1), _FEWEST_GROUPS_ON_A_PAGE)
 
 
+def page_count(groups: int, spec: DatasetSpec) -> int:
+    return math.ceil(groups / page_size(spec))
+
+
 def part_ranges(sizes: Sequence[int], spec: DatasetSpec) -> list[range]:
     """The positions of each part's groups, given each group's number of rows. A part holds whole pages."""
     page = page_size(spec)
-    pages_wanted = math.ceil(len(sizes) / page / _PARTS_WANTED)
+    pages_wanted = math.ceil(page_count(len(sizes), spec) / _PARTS_WANTED)
     most_groups = page * min(max(pages_wanted, _FEWEST_PAGES), _MOST_PAGES)
     most_rows = _MOST_ROWS / max(len(spec.fitted_models), 1)
     ranges = []

@@ -1,14 +1,13 @@
 """Decide what a run has to do, and write that down where its jobs can find it."""
 
 import math
-import pickle
 import secrets
 import shutil
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from fitbook.config.datasets import short_hash, survey
 from fitbook.config.globs import Unlisted
@@ -16,6 +15,7 @@ from fitbook.config.schema import Config
 from fitbook.config.templates import check_templates
 from fitbook.pipeline.acknowledged import Acknowledged, acknowledgements, remember
 from fitbook.pipeline.fingerprint import Item, hash_of, items_for
+from fitbook.pipeline.work_files import restore, save
 from fitbook.publish.install import recover
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.published import (
@@ -66,16 +66,6 @@ class Run:
     retries: int  # how often Snakemake tries a failed job again
     earlier: list[list[int]] = field(default_factory=list)  # for each batch, those that redo its sources
     acknowledged: dict[str, Acknowledged] = field(default_factory=dict)
-
-
-def save(path: Path, value: object) -> None:
-    with path.open("wb") as file:
-        pickle.dump(value, file, protocol=5)
-
-
-def restore(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pickle.load(file)
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,8 @@ from fitbook.config.datasets import Dataset
 from fitbook.errors import DataError
 from fitbook.load.carried import CARRIED, SourceRow, decode_carried, failed_source
 from fitbook.pipeline.fingerprint import Item, lineage_of
-from fitbook.prepare.dataset import Group, Loader
+from fitbook.prepare.dataset import Loader
+from fitbook.prepare.groups import Groups
 from fitbook.prepare.name_parts import name_cells
 from fitbook.publish.manifest import entry_for
 from fitbook.publish.output import Output
@@ -41,7 +42,7 @@ def _rows(reader: Dataset, source: Dataset, content: bytes) -> list[SourceRow]:
     return rows
 
 
-def load_sources(loader: Loader, item: Item, output: Output, unpublished: Collection[str]) -> list[Group]:
+def load_sources(loader: Loader, item: Item, output: Output, unpublished: Collection[str]) -> Groups:
     """`unpublished` sources failed in this run, and what their folders hold is from an earlier one."""
     rows: list[SourceRow] = []
     fingerprints = []

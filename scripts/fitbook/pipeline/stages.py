@@ -1,7 +1,7 @@
 """The stages as functions of a part: some groups of one dataset. The workflow and the Python API both call these."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -11,8 +11,9 @@ from fitbook.config.datasets import Dataset
 from fitbook.diagnose.stage import diagnose_groups
 from fitbook.errors import Failure
 from fitbook.fit.stage import Case, fit_groups
-from fitbook.pipeline.parts import page_size, part_ranges
-from fitbook.prepare.dataset import Group, Origin
+from fitbook.pipeline.parts import part_ranges
+from fitbook.prepare.descriptions import Descriptions
+from fitbook.prepare.groups import Group, Groups
 from fitbook.results.findings import GroupFindings
 from fitbook.screen.stage import screen_cases
 
@@ -22,23 +23,16 @@ class Part:
     """Parts of one dataset run in parallel."""
 
     dataset: Dataset
-    origin: Origin | None  # in the first part only
+    start: int  # the position of its first group in the dataset
+    descriptions: Descriptions
     groups: list[Group] = field(default_factory=list)
-    total_groups: int = 0
-    start: int = 0  # the position of its first group in the dataset
-    failure: Failure | None = None  # why the file could not be read
-    cases: list[list[Case]] = field(default_factory=list)
-    findings: list[GroupFindings] = field(default_factory=list)
+    cases: list[list[Case]] = field(default_factory=list)  # for each group, its models
 
-    def pages(self) -> list[list[GroupFindings]]:
-        size = page_size(self.dataset.spec)
-        return [self.findings[start : start + size] for start in range(0, len(self.findings), size)]
+    def all_cases(self) -> list[Case]:
+        return [case for cases in self.cases for case in cases]
 
     def failures(self) -> set[Failure]:
-        """Those of its models and correlations."""
-        found = [case.failure for cases in self.cases for case in cases]
-        found += [status.failure for group in self.findings for status in group.statuses()]
-        return {failure for failure in found if failure}
+        return {case.failure for case in self.all_cases() if case.failure}
 
 
 @contextmanager
@@ -48,24 +42,33 @@ def quiet_numerics() -> Iterator[None]:
         yield
 
 
-def into_parts(dataset: Dataset, origin: Origin, groups: list[Group]) -> list[Part]:
-    return [
-        Part(dataset, None if own.start else origin, groups[own.start : own.stop], len(groups), own.start)
-        for own in part_ranges([len(group.frame) for group in groups], dataset.spec)
-    ]
+def into_parts(dataset: Dataset, groups: Groups, descriptions: Descriptions) -> Iterator[tuple[Part, Groups]]:
+    """Each part, with the groups that `fit` is to give it."""
+    for positions in part_ranges(np.diff(groups.bounds).tolist(), dataset.spec):
+        own = groups.between(positions.start, positions.stop)
+        yield Part(dataset, positions.start, descriptions.only(own.frame)), own
 
 
-def fit(part: Part) -> None:
+def fit(part: Part, groups: Groups) -> None:
+    part.groups = list(groups)
     part.cases = fit_groups(part.groups, part.dataset.spec)
 
 
 def screen(part: Part) -> None:
-    screen_cases([case for cases in part.cases for case in cases], part.dataset.spec.outliers)
+    screen_cases(part.all_cases(), part.dataset.spec.outliers)
 
 
-def diagnose(part: Part) -> None:
-    part.findings = diagnose_groups(part.groups, part.cases, part.dataset)
-    part.groups, part.cases = [], []
+def diagnose(part: Part) -> list[GroupFindings]:
+    findings = diagnose_groups(part.groups, part.cases, part.dataset)
+    part.cases = []  # the fits of millions of rows make room for their tables
+    return findings
 
 
-STEPS: dict[str, Callable[[Part], None]] = {"fit": fit, "screen": screen, "diagnose": diagnose}
+def all_findings(dataset: Dataset, groups: Groups) -> list[GroupFindings]:
+    """The three stages in this process."""
+    findings = []
+    for part, own in into_parts(dataset, groups, Descriptions()):
+        fit(part, own)
+        screen(part)
+        findings += diagnose(part)
+    return findings

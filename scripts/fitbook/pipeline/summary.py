@@ -1,8 +1,7 @@
 """The summarize stage: join the published datasets' tables, and write the index and the run's record."""
 
 import os
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -11,22 +10,24 @@ from typing import Any
 from fitbook import __version__
 from fitbook.config.globs import Unlisted
 from fitbook.config.schema import Config
-from fitbook.pipeline.plan import Run, restore
+from fitbook.errors import Failure
+from fitbook.pipeline.plan import Run
+from fitbook.pipeline.work_files import restore
 from fitbook.publish.aside import remove_orphan
 from fitbook.publish.install import publish_summary, publishing
 from fitbook.publish.manifest import Manifest, entry_for
 from fitbook.publish.output import Output
 from fitbook.publish.published import orphans, published, summary_files
 from fitbook.publish.run_record import RUN_RECORD, encode_run_record
-from fitbook.render.csv_tables import table_text
-from fitbook.render.headlines import Headline
+from fitbook.render.csv_tables import header
 from fitbook.render.index import index_page, run_workbook
-from fitbook.tables import COMBINED, HEADLINES
+from fitbook.render.table_parts import failure_tables, join_tables, printed
+from fitbook.tables import COMBINED
 from fitbook.versions import versions
 from fitbook.words import printable
 
 Entry = dict[str, Any]
-_HEADERS = {table: table_text(table, "", []) for table in COMBINED}
+_HEADERS = {table: header(table) for table in COMBINED}
 
 
 def _failed_entry(name: str, path: str, problem: str) -> Entry:
@@ -80,22 +81,19 @@ def _unlisted_entry(unlisted: Unlisted) -> Entry:
 
 def _join_tables(collected: Iterable[tuple[Entry, dict[str, bytes] | None]], staged: Path) -> tuple[list[Entry], bool]:
     """Returns the entries, and whether all of them had tables."""
-    (staged / "tables").mkdir(exist_ok=True)
-    entries, complete = [], True
-    with ExitStack() as stack:
-        joined = {table: stack.enter_context((staged / f"tables/{table}.csv").open("wb")) for table in COMBINED}
-        for table, file in joined.items():
-            file.write(_HEADERS[table])
+    entries = []
+    incomplete = []
+
+    def parts() -> Iterator[dict[str, bytes]]:
         for entry, tables in collected:
             entries.append(entry)
             if tables is None:
-                complete = False
-                row = ("", "", "failed", entry["problems"][0])
-                rows = {"status": row, HEADLINES: Headline(*row[:3], "No result", remark=row[3])}
-                tables = {key: table_text(key, entry["name"], [own])[len(_HEADERS[key]) :] for key, own in rows.items()}
-            for table, lines in tables.items():
-                joined[table].write(lines)
-    return entries, complete
+                incomplete.append(entry)
+                tables = printed(entry["name"], failure_tables(Failure(entry["problems"][0]))).whole
+            yield tables
+
+    join_tables(staged / "tables", parts())
+    return entries, not incomplete
 
 
 def _mark_acknowledged(entries: list[Entry], run: Run) -> None:

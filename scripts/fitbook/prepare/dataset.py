@@ -1,19 +1,15 @@
 """The load stage: one dataset's file, as groups of rows with each model's side inputs."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
-from fitbook.arrays import Integers
+from fitbook.arrays import Mask
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
 from fitbook.load.carried import SourceRow
 from fitbook.load.columns import level_named
 from fitbook.load.frame import Frame
-from fitbook.load.groups import incomplete, split
 from fitbook.load.inputs import FileInput, Input
 from fitbook.load.needs import request_for
 from fitbook.load.prepared import PlateControls, Plates, Rows
@@ -23,23 +19,12 @@ from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
 from fitbook.load.well_names import WellNames
 from fitbook.prepare.descriptions import Descriptions
+from fitbook.prepare.grouping import into_groups
+from fitbook.prepare.groups import Group, Groups
 from fitbook.prepare.sources import SourcesInput, with_sources
 from fitbook.words import count, fold, listing, quote
 
-
-@dataclass
-class Group:
-    name: str
-    frame: Frame  # the rows left after the filter and the exclusions
-    filtered: int = 0
-    excluded: list[tuple[int, str]] = field(default_factory=list)
-    points: dict[str, Frame] = field(default_factory=dict)
-    readings: dict[str, Frame] = field(default_factory=dict)
-    problems: dict[str, Failure] = field(default_factory=dict)  # by model: why its side inputs could not be read
-    unused: int = 0  # of the filtered rows, those of wells that the layout leaves blank
-    z_prime: float | None = None  # the worst of the plates that its rows lie on; NaN if one of them has none
-    sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`: where each row of the frame came from
-    strays: list[SourceRow] = field(default_factory=list)  # failed sources that may or may not belong to this group
+__all__ = ["Group", "Loader", "Origin"]
 
 
 @dataclass
@@ -73,13 +58,13 @@ class Loader:
         self.origin.digests[str(path)] = source.sha256
         return source
 
-    def from_file(self) -> list[Group]:
+    def from_file(self) -> Groups:
         return self.from_input(FileInput(self.open(self.dataset.path), self.spec))
 
-    def from_input(self, data: Input) -> list[Group]:
+    def from_input(self, data: Input) -> Groups:
         return self._from_rows(self._read(data))
 
-    def from_sources(self, sources: list[SourceRow]) -> list[Group]:
+    def from_sources(self, sources: list[SourceRow]) -> Groups:
         rows = self._read(SourcesInput(sources, self.dataset.file_name, self.spec.exclude))
         return self._from_rows(with_sources(rows, sources, self.spec))
 
@@ -90,15 +75,22 @@ class Loader:
 
         return prepare(data, self.dataset, self.open)
 
-    def _from_rows(self, rows: Rows) -> list[Group]:
+    def _from_rows(self, rows: Rows) -> Groups:
         frame = rows.frame
         self.origin.notes = rows.notes
         self.origin.rows = len(frame)
         self.origin.controls = rows.controls
         self.origin.sources = rows.sources
         self.origin.wells = frame.wells
-        groups = list(self._groups(rows))
-        self._describe(groups, rows)
+        self.origin.descriptions = Descriptions(rows.handed_on)
+        groups, ungrouped = into_groups(rows, self._kept(rows), self.spec.by)
+        if ungrouped:
+            self.origin.ungrouped = ungrouped
+            groups.strays = [source for source in ungrouped.sources.values() if source.cause == "failed"]
+        self._add_side_inputs(groups, frame)
+        return groups
+
+    def _add_side_inputs(self, groups: Groups, frame: Frame) -> None:
         side_spec = self.spec
         if any(column.minutes_first for column in frame.columns.values()):
             # The point 1:30 must mean what it would among the data.
@@ -110,27 +102,15 @@ class Loader:
                 _check_groups(points, groups, "predict", self.spec)
                 _check_groups(readings, groups, "unknowns", self.spec)
             except FitbookError as error:
-                for group in groups:
-                    group.problems[name] = Failure.of(error)
+                groups.problems[name] = Failure.of(error)
                 continue
-            for group in groups:
-                group.points |= {name: points.of_group(group.name)} if points else {}
-                group.readings |= {name: readings.of_group(group.name)} if readings else {}
-        return groups
+            groups.points |= {name: points} if points else {}
+            groups.readings |= {name: readings} if readings else {}
 
-    def _describe(self, groups: list[Group], rows: Rows) -> None:
-        self.origin.descriptions = Descriptions(rows.handed_on)
-        ungrouped = self.origin.ungrouped.sources.values() if self.origin.ungrouped else ()
-        strays = [source for source in ungrouped if source.cause == "failed"]
-        for group in groups:
-            self.origin.descriptions.add_group(group.name, group.frame, self.spec.by)
-            group.strays = strays
-
-    def _groups(self, table: Rows) -> Iterator[Group]:
+    def _kept(self, table: Rows) -> Mask:
+        """The rows that the filter and the exclusions leave. Their levels must be sound."""
         frame = table.frame
-        excluded = table.is_excluded
-        unused = table.unused & ~excluded
-        kept = kept_rows(frame, self.spec, excluded | unused, table.doubts)
+        kept = kept_rows(frame, self.spec, table.is_excluded | table.unused, table.doubts)
         kept[table.unfiltered] = True
         self.origin.prepared = frame.take(kept) if table.is_prepared else None
         self.origin.plates = Plates(table, kept) if table.sizes else None
@@ -146,33 +126,11 @@ class Loader:
                 )
         for name in self.spec.by:
             frame.having({name: frame.columns[name]}).take(kept).factor(name)
-
-        def group(name: str, members: Integers) -> Group:
-            rows = frame if len(members) == len(frame) and kept.all() else frame.take(members[kept[members]])
-            named = [(int(row), table.excluded[row]) for row in frame.rows[members[excluded[members]]]]
-            compact = rows.having({key: column.compact() for key, column in rows.columns.items()})
-            found = Group(name, compact, len(members) - len(rows) - len(named), named)
-            found.sources = {row: table.sources[row] for row in rows.rows.tolist()} if table.sources else {}
-            found.unused = int(unused[members].sum())
-            if table.z_primes is not None and len(rows):
-                found.z_prime = float(table.z_primes[members[kept[members]]].min())
-            return found
-
-        members = split(frame, self.spec.by)
-        fitted = {name: rows for name, rows in members.items() if kept[rows].any()}
-        if not fitted:
-            raise DataError(f"{frame.source}: no row has a value for {listing(map(quote, self.spec.by))}.")
-        others = [
-            np.flatnonzero(incomplete(frame, self.spec.by)),
-            *(members[name] for name in members if name not in fitted),
-        ]
-        if len(rest := np.sort(np.concatenate(others))):
-            self.origin.ungrouped = group("", rest)
-        return (group(name, rows) for name, rows in fitted.items())
+        return kept
 
 
-def _check_groups(points: Points | None, groups: list[Group], key: str, spec: DatasetSpec) -> None:
-    if not points or not (strays := (points.groups or {}).keys() - {group.name for group in groups}):
+def _check_groups(points: Points | None, groups: Groups, key: str, spec: DatasetSpec) -> None:
+    if not points or not (strays := (points.groups or {}).keys() - set(groups.names)):
         return
     source, named = f"{key}: {points.frame.source}", listing(map(quote, sorted(strays)))
     if spec.filter or spec.exclude:  # that may be what hides these groups

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fitbook.arrays import Integers
 from fitbook.load.frame import Column, Frame
 
 _DATE_UNITS = {"date": "D", "datetime": "s"}
@@ -30,16 +31,28 @@ def portable_cell(column: Column, index: int) -> str:
 
 @dataclass
 class Descriptions:
-    layout: Mapping[str, Column] = field(default_factory=dict)  # those that a reader uses, for all rows of the table
-    groups: dict[str, dict[str, str]] = field(default_factory=dict)
+    layout: Mapping[str, Column] = field(default_factory=dict)  # those that a reader uses
+    rows: Integers | None = None  # the numbers of their rows, ascending; by default all rows of the table
 
-    def add_group(self, name: str, frame: Frame, by: Sequence[str]) -> None:
-        own = {column: portable_cell(frame.columns[column], 0) for column in by}
-        self.groups[name] = self.of_rows(frame.rows.tolist() if self.layout else []) | own
+    def _positions(self, rows: Sequence[int] | Integers) -> Integers:
+        return np.asarray(rows, int) - 1 if self.rows is None else np.searchsorted(self.rows, rows)
 
-    def of_rows(self, rows: Sequence[int]) -> dict[str, str]:
+    def only(self, frame: Frame) -> "Descriptions":
+        """Of the rows of this frame."""
+        if not self.layout:
+            return self
+        rows = np.sort(frame.rows)
+        positions = self._positions(rows)
+        return Descriptions({name: column.take(positions).compact() for name, column in self.layout.items()}, rows)
+
+    def of_group(self, frame: Frame, by: Sequence[str]) -> dict[str, str]:
+        return self.of_rows(frame.rows) | {column: portable_cell(frame.columns[column], 0) for column in by}
+
+    def of_rows(self, rows: Sequence[int] | Integers) -> dict[str, str]:
         """The layout's cells, empty where these rows have more than one value."""
-        positions = np.array(rows, int) - 1
+        if not self.layout:
+            return {}
+        positions = self._positions(rows)
         cells = {}
         for name, column in self.layout.items():
             codes = np.asarray(column.codes)[positions]

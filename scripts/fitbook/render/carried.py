@@ -1,13 +1,15 @@
 """A dataset's results as the rows that `from` reads."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.requirements import by_name
-from fitbook.load.carried import FITS, SourceRow, encode_carried
+from fitbook.load.carried import FITS, Carried, SourceRow, encode_rows
 from fitbook.prepare.descriptions import Descriptions
+from fitbook.prepare.groups import Group
 from fitbook.results.estimates import Unknown
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State
@@ -16,6 +18,8 @@ from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import remark, unknown_remark
 
 _AS_GIVEN = ("point", "replicates", "response", "dilution", "nominal")  # no flag puts these in doubt
+_MEASURES = tuple(MEASURES.split())
+_measures_of = attrgetter(*_MEASURES)
 
 
 def _with_state(row: SourceRow, model: ModelFindings) -> SourceRow:
@@ -39,7 +43,7 @@ def _of_fit(row: SourceRow, model: ModelFindings, labels: Labels) -> SourceRow:
     if row.cause:
         return row
     # As in `require`, a measure keeps its name, and a coefficient of that name is NAME_estimate.
-    measures = {name: getattr(model.headline.measures, name) for name in MEASURES.split()}
+    measures = dict(zip(_MEASURES, _measures_of(model.headline.measures)))
     for name, value in by_name(model.headline).items():
         if name not in measures:
             _add(row, name, value.estimate, remark(value, labels) if value.flag else "")
@@ -66,19 +70,20 @@ def _of_samples(group: SourceRow, model: ModelFindings, described: Descriptions,
         yield _of_sample(group, unknown, {name: cell for name, cell in cells.items() if cell}, labels)
 
 
-def carried_text(
-    dataset: Dataset, groups: list[GroupFindings], described: Descriptions, pages: Mapping[str, str]
-) -> bytes:
+def carried_rows(
+    dataset: Dataset, groups: list[Group], findings: list[GroupFindings], described: Descriptions, pages: list[str]
+) -> Carried:
     """`pages` says where each group is shown."""
     labels = Labels(dataset.spec.labels)
-    models: dict[str, dict[str, list[SourceRow]]] = {}
-    for group in groups:
-        for model in group.models:
-            row = _with_state(
-                SourceRow(dataset.name, group.name, pages[group.name], described.groups[group.name]), model
-            )
-            tables = models.setdefault(model.name, {FITS: [], "unknowns": []})
+    models: dict[str, dict[str, list[SourceRow]]] = {
+        name: {FITS: [], "unknowns": []} for name in dataset.spec.fitted_models
+    }
+    for group, found, page in zip(groups, findings, pages):
+        keys = described.of_group(group.frame, dataset.spec.by)
+        for model in found.models:
+            row = _with_state(SourceRow(dataset.name, group.name, page, keys), model)
+            tables = models[model.name]
             if model.spec.unknowns:
                 tables["unknowns"] += _of_samples(row, model, described, labels)
             tables[FITS].append(_of_fit(row, model, labels))
-    return encode_carried(models)
+    return {name: {table: encode_rows(rows) for table, rows in tables.items()} for name, tables in models.items()}

@@ -1,61 +1,67 @@
-"""The tidy tables as CSV."""
+"""Columns as the lines of a CSV file."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
+from pydantic_core import to_json
 
-from fitbook.results.findings import Observations
-from fitbook.results.tidy import Keys
-from fitbook.tables import COLUMNS
+from fitbook.tables import COLUMNS, TEXT_COLUMNS
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
-_BATCH_ROWS = 100_000
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_JSON_WORDS = {"NaN": "", "null": "", "Infinity": "inf", "true": "True", "false": "False"}
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        # A spreadsheet would run text that starts like a formula; the apostrophe keeps it text.
-        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-    return None if value != value else float(value) if isinstance(value, float) else value
+def _guarded(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula; the apostrophe keeps it text."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def as_typed(text: str) -> str:
     """A cell of these tables, without the apostrophe that was put before it."""
-    return text[1:] if text[:1] == "'" and _cell(text[1:]) == text else text
+    return text[1:] if text[:1] == "'" and _guarded(text[1:]) == text else text
 
 
-def table_text(table: str, dataset: str, rows: Iterable[Sequence[Any]]) -> bytes:
-    text = io.StringIO()
-    name = _cell(dataset)
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS[table])
-    writer.writerows([name, *map(_cell, row)] for row in rows)
-    return text.getvalue().encode(errors="replace")
+def text_cell(text: str | None) -> str:
+    text = _guarded(text or "")
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def write_observations(file: BinaryIO, dataset: str, fits: list[tuple[Keys, Observations]]) -> None:
-    """Through Arrow, which prints millions of floats ten times as fast as Python does."""
-    file.write(table_text("observations", dataset, []))
-    if not fits:
-        return
-    which = np.repeat(np.arange(len(fits), dtype=np.int32), [len(columns.row) for _, columns in fits])
-    names = zip(*((dataset, *keys) for keys, _ in fits))
-    keys = [pa.array([_cell(name) or None for name in column], pa.string()) for column in names]
-    *values, wells = (np.concatenate(parts) for parts in zip(*(columns for _, columns in fits)))
-    for start in range(0, len(which), _BATCH_ROWS):
-        part = slice(start, start + _BATCH_ROWS)
-        arrays = [
-            *(key.take(which[part]) for key in keys),
-            *(pa.array(column[part], from_pandas=True) for column in values),
-            pa.array(wells[part], pa.string()),
-        ]
-        pyarrow.csv.write_csv(
-            pa.table(arrays, COLUMNS["observations"]), file, pyarrow.csv.WriteOptions(include_header=False)
-        )
+def _text_cells(column: Sequence[str | None]) -> list[str]:
+    """Most columns repeat a few texts, so each is looked at once."""
+    cells = {text: text_cell(text) for text in set(column)}
+    return list(map(cells.__getitem__, column))
+
+
+def number_cells(columns: Sequence[Sequence[Any]]) -> list[str]:
+    """For each row, its cells in these columns with commas between them.
+
+    pydantic's JSON writer prints the shortest digits that read back exactly, as repr does, in a third of the time.
+    """
+    text = to_json(list(zip(*columns)), fallback=np.generic.item).decode()
+    for word, cell in _JSON_WORDS.items():
+        text = text.replace(word, cell)
+    return text.removeprefix("[[").removesuffix("]]").split("],[")
+
+
+def lines(columns: Mapping[str, Sequence[Any]]) -> list[str]:
+    """Without their line ends. There must be at least one row."""
+    cells: list[list[str]] = []
+    for is_text, names in groupby(columns, TEXT_COLUMNS.__contains__):
+        neighbours = [columns[name] for name in names]
+        cells += map(_text_cells, neighbours) if is_text else [number_cells(neighbours)]
+    return list(map(",".join, zip(*cells, strict=True)))
+
+
+def encode_lines(dataset: str, lines: Sequence[str]) -> bytes:
+    """With the column `dataset` in front."""
+    start = f"{text_cell(dataset)},"
+    return (start + f"\n{start}".join(lines) + "\n").encode(errors="replace")
+
+
+def header(table: str) -> bytes:
+    return f"{','.join(COLUMNS[table])}\n".encode()

@@ -1,22 +1,15 @@
-"""The tables of a prepared dataset: its rows as they were fitted, and its plates' controls."""
+"""The table of a prepared dataset: its rows as they were fitted."""
 
-import csv
-import io
-from dataclasses import astuple
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from fitbook.load.frame import Frame
-from fitbook.prepare.dataset import Origin
-from fitbook.render.csv_tables import _cell
+from fitbook.render.csv_tables import encode_lines, text_cell
 
 _DATE_UNITS = {"date": "D", "datetime": "s"}
 _OWN_COLUMNS = ("dataset", "row")
-
-
-def plate_rows(origin: Origin) -> list[tuple[Any, ...]]:
-    return [astuple(plate) for plate in origin.controls]
+_BATCH_ROWS = 20_000
 
 
 def _cells(frame: Frame, name: str) -> list[Any]:
@@ -43,10 +36,15 @@ def data_columns(frame: Frame) -> dict[str, list[Any]]:
     return {"row": frame.rows.tolist()} | own
 
 
-def data_text(dataset: str, frame: Frame) -> bytes:
-    columns = data_columns(frame)
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_cell, ["dataset", *columns]))
-    writer.writerows(zip([_cell(dataset)] * len(frame), *(map(_cell, cells) for cells in columns.values())))
-    return text.getvalue().encode(errors="replace")
+def _printed(column: list[Any]) -> list[str]:
+    """A column can hold both numbers and text."""
+    texts = {cell: text_cell(cell) for cell in set(column) if cell is None or isinstance(cell, str)}
+    return [texts[cell] if cell in texts else repr(cell) for cell in column]
+
+
+def write_data(file: BinaryIO, dataset: str, frame: Frame) -> None:
+    for start in range(0, len(frame), _BATCH_ROWS):
+        columns = data_columns(frame.take(slice(start, start + _BATCH_ROWS)))
+        if not start:
+            file.write(encode_lines("dataset", [",".join(map(text_cell, columns))]))
+        file.write(encode_lines(dataset, list(map(",".join, zip(*map(_printed, columns.values()))))))

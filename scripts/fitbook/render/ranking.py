@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import IntEnum, auto
+from typing import NamedTuple
 
 import numpy as np
 
+from fitbook.arrays import Floats
 from fitbook.render.document import Figure, TableBlock
 from fitbook.render.figures.chart import THIRD
 from fitbook.render.figures.fits import fit_figure
@@ -13,21 +16,52 @@ from fitbook.results.answers import KeyEstimate
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import State
+from fitbook.results.series import Trend
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import one_limit, remark
 
 
-def _potency(model: ModelFindings, key: KeyEstimate | None) -> tuple[int, float]:
-    """Most potent first. One that is only known to be below a dose stands at that dose, and a rejected fit is last."""
+class _Standing(IntEnum):
+    """What is known of a group's dose, in the order of the table. Only the first kind has a rank."""
+
+    RANKED = auto()
+    ABOVE_A_LIMIT = auto()
+    NOT_DETERMINED = auto()
+    NO_EFFECT = auto()
+    NO_FIT = auto()
+
+
+class _Potency(NamedTuple):
+    standing: _Standing
+    order: float = 0  # among those of the same standing
+
+
+def _potency(model: ModelFindings, key: KeyEstimate | None) -> _Potency:
+    """Most potent first. One that is only known to be below a dose stands at that dose."""
     if key is None:
-        return 4, -model.status.severity
+        return _Potency(_Standing.NO_FIT, -model.status.severity)
     value = key.value
     if not value.flag or numbers.known(value.at_most):
-        return 0, value.at_most if value.flag else value.estimate
+        return _Potency(_Standing.RANKED, value.at_most if value.flag else value.estimate)
     if numbers.known(value.at_least):
-        return 1, value.at_least
-    return 3 if value.flag is Flag.NO_EFFECT else 2, 0
+        return _Potency(_Standing.ABOVE_A_LIMIT, value.at_least)
+    return _Potency(_Standing.NO_EFFECT if value.flag is Flag.NO_EFFECT else _Standing.NOT_DETERMINED)
+
+
+class SmallPlot(NamedTuple):
+    """A plot of the gallery, still to be drawn."""
+
+    model: ModelFindings
+    trend: Trend
+    name: str
+    title: str
+    link: str
+    shared: Floats | None  # the range of responses that it has in common with the others
+
+    def draw(self, labels: Labels, level: float) -> Figure:
+        figure = fit_figure(self.model, self.trend, labels, level, THIRD, self.title, self.shared)
+        return replace(figure, name=self.name, link=self.link)
 
 
 class RankedGroups:
@@ -39,8 +73,12 @@ class RankedGroups:
         self.labels = labels
         self.first = next(iter(keys.values()), None)
         self.by_potency = bool(self.first and self.first.is_dose)
+        self.ranks: dict[str, int] = {}
         if self.by_potency:
-            self.order = sorted(models, key=lambda group: _potency(models[group], keys.get(group)))
+            potencies = {group: _potency(model, keys.get(group)) for group, model in models.items()}
+            self.order = sorted(models, key=potencies.__getitem__)
+            ranked = (group for group in self.order if potencies[group].standing is _Standing.RANKED)
+            self.ranks = {group: rank for rank, group in enumerate(ranked, 1)}
         else:
             self.order = sorted(models, key=lambda group: models[group].status.severity)
 
@@ -54,8 +92,7 @@ class RankedGroups:
         models = self.models
         values = {group: key.value for group, key in self.keys.items()}
         measures = {group: model.headline.measures for group, model in models.items() if not model.failed}
-        ranked = [g for g in self.order if g in values and _potency(models[g], self.keys[g])[0] == 0]
-        ranks = {group: rank for rank, group in enumerate(ranked, 1)} if self.by_potency and with_ranks else {}
+        ranks = self.ranks if with_ranks else {}
         header = self.labels.with_unit(models[next(iter(values))], self.first) if self.first else ""
         trouble = any(model.status.status is not State.OK for model in models.values())
         columns = [
@@ -88,7 +125,7 @@ class RankedGroups:
             return group
         return f"{group}: {numbers.estimate(key.value)}{self.labels.unit(key.value.unit_of)}"
 
-    def gallery(self, name: str, level: float, links: Mapping[str, str]) -> list[Figure]:
+    def gallery(self, name: str, links: Mapping[str, str]) -> list[SmallPlot]:
         """Dose-response curves share one response axis, so that a flat one looks flat."""
         series = {group: self.models[group].series for group in self.order}
         trends = {group: own.trends[0] for group, own in series.items() if own and len(own.trends) == 1}
@@ -96,8 +133,7 @@ class RankedGroups:
         if self.by_potency and trends:
             responses = np.concatenate([trend.dots.y for trend in trends.values()])
             shared = np.array([np.nanmin(responses), np.nanmax(responses)])
-        figures = []
-        for group, trend in trends.items():
-            figure = fit_figure(self.models[group], trend, self.labels, level, THIRD, self._title(group), shared)
-            figures.append(replace(figure, name=f"{group}-{name}-small", link=links[group]))
-        return figures
+        return [
+            SmallPlot(self.models[group], trend, f"{group}-{name}-small", self._title(group), links[group], shared)
+            for group, trend in trends.items()
+        ]

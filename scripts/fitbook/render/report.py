@@ -1,20 +1,21 @@
 """Put a dataset's findings in order: the answer first, then the details, then how it was done."""
 
-from itertools import groupby
-
 from fitbook.config.datasets import Dataset, short_hash
 from fitbook.prepare.dataset import Origin
 from fitbook.render import comparisons
 from fitbook.render.by_group import AcrossGroups
 from fitbook.render.chained_groups import across_groups
 from fitbook.render.correlations import correlation_figure, correlation_sentence, correlation_table
-from fitbook.render.document import Block, Document, Figures, Paragraph, TableBlock
+from fitbook.render.document import Block, Document, Paragraph, TableBlock
+from fitbook.render.gallery import GalleryPage, gallery_pages
+from fitbook.render.group_sentences import all_warnings, by_label, in_words
 from fitbook.render.methods import methods_paragraph
 from fitbook.render.model_sections import MOST_IN_SUMMARY, ModelSections, attention_box
 from fitbook.render.overview import problem_lines
 from fitbook.render.plates import plate_blocks, z_prime_sentence
 from fitbook.render.provenance import data_blocks, provenance_blocks
 from fitbook.render.sources import link_to_sources, sources_table
+from fitbook.results.briefs import Brief
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Concern, Result, Severity, Status, worst
 from fitbook.results.tidy import DatasetFindings
@@ -23,7 +24,6 @@ from fitbook.words import count
 
 _PANELS_FOR_ALL = 200  # with more groups than this, only fits with a warning get diagnostic panels
 _ALL_ON_PAPER = 12  # groups
-_PLOTS_ON_A_PAGE = 600
 _MOST_LEADING = 3
 
 Sections = dict[str, ModelSections]
@@ -37,14 +37,9 @@ def _anchor(group: GroupFindings) -> str:
     return f"group-{short_hash(group.name)}"
 
 
-def group_links(pages: list[list[GroupFindings]], main: str = "") -> dict[str, str]:
-    """Where each group's details are. `main` is the way to the main page."""
-    return {
-        group.name: (f"{page_name(number)}.html" if len(pages) > 1 else main)
-        + (f"#{_anchor(group)}" if group.name else "")
-        for number, page in enumerate(pages, 1)
-        for group in page
-    }
+def group_link(group: GroupFindings, page: int, total_pages: int, main: str = "") -> str:
+    """Where a group's details are. `main` is the way to the main page."""
+    return (f"{page_name(page)}.html" if total_pages > 1 else main) + (f"#{_anchor(group)}" if group.name else "")
 
 
 def _capped(concerns: list[Concern], further: int = 0) -> list[Concern]:
@@ -65,8 +60,8 @@ class Report:
         self.spec = dataset.spec
         self.labels = Labels(dataset.spec.labels)
         self.level = dataset.settings.level
-        self.by = " / ".join(map(self.labels.short, dataset.spec.by))
-        self.further: dict[str, Document] = {}  # the pages that `main` made besides its own, by name
+        self.by = by_label(dataset.spec, self.labels)
+        self.further: list[GalleryPage] = []  # those that `main` left to be drawn
 
     def _document(self, subtitle: str, statuses: list[Status], prefix: str = "") -> Document:
         state = worst(statuses).value
@@ -79,7 +74,8 @@ class Report:
         return {model.name: ModelSections(model, group.name, self.labels, self.level) for model in shown}
 
     def _across(self, groups: list[GroupFindings]) -> list[AcrossGroups]:
-        return [across_groups(name, groups, self.by, self.labels, self.level) for name in self.spec.fitted_models]
+        briefs = (Brief.of(model) for group in groups for model in group.models)
+        return [across_groups(said, groups, self.level) for said in in_words(self.spec, briefs, self.labels)]
 
     def _summary(self, group: GroupFindings, sections: Sections, problems: list[Concern]) -> list[Block | None]:
         leading = {model.name: model for model in group.leading[:_MOST_LEADING]}
@@ -141,35 +137,21 @@ class Report:
                 section.in_contents = section.level == 1
                 section.on_paper = printed or not group.models
 
-    def _add_gallery(self, document: Document, models: list[AcrossGroups], links: dict[str, str]) -> None:
-        """A very large one goes on in further pages."""
-        plots = [(model, figure) for model in models for figure in model.gallery(links)]
-        pages = [document]
-        for number, start in enumerate(range(0, len(plots), _PLOTS_ON_A_PAGE), 1):
-            if start:
-                page = Document(document.title, f"Gallery, page {number}", prefix=f"gallery-{number:03}-")
-                page.previous = f"gallery-{number - 1:03}" if number > 2 else "report"
-                pages[-1].following = f"gallery-{number:03}"
-                self.further[pages[-1].following] = page
-                pages.append(page)
-            blocks: list[Block] = []
-            for model, own in groupby(plots[start : start + _PLOTS_ON_A_PAGE], key=lambda plot: plot[0]):
-                blocks += [model.gallery_note(), Figures([figure for _, figure in own], 3)]
-            if start + _PLOTS_ON_A_PAGE < len(plots):
-                blocks.append(Paragraph(f"The gallery goes on in the file gallery-{number + 1:03}.", "note"))
-            pages[-1].add("Gallery", 1, blocks, "gallery")
-
     def _add_overview(
         self, document: Document, pages: list[list[GroupFindings]], problems: list[Concern], origin: Origin
     ) -> None:
         groups = [group for page in pages for group in page]
         paged = len(pages) > 1
-        links = group_links(pages)
+        links = {
+            group.name: group_link(group, number, len(pages)) for number, page in enumerate(pages, 1) for group in page
+        }
         models = self._across(groups)
         figures = [figure for model in models for figure in model.figures()]
         unknowns = [table for model in models for table in model.unknowns()]
-        concerns = _capped(problems + [warning for model in models for warning in model.warnings(len(models) > 1)])
-        texts = [model.sentence() for model in models[:_MOST_LEADING]] or [f"Correlations for each {self.by} follow."]
+        concerns = _capped(problems + all_warnings([model.said for model in models]))
+        texts = [model.said.sentence() for model in models[:_MOST_LEADING]] or [
+            f"Correlations for each {self.by} follow."
+        ]
         lead = [Paragraph(text, "lead") for text in (*texts, z_prime_sentence(origin)) if text]
         document.add("Summary", 1, [*lead, attention_box(concerns), *([] if unknowns else figures[:1])], "summary")
         if unknowns:
@@ -177,7 +159,9 @@ class Report:
         self._add_plates(document, origin, groups)
         blocks: list[Block] = [*(model.table(links) for model in models), *figures[0 if unknowns else 1 :]]
         document.add("Groups side by side", 1, blocks)
-        self._add_gallery(document, models, links)
+        if gallery := gallery_pages(models, links):
+            first, *self.further = gallery
+            first.add_to(document, self.dataset)
         if paged:
             document.add("Details", 1, [_pages_table(pages)])
         else:

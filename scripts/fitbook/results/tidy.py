@@ -1,9 +1,12 @@
-"""A dataset's findings as the tidy tables. Each column is the record's attribute of the same name."""
+"""Findings as the tidy tables. Each column is the record's attribute of the same name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fitbook.errors import Failure
 from fitbook.results.accounts import Ledger
@@ -12,6 +15,7 @@ from fitbook.results.judgements import Status
 from fitbook.tables import COLUMNS, COMBINED
 
 Keys = tuple[str, ...]  # the group and, as far as the table has them, the model and the fit
+Columns = dict[str, Sequence[Any]]  # of a table, all but `dataset`
 
 _KEYS = ("dataset", "group", "model", "fit")
 _VALUES = {table: attrgetter(*(name for name in COLUMNS[table] if name not in _KEYS)) for table in COMBINED}
@@ -30,22 +34,103 @@ _OF_A_FIT = (
     "standards",
     "quantities",
 )
+_LISTS_OF_A_FIT = attrgetter(*_OF_A_FIT)
+_BATCH_ROWS = 20_000  # of observations
 
 
-def _of_model(group: str, model: ModelFindings) -> Iterator[tuple[str, Keys, Iterable[Any]]]:
-    for key, fit in model.fits.items():
-        keys = (group, model.name, key)
-        yield "models", keys, [fit.measures]
-        yield from ((table, keys, getattr(fit, table)) for table in _OF_A_FIT)
-    yield "unknowns", (group, model.name, "all"), model.unread
-    yield "concerns", (group, model.name), model.concerns
-    yield "outliers", (group, model.name), model.outliers
-    yield "comparisons", (group, model.name, "all"), filter(None, [model.comparison])
-    yield "scans", (group, model.name, "all"), filter(None, [model.scan])
+class Tables:
+    """The records of each table but observations, one for each row, and beside them each row's keys."""
+
+    def __init__(self, groups: Sequence[GroupFindings] = ()) -> None:
+        self.keys: dict[str, list[Keys]] = {table: [] for table in COMBINED}
+        self.records: dict[str, list[Any]] = {table: [] for table in COMBINED}
+        for group in groups:
+            self._add_group(group)
+
+    def add(self, table: str, keys: Keys, records: Sequence[Any]) -> None:
+        self.keys[table] += [keys] * len(records)
+        self.records[table] += records
+
+    def add_status(self, status: Status) -> None:
+        self.add("status", (status.group, status.model), [status])
+
+    def add_ledger(self, ledger: Ledger) -> None:
+        self.add("ledger", (ledger.group, ledger.model), [ledger])
+        self.add("dropped", (ledger.group, ledger.model), ledger.dropped)
+
+    def _add_group(self, group: GroupFindings) -> None:
+        for status in group.statuses():
+            self.add_status(status)
+        for ledger in group.ledgers():
+            self.add_ledger(ledger)
+        self.add("correlations", (group.name,), group.correlations)
+        for model in group.models:
+            self._add_model(group.name, model)
+
+    def _add_model(self, group: str, model: ModelFindings) -> None:
+        for key, fit in model.fits.items():
+            keys = (group, model.name, key)
+            self.add("models", keys, [fit.measures])
+            for table, records in zip(_OF_A_FIT, _LISTS_OF_A_FIT(fit)):
+                if records:
+                    self.add(table, keys, records)
+        self.add("concerns", (group, model.name), model.concerns)
+        self.add("outliers", (group, model.name), model.outliers)
+        if model.unread:
+            self.add("unknowns", (group, model.name, "all"), model.unread)
+        if model.comparison:
+            self.add("comparisons", (group, model.name, "all"), [model.comparison])
+        if model.scan:
+            self.add("scans", (group, model.name, "all"), [model.scan])
+
+    def filled(self) -> list[str]:
+        return [table for table, records in self.records.items() if records]
+
+    def columns(self, table: str) -> Columns:
+        """Nothing, if the table has no rows."""
+        columns = [*zip(*self.keys[table]), *zip(*map(_VALUES[table], self.records[table]))]
+        return dict(zip(COLUMNS[table][1:], columns))
+
+
+def _joined(pieces: list[tuple[Keys, Observations]]) -> dict[str, NDArray[Any]]:
+    sizes = [len(observations.row) for _, observations in pieces]
+    keys = np.repeat(np.array([keys for keys, _ in pieces], object), sizes, axis=0)
+    values = [np.concatenate(column) for column in zip(*(observations for _, observations in pieces))]
+    return dict(zip(COLUMNS["observations"][1:], [*keys.T, *values]))
+
+
+def _pieces(groups: Sequence[GroupFindings]) -> Iterator[tuple[Keys, Observations]]:
+    for group in groups:
+        for model in group.models:
+            for key, fit in model.fits.items():
+                keys = (group.name, model.name, key)
+                size = len(fit.observations.row)
+                if size <= _BATCH_ROWS:
+                    yield keys, fit.observations
+                    continue
+                for start in range(0, size, _BATCH_ROWS):
+                    yield keys, Observations._make(column[start : start + _BATCH_ROWS] for column in fit.observations)
+
+
+def observation_batches(groups: Sequence[GroupFindings]) -> Iterator[dict[str, NDArray[Any]]]:
+    """The columns of that table, some thousand rows at a time: small fits are joined, and large ones cut."""
+    batch = []
+    rows = 0
+    for keys, observations in _pieces(groups):
+        batch.append((keys, observations))
+        rows += len(observations.row)
+        if rows >= _BATCH_ROWS:
+            yield _joined(batch)
+            batch = []
+            rows = 0
+    if batch:
+        yield _joined(batch)
 
 
 @dataclass
 class DatasetFindings:
+    """What a report shows."""
+
     groups: list[GroupFindings] = field(default_factory=list)
     ungrouped: Ledger | None = None  # the rows that belong to no fitted group
     failure: Failure | None = None  # why the file could not be read
@@ -60,29 +145,3 @@ class DatasetFindings:
     def ledgers(self) -> list[Ledger]:
         ledgers = [ledger for group in self.groups for ledger in group.ledgers()]
         return [*ledgers, self.ungrouped] if self.ungrouped else ledgers
-
-    def _records(self) -> Iterator[tuple[str, Keys, Iterable[Any]]]:
-        for status in self.statuses:
-            yield "status", (status.group, status.model), [status]
-        for ledger in self.ledgers:
-            yield "ledger", (ledger.group, ledger.model), [ledger]
-            yield "dropped", (ledger.group, ledger.model), ledger.dropped
-        for group in self.groups:
-            yield "correlations", (group.name,), group.correlations
-            for model in group.models:
-                yield from _of_model(group.name, model)
-
-    def tables(self) -> dict[str, list[tuple[Any, ...]]]:
-        """The rows of each table but observations, without the column `dataset`."""
-        tables: dict[str, list[tuple[Any, ...]]] = {table: [] for table in COMBINED}
-        for table, keys, records in self._records():
-            tables[table] += [keys + values for values in map(_VALUES[table], records)]
-        return tables
-
-    def observations(self) -> list[tuple[Keys, Observations]]:
-        return [
-            ((group.name, model.name, key), fit.observations)
-            for group in self.groups
-            for model in group.models
-            for key, fit in model.fits.items()
-        ]
