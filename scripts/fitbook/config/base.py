@@ -12,11 +12,11 @@ from fitbook.words import quote
 
 
 class Spec(BaseModel):
+    # A docstring under a key is its description for editors: see validation/json_schema.py.
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
         coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
         defer_build=True,
         serialize_by_alias=True,
     )

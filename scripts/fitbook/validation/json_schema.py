@@ -1,8 +1,13 @@
 """The config's JSON schema: the models' own, widened by the shorthands that validation accepts."""
 
+import ast
+import inspect
 import json
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, get_args
 
+from fitbook.config.base import Spec
 from fitbook.config.outliers import OutlierRule
 from fitbook.config.schema import Config
 from fitbook.families import FAMILIES
@@ -29,9 +34,25 @@ def _text_as_typed(node: Any) -> Any:
     return node | _SCALAR if node.get("type") == "string" and "enum" not in node else node
 
 
+def _descriptions(spec: type[Spec]) -> Iterator[tuple[str, str]]:
+    """Each key that has a docstring, with that. Pydantic could read them, but would do so at every start."""
+    for owner in spec.__mro__[: spec.__mro__.index(Spec)]:
+        (definition,) = ast.parse(inspect.getsource(owner)).body
+        assert isinstance(definition, ast.ClassDef)
+        for pair in pairwise(definition.body):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    yield spec.model_fields[name].alias or name, inspect.cleandoc(text)
+
+
 def json_schema() -> str:
     schema = _text_as_typed(Config.model_json_schema())
     parts = schema["$defs"] | {"Config": schema}
+    specs: list[type[Spec]] = [Config, *Spec.__subclasses__()]
+    for spec in specs:
+        for key, text in _descriptions(spec) if spec.__name__ in parts else ():
+            keys = parts[spec.__name__]["properties"]
+            keys[key] = dict(sorted([*keys[key].items(), ("description", text)]))
     parts["ModelSpec"]["properties"]["family"] |= {"enum": list(FAMILIES), "type": "string"}
     for (owner, key), others in _SHORTHANDS.items():
         own = parts[owner]["properties"][key]
