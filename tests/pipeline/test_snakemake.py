@@ -151,3 +151,22 @@ def test_a_worker_killed_for_memory_is_retried_with_more(project, cluster):
     assert "mem_mb=2002" in output
     status = project.table("status")
     assert status.status.tolist() == ["ok", "failed"] and "lack of memory" in status.message[1]
+
+
+@pytest.mark.parametrize("is_failing", [False, True])
+def test_only_the_schedulers_timers_are_cancelled(project, is_failing):
+    project.batch(1, formats=[])
+    if is_failing:
+        project.write("data/d0.csv", "x,y\n")
+    script = (
+        "import threading\n"
+        "from fitbook.pipeline.launcher import snakemake\n"
+        "own = threading.Timer(999, lambda: None)\n"
+        "own.start()\n"
+        "snakemake(['--quiet', 'all', '--max-jobs-per-timespan', '100/1h'], 1, ['output=results'])\n"
+        "print('cancelled:', own.finished.is_set())\n"
+        "own.cancel()\n"
+    )
+    # With a timer of an hour left, it would not end.
+    assert "cancelled: False" in project.command("-c", script, program="python")
+    assert project.table("status").status[0] == ("failed" if is_failing else "ok")

@@ -1,7 +1,6 @@
 """Carry out a plan: through Snakemake or, for `fitbook fit`, directly."""
 
 import shutil
-import threading
 from collections.abc import Sequence
 
 from fitbook.config.yaml_text import read_yaml
@@ -40,11 +39,6 @@ def snakemake(arguments: Sequence[str], local_cores: int, settings: Sequence[str
     except Exception as error:
         print_exception(error)
         return 1
-    finally:
-        # The scheduler's rate limiter leaves timers, which would hold up the exit for a second.
-        for thread in threading.enumerate():
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
 
 
 def through_snakemake(plan: Plan, cores: int) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -26,6 +27,7 @@ LAUNCHED = "fitbook_run"  # the run that it has planned
 CONFIG_PATH = "fitbook_config"  # percent-encoded, since Snakemake reads the value as YAML and passes it through shells
 STRICT = "fitbook_strict"
 INPUTS = "inputs"  # through which a parent workflow lists the files that it makes for a glob
+_SCHEDULER = "snakemake.scheduling.job_scheduler"
 
 
 @contextmanager
@@ -201,3 +203,9 @@ class Rules:
             raise error(text)
         print(text, file=sys.stderr)
         Path(marker).touch()
+
+    def cancel_timers(self) -> None:
+        """Those of the scheduler's rate limiter, which would hold up the exit for a second."""
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer) and thread.function.__module__ == _SCHEDULER:
+                thread.cancel()
