@@ -4,7 +4,13 @@ import os
 from pathlib import Path
 
 # One thread each: workers already fill the cores, and threaded sums would round differently from run to run.
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "RAYON_NUM_THREADS",  # Typst's
+)
 
 
 def _is_writable(folder: Path) -> bool:
