@@ -41,6 +41,13 @@ def test_fit_run_and_analyze_agree(project):
     assert all(tuple(project.table(table).columns) == COLUMNS[table] for table in COMBINED)
 
 
+def test_fit_ends_quietly_when_nobody_reads_on(project):
+    project.write("a.csv", line_data())
+    output = project.command("-c", "fitbook fit a.csv -f 'y ~ x' --formats html | true", program="sh")
+    assert output == ""
+    assert "<h2>Model</h2>" in project.page("datasets/a/report.html")
+
+
 def test_fit_and_run_leave_each_others_reports(project):
     project.batch(1, formats=[]).run()
     project.command("fit", project.write("extra.csv", line_data()), "--formula", "y ~ x", "--formats", "")

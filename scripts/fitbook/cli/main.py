@@ -18,6 +18,7 @@ from fitbook import __version__
 from fitbook.errors import FitbookError
 from fitbook.resources import DEFAULT_CONFIG, WORKFLOW
 
+_MODEL_OPTIONS: tuple[str, ...] = ("formula", "family", "weights", "max_degree")
 _folder_option = click.option(
     "-d", "--directory", type=click.Path(exists=True, file_okay=False), help="Work in this folder."
 )
@@ -33,6 +34,8 @@ def _reporting() -> Iterator[None]:
     except FitbookError as error:
         click.echo(error.with_hint, err=True)
         sys.exit(2)
+    except BrokenPipeError:
+        raise  # the reader, such as `head`, has had enough: click ends quietly
     except OSError as error:
         click.echo(f"fitbook stopped: {error}", err=True)
         sys.exit(1)
@@ -108,7 +111,7 @@ def run(
 @click.option("-f", "--formula", required=True, help='Such as "y ~ x".')
 @click.option("--family", default="linear", show_default=True, help="Such as LL.4, poisson or robust.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Fit each group of this column. Can be repeated.")
-@click.option("--outliers", default="stepwise", show_default=True, help="Or studentized, chauvenet, rout or none.")
+@click.option("--outliers", metavar="RULE", help="stepwise, studentized, chauvenet, rout or none.  [default: stepwise]")
 @click.option("--weights", metavar="EXPRESSION", help='Such as "1 / x^2".')
 @click.option("--max-degree", type=int, help="For the family polynomial.  [default: 3]")
 @click.option("--start", multiple=True, metavar="NAME=VALUE", help="For the family nonlinear. Can be repeated.")
@@ -124,23 +127,19 @@ def fit(files: tuple[str, ...], formats: str, output: str, cores: str | None, st
 
     workers.warm_up(1)
     from fitbook.cli.running import fit_files
+    from fitbook.config.model import UNNAMED
     from fitbook.families import FAMILIES
 
-    model = {
-        key: value for key in ("formula", "family", "weights", "max_degree") if (value := options.pop(key)) is not None
-    }
-    model |= {"start": dict(pair.partition("=")[::2] for pair in pairs)} if (pairs := options.pop("start")) else {}
+    keys = {key: value for key, value in options.items() if value not in (None, ())}
+    model = {key: keys.pop(key) for key in _MODEL_OPTIONS if key in keys}
+    if "start" in keys:
+        model["start"] = dict(pair.partition("=")[::2] for pair in keys.pop("start"))
     if family := FAMILIES.get(model["family"]):
         model = {**family.defaults, **model}
-    datasets = [{"path": file, "models": {"model": model}, **options} for file in dict.fromkeys(files)]
+    datasets = [{"path": file, "models": {UNNAMED: model}, **keys} for file in dict.fromkeys(files)]
+    settings = {"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets}
     with _reporting():
-        sys.exit(
-            fit_files(
-                {"output": output, "formats": formats.replace(",", " ").split(), "datasets": datasets},
-                _cores(cores),
-                strict,
-            )
-        )
+        sys.exit(fit_files(settings, _cores(cores), strict))
 
 
 @main.command()

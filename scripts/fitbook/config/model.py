@@ -12,6 +12,8 @@ from fitbook.expressions.nodes import Node, deparse, grouped, names, unwrap
 from fitbook.expressions.parser import parse
 from fitbook.expressions.random_effects import RandomEffects, random_effects
 
+UNNAMED = "model"  # the name of a model that is given as a formula alone, to `fitbook fit` or in Python
+
 Percent = Annotated[Finite, Field(gt=0)]
 Ratio = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]

@@ -13,6 +13,7 @@ from fitbook.render.workbook import Grouping, workbook
 from fitbook.results.estimates import Estimate
 from fitbook.tables import COMBINED
 from fitbook.wording import numbers
+from fitbook.wording.labels import model_title
 from fitbook.words import count, listing
 
 _LABELS = {"failed": "failed", "rejected": "rejected", "warnings": "with warnings", "ok": "ok"}
@@ -39,7 +40,7 @@ def _estimate_figures(entries: list[dict[str, Any]], level: float) -> list[Figur
             [row["name"] for row in rows],
             [_stored_estimate(row) for row in rows],
             label,
-            f"Model {model}: {label} in each dataset, for {subject}, with {numbers.percent(level)} intervals.",
+            f"{model_title(model)}: {label} in each dataset, for {subject}, with {numbers.percent(level)} intervals.",
             logarithmic=all(row["is_dose"] and (row["conf_low"] or 0) > 0 for row in rows),
         )
         for (model, label, subject), rows in sorted(shared, key=lambda pair: -len(pair[1]))[:_MOST_FIGURES]

@@ -27,7 +27,7 @@ from fitbook.results.estimates import Flag
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Concern, Severity
 from fitbook.wording import numbers
-from fitbook.wording.labels import Labels
+from fitbook.wording.labels import Labels, model_title
 from fitbook.wording.remarks import refit_verdict
 
 MOST_IN_SUMMARY = 6
@@ -170,7 +170,7 @@ class ModelSections:
     def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
         """`in_summary`: the summary above already has this model's sentences, first warnings and main figure."""
         model = self.model
-        title = f"Model {model.name}"
+        title = model_title(model.name)
         weights = f"; weights {model.spec.weights}" if model.spec.weights else ""
         formula = Paragraph(f"Family {model.family.name}; formula {model.spec.formula}{weights}", "note")
         if model.chart or (model.failed and model.repeats):

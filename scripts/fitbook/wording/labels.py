@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from fitbook.config.model import UNNAMED
 from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, Text, deparse, is_call, is_logical, names, unwrap
 from fitbook.expressions.parser import parse
 from fitbook.results.answers import KeyEstimate
@@ -42,6 +43,10 @@ def flat(math: Math) -> str:
         base, power = map(flat, math.parts)
         return base + (numbers.superscript(int(power)) if power.isdecimal() else f"^({power})")
     return math.text + "".join(map(flat, math.parts))
+
+
+def model_title(name: str) -> str:
+    return "Model" if name == UNNAMED else f"Model {name}"
 
 
 class Labels:
