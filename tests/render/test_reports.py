@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 from fitbook import analyze
+from fitbook.render.document import Document, TableBlock
 from fitbook.render.figures.canvas import text_width
+from fitbook.render.layout import Layout
 from fitbook.wording import numbers
 from helpers import LINE, PITFALLS, line_data, on_file, summary, visible_text
 from svg_reading import figure_texts
@@ -165,3 +167,17 @@ def test_a_compound_too_potent_for_its_doses_heads_the_ranking():
     analysis = analyze(data, models={"m": {"family": "LL.4", "formula": "y ~ dose"}}, by="compound")
     assert re.findall(r'data-label="compound"><a[^>]*>(\w+)', analysis.html()) == list(reversed(potencies))
     assert "For potent the data show only that ED50 is below" in summary(analysis)
+
+
+@pytest.mark.parametrize("cell", ["short", "two\nlines", "Many Wide Words " * 12, "W W " * 16])
+def test_no_row_of_a_table_on_paper_runs_into_the_next(cell):
+    document = Document("", "")
+    rows = [["first", cell + " end"], ["second", ""]]
+    document.add("", 1, [TableBlock("", ["Name", "Text"], rows, [False, False])])
+    heights = {}
+
+    def note(text, matrix, text_matrix, *_):
+        heights.update(dict.fromkeys(text.split(), matrix[5] + matrix[3] * text_matrix[5]))
+
+    pypdf.PdfReader(io.BytesIO(Layout(None).pdf(document, paper="a4"))).pages[0].extract_text(visitor_text=note)
+    assert heights["end"] - heights["second"] == pytest.approx(12.65, abs=0.2)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import re
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,12 +15,14 @@ from PIL import Image
 
 from fitbook.config.templates import IMAGE_TYPES, read_branding, template_folders
 from fitbook.errors import FitbookError
-from fitbook.render.document import Document
+from fitbook.render.document import Document, TableBlock
+from fitbook.render.figures.canvas import text_width
 from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable
 
 PNG_DPI = 300
 _LONGEST_WORD = 30
+_TOO_WIDE = 1000  # ems, for a table with a cell of several lines
 
 
 def _data_url(content: bytes | str, media_type: str = IMAGE_TYPES[".svg"]) -> Markup:
@@ -48,6 +51,14 @@ def _typst_value(value: Any) -> Any:
     return _typst_string(value, _LONGEST_WORD if len(value) >= _LONGEST_WORD else 0) if _is_text(value) else value
 
 
+def _ems(table: TableBlock) -> int:
+    """No less than the width of its columns' text, side by side and with no line broken."""
+    columns = list(zip(table.headers, *table.rows))
+    if any(len(" ".join(cells).splitlines()) > 1 for cells in columns):
+        return _TOO_WIDE
+    return math.ceil(sum(max(text_width(cell, 1) for cell in cells) for cells in columns))
+
+
 @lru_cache(maxsize=4)
 def _compiler(root: Path, fonts: tuple[Path, ...]) -> tuple[typst.Compiler, object]:
     """The compiler, and the folder of fonts that must live as long."""
@@ -69,7 +80,7 @@ class Layout:
             lstrip_blocks=True,
             undefined=jinja2.StrictUndefined,
         )
-        environment.filters |= {"data_url": _data_url, "verbatim": _typst_string}
+        environment.filters |= {"data_url": _data_url, "verbatim": _typst_string, "ems": _ems}
         environment.globals["branding"] = self.branding
         return environment
 
