@@ -6,7 +6,7 @@ from scipy import stats
 from fitbook.numerics.multiplicity import adjusted_p, critical_value, dunnett_tail, range_tail
 
 
-@pytest.mark.parametrize(("means", "df"), [(2, 1), (3, 2), (5, 12), (30, 200), (100, 5000)])
+@pytest.mark.parametrize(("means", "df"), [(2, 1), (3, 2), (5, 12), (30, 200), (100, 1), (100, 8), (100, 5000)])
 def test_studentized_range_against_scipy(means, df):
     t = np.array([0.1, 1, 2.5, 4])
     assert adjusted_p(range_tail(means), t, df) == approx(stats.studentized_range.sf(t * 2**0.5, means, df), rel=1e-6)

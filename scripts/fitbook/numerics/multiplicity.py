@@ -25,9 +25,11 @@ _LEAST_CORRELATION = 1e-6  # product form needs positive correlations
 _GREATEST_LOADING = 0.999  # nearer to 1, the integrand is too sharp for the grid
 _LOADING_STEPS = 200
 _LOADING_DIGITS = 10  # loadings that agree this far are integrated once
-_SCALE_STEPS = 400
+_SCALE_STEP = 0.07  # in log s: about half the SD of the logarithm of a hundred means' range
+_SCALE_STEPS = (64, 400)  # the fewest and the most
 _SECANT_STEPS = 7
 _SECANT_TOLERANCE = 1e-12  # in log p
+_NEARLY_THERE = 1e-7  # the step from a miss so small is the last
 
 
 def _tabulated(areas: Floats) -> Tail:
@@ -72,31 +74,51 @@ def dunnett_tail(correlation: Floats) -> Tail:
     return _tabulated(-np.expm1(log_inside) @ _NORMAL_WEIGHTS)
 
 
+class _ScaleMixture:
+    """The mean of tail(|t| s), where df s^2 is chi-squared, as an integral over log s. It has a df for each t."""
+
+    def __init__(self, tail: Tail, df: Floats) -> None:
+        self.tail = tail
+        self.is_known = bool(np.isinf(df).all())  # the variance, and then s is 1
+        if self.is_known:
+            return
+        self.nu = nu = df[:, None]
+        # The integrand has an SD of 1 / sqrt(2 nu) about its peak, and falls like s^nu on the left. The window holds
+        # nine SDs or more on each side, and on the left also a fall of exp(-25).
+        low = -np.maximum(7 / np.sqrt(nu), 25 / nu)
+        width = 9 / np.sqrt(2 * nu) - low
+        fewest, most = _SCALE_STEPS
+        steps = int(min(np.fmax.reduce(width / _SCALE_STEP, axis=None, initial=fewest), most))
+        self.window = low + width / steps * np.arange(steps + 1)
+        self.log_constant = np.log(2 * width / steps) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2)
+
+    def p(self, statistics: Floats) -> Floats:
+        t = np.abs(statistics)[:, None]
+        if self.is_known:
+            return np.where(np.isnan(statistics), np.nan, np.minimum(self.tail(t[:, 0]), 1))
+        peak = np.log(self.nu / (self.nu + t**2)) / 2
+        log_s = peak + self.window
+        s = np.exp(log_s)
+        weights = np.exp(self.log_constant + self.nu * (log_s - s * s / 2))
+        return np.minimum((weights * self.tail(t * s)).sum(axis=1), 1)
+
+
 def adjusted_p(tail: Tail, statistics: Floats, df: Floats | float) -> Floats:
-    """The mean of tail(|t| s), where df s^2 is chi-squared, as an integral over log s."""
-    t = np.abs(statistics)[:, None]
-    if np.isinf(df).all():
-        return np.where(np.isnan(statistics), np.nan, np.minimum(tail(t[:, 0]), 1))
-    nu = np.broadcast_to(df, len(t))[:, None]
-    # The integrand peaks here with an SD of 1 / sqrt(2 nu), and falls like s^nu on the left. The window holds nine SDs
-    # or more on each side, and on the left also a fall of exp(-25).
-    peak = np.log(nu / (nu + t**2)) / 2
-    low = -np.maximum(7 / np.sqrt(nu), 25 / nu)
-    high = 9 / np.sqrt(2 * nu)
-    log_s = peak + low + (high - low) * np.linspace(0, 1, _SCALE_STEPS + 1)
-    log_density = np.log(2) + nu / 2 * np.log(nu / 2) - special.gammaln(nu / 2) + nu * (log_s - np.exp(2 * log_s) / 2)
-    return np.minimum((np.exp(log_density) * tail(t * np.exp(log_s)) * (high - low) / _SCALE_STEPS).sum(axis=1), 1)
+    return _ScaleMixture(tail, np.zeros(len(statistics)) + df).p(statistics)
 
 
 def critical_value(tail: Tail, level: float, df: Floats | float, comparisons: int) -> Floats:
     """The t whose adjusted p is 1 - level, by the secant method on logarithms, from Student's and Bonferroni's."""
-    distinct, which = np.unique(np.nan_to_num(np.atleast_1d(df), nan=1, posinf=np.inf), return_inverse=True)
+    distinct, which = np.unique(np.where(np.isnan(df), 1.0, df).ravel(), return_inverse=True)
+    mixture = _ScaleMixture(tail, distinct)
     before = -special.stdtrit(distinct, (1 - level) / 2)
     current = -special.stdtrit(distinct, (1 - level) / 2 / comparisons)
-    miss_before = np.log(adjusted_p(tail, before, distinct) / (1 - level))
+    miss_before = np.log(mixture.p(before) / (1 - level))
     for _ in range(_SECANT_STEPS):
-        miss = np.log(adjusted_p(tail, current, distinct) / (1 - level))
+        miss = np.log(mixture.p(current) / (1 - level))
         share = np.divide(miss, miss - miss_before, out=np.zeros(len(miss)), where=np.abs(miss) > _SECANT_TOLERANCE)
         before, current = current, current * (before / current) ** share
         miss_before = miss
+        if np.abs(miss).max() < _NEARLY_THERE:
+            break
     return current[which]
