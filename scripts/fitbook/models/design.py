@@ -239,7 +239,7 @@ class Design:
         return lambda params: (params @ matrix.T + offset, matrix)
 
     def columns_of(self, terms: Collection[int]) -> Integers:
-        return np.flatnonzero(np.isin(self.term_of, list(terms)))
+        return np.array([column for column, term in enumerate(self.term_of) if term in terms], int)
 
     @property
     def term_parts(self) -> Mapping[str, tuple[Node, ...]]:

@@ -87,11 +87,11 @@ class MixedFit(CorrelatedFit):
 
     def without(self, rows: list[int]) -> Unexplained:
         solution = self.solution
-        if rows:
-            kept = np.ones(self.n)
-            kept[rows] = _ABSENT
-            solution = MixedSolution(solution.problem.reweighted(kept), solution.factor, True)
-        return Unexplained(solution.residuals, solution.hat.diagonal, float(solution.whitened.rss))
+        if not rows:
+            return Unexplained(solution.residuals, solution.hat.diagonal, solution.hat.rss)
+        kept = np.ones(self.n)
+        kept[rows] = _ABSENT
+        return solution.reweighted(kept)
 
     def _extended(self, basis: Floats, tested: Floats) -> tuple[Whitened, float]:
         found = MixedProblem(self.solution.problem.terms, basis, self.ordinary.residuals).solve(self.solution.factor)

@@ -50,9 +50,12 @@ class Whitened(NamedTuple):
 
     def criterion(self, variance: Floats | None = None) -> Floats:
         """-2 log L at this sigma^2, by default at its best."""
+        df = self.df
+        rss = self.rss
         if variance is None:
-            variance = self.variance
-        total = self.log_determinant + self.df * np.log(2 * np.pi * variance) + self.rss / variance
+            total = self.log_determinant + df * np.log(2 * np.pi / df * rss) + df
+        else:
+            total = self.log_determinant + df * np.log(2 * np.pi * variance) + rss / variance
         if self.restricted:
             total = total + log_determinant(self.triangle[..., :-1, :-1])
         return total
@@ -68,4 +71,4 @@ class Unexplained(NamedTuple):
 
 def log_determinant(triangle: Floats) -> Floats:
     """Of the triangle's cross-product."""
-    return 2 * np.log(np.abs(np.diagonal(triangle, axis1=-2, axis2=-1))).sum(axis=-1)
+    return 2 * np.log(np.abs(triangle.diagonal(axis1=-2, axis2=-1))).sum(axis=-1)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,10 +32,21 @@ class Solution(NamedTuple):
     residuals: Floats
 
 
+@lru_cache(maxsize=64)
+def _upper_part(rows: int, columns: int) -> Mask:
+    return np.triu(np.ones((rows, columns), bool))
+
+
+def triangles(matrices: Floats) -> Floats:
+    """R of the QR decomposition of each matrix of a stack. numpy's own mode "r" takes twice as long on small ones."""
+    packed = np.linalg.qr(matrices, mode="raw")[0].mT[..., : matrices.shape[-1], :]
+    return np.where(_upper_part(*packed.shape[-2:]), packed, 0)
+
+
 def _condensed(block: Floats) -> Floats:
     """Fewer rows with the same X'X. Columns of zeros, such as those of a factor's other levels, cost nothing."""
     used = block.any(axis=0)
-    factor: Any = np.linalg.qr(block[:, used], mode="r")
+    factor = triangles(block[:, used])
     condensed = np.zeros((len(factor), block.shape[1]))
     condensed[:, used] = factor
     return condensed
@@ -49,8 +61,7 @@ def triangle_of_blocks(blocks: Iterable[Floats]) -> Floats:
         if sum(map(len, gathered)) > _TALL * block.shape[1]:
             gathered = [_condensed(np.vstack(gathered))]
         gathered.append(block)
-    factor: Any = np.linalg.qr(np.vstack(gathered), mode="r")
-    return factor
+    return triangles(np.concatenate(gathered))
 
 
 def triangle(matrix: Floats) -> Floats:

@@ -7,14 +7,14 @@ even in each column of L, so a variance of zero is an ordinary smooth minimum, a
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from fitbook.arrays import Floats, Integers
 from fitbook.numerics import newton
-from fitbook.numerics.gls import Whitened
-from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.gls import Unexplained, Whitened
+from fitbook.numerics.least_squares import triangle, triangles
 from fitbook.numerics.random_effects import Hat, Layout, RandomTerm
 
 _START_SIZES = np.array([0.4, 2, 10, 100, 1e4])  # of L's diagonal
@@ -22,7 +22,7 @@ _GRID = (0.1, 0.8, 2, 5, 15, 60)
 _MOST_GRID_POINTS = 216
 _MANY_LEVELS = 200  # with more in every grouping, the criterion has one minimum and one start will do
 _ROUGH = 1e-4  # these three are in units of the criterion
-_CONVERGED = 1e-10
+_CONVERGED = 1e-8  # the step that promises less is still taken, and leaves about its square
 _NO_LOSS = 1e-8
 _NO_CURVATURE = 1e-5  # a direction with less changes no variance
 
@@ -32,9 +32,27 @@ def _standardising(term: RandomTerm) -> Floats:
     return np.linalg.inv(triangle(term.columns)) * np.sqrt(term.levels)
 
 
+def block_diagonal(blocks: Sequence[Floats]) -> Floats:
+    """Of square blocks. scipy's takes as long as a small model's whole layout."""
+    size = sum(map(len, blocks))
+    matrix = np.zeros((size, size))
+    start = 0
+    for block in blocks:
+        own = slice(start, start + len(block))
+        matrix[own, own] = block
+        start = own.stop
+    return matrix
+
+
 def lower_factor(factor: Floats) -> Floats:
     """The lower triangle that has the same product with its own transpose, for each matrix of a stack."""
-    return np.asarray(np.linalg.qr(factor.mT, mode="r")).mT
+    return triangles(factor.mT).mT
+
+
+class _Descent(NamedTuple):
+    factor: Floats
+    criterion: float
+    converged: bool
 
 
 class MixedProblem:
@@ -44,30 +62,17 @@ class MixedProblem:
     far from it.
     """
 
-    def __init__(
-        self,
-        terms: Sequence[RandomTerm],
-        fixed: Floats,
-        y: Floats,
-        restricted: bool = True,
-        maps: list[Floats] | None = None,
-    ) -> None:
-        maps = maps or [_standardising(term) for term in terms]
-        self.maps = maps
+    def __init__(self, terms: Sequence[RandomTerm], fixed: Floats, y: Floats, restricted: bool = True) -> None:
+        maps = [_standardising(term) for term in terms]
         self.fixed = fixed
         self.terms = terms
         self.y = y
         self.restricted = restricted
-        self.to_effects = scipy.linalg.block_diag(*maps)
+        self.to_effects = block_diagonal(maps)
         self.layout = Layout([RandomTerm(t.codes, t.columns @ own) for t, own in zip(terms, maps)], fixed, y)
         self.term_of = np.repeat(np.arange(len(terms)), [term.width for term in terms])
         self.free = np.nonzero(np.tril(self.term_of[:, None] == self.term_of))
         self.identity = np.eye(len(self.term_of))
-
-    def reweighted(self, roots: Floats) -> "MixedProblem":
-        """With each row multiplied by the root of a weight. A factor L means the same in both problems."""
-        terms = [RandomTerm(term.codes, term.columns * roots[:, None]) for term in self.terms]
-        return MixedProblem(terms, self.fixed * roots[:, None], self.y * roots, self.restricted, self.maps)
 
     def whitened(self, factors: Floats) -> Whitened:
         return self.layout.whitened(factors, self.restricted)
@@ -84,13 +89,13 @@ class MixedProblem:
         """The root of I + L L', in whose units the criterion is about equally curved in every direction."""
         return lower_factor(np.hstack([self.identity, factor]))
 
-    def _descend(self, frame: Floats, factors: Floats, tolerance: float) -> tuple[Floats, bool]:
+    def _descend(self, frame: Floats, factors: Floats, tolerance: float) -> _Descent:
         def criterion(points: Floats, _: Integers) -> Floats:
             return self.whitened(frame @ self.unpack(points)).criterion()
 
         found = newton.minimise(criterion, self.pack(np.linalg.solve(frame, factors)), tolerance)
         best = np.argmin(found.values)
-        return frame @ self.unpack(found.points[best]), bool(found.converged[best])
+        return _Descent(frame @ self.unpack(found.points[best]), float(found.values[best]), bool(found.converged[best]))
 
     def _starts(self) -> Floats:
         """With few levels there can be a minimum on the boundary and another inside, so each effect in turn
@@ -116,10 +121,15 @@ class MixedProblem:
     def _on_boundary(self, factor: Floats) -> Floats:
         """Make exactly zero what the solver has only brought near it: a whole term, or else one direction of it."""
         whole = [np.outer(self.term_of == index, self.term_of == index) for index in range(len(self.terms))]
-        for entries in [*whole, *(np.diag(own == 1) for own in self.identity if len(whole) < len(own))]:
-            both = np.array([factor, np.where(entries, 0, factor)])
-            before, after = self.whitened(both).criterion()
-            factor = both[int(after <= before + _NO_LOSS)]
+        parts = np.array([*whole, *(np.diag(own == 1) for own in self.identity if len(whole) < len(own))])
+        while len(parts):
+            values = self.whitened(np.concatenate([factor[None], np.where(parts, 0, factor)])).criterion()
+            costs_nothing = values[1:] <= values[0] + _NO_LOSS
+            if not costs_nothing.any():
+                break
+            first = int(np.argmax(costs_nothing))
+            factor = np.where(parts[first], 0, factor)
+            parts = parts[first + 1 :]
         return factor
 
     def absorbed(self) -> list[int]:
@@ -130,12 +140,12 @@ class MixedProblem:
 
     def least_criterion(self, near: Floats) -> float:
         """Closely enough for a likelihood ratio."""
-        return float(self.whitened(self._descend(self.frame(near), near[None], _ROUGH)[0]).criterion())
+        return self._descend(self.frame(near), near[None], _ROUGH).criterion
 
     def solve(self, near: Floats | None = None) -> "MixedSolution":
         """`near` is the factor of a like problem, from which to start."""
-        rough = self._descend(self.identity, self._starts(), _ROUGH)[0] if near is None else near
-        factor, converged = self._descend(self.frame(rough), rough[None], _CONVERGED)
+        rough = self._descend(self.identity, self._starts(), _ROUGH).factor if near is None else near
+        factor, _, converged = self._descend(self.frame(rough), rough[None], _CONVERGED)
         return MixedSolution(self, self._on_boundary(factor), converged)
 
 
@@ -171,6 +181,12 @@ class MixedSolution:
         """Conditional: from the fixed effects and the predicted random ones."""
         return self.problem.y - self.hat.times(self.problem.y)
 
+    def reweighted(self, roots: Floats) -> Unexplained:
+        """At the same L, with each row multiplied by the root of a further weight."""
+        hat = self.problem.layout.hat(self.factor, roots)
+        y = self.problem.y * roots
+        return Unexplained(y - hat.times(y), hat.diagonal, hat.rss)
+
     @cached_property
     def modes(self) -> list[Floats]:
         """For each term, the predicted effects, levels by effects: u = G Z' inverse(V) (y - X b)."""
@@ -200,7 +216,7 @@ class MixedSolution:
         root = self._nearby[2]
         size = len(root)
         slopes = (variances[1 : size + 1] - variances[size + 1 : 2 * size + 1]) / (2 * newton.STEP)
-        return np.concatenate([np.tensordot(root.T, slopes, 1), variances[:1] * np.sqrt(2 / self.whitened.df)])
+        return np.concatenate([np.einsum("ij,i...->j...", root, slopes), variances[:1] * np.sqrt(2 / self.whitened.df)])
 
     @cached_property
     def coefficient_changes(self) -> Floats:

@@ -21,7 +21,7 @@ _FLAT = 1e-7  # a smaller curvature is rounding error
 _SADDLE = -1e-5  # a more negative curvature is followed downhill, even where the slope is zero
 _LONGEST_STEP = 1.5
 _LENGTHS = np.array([1, 2, 1 / 2, 1 / 5, 1 / 25, 1 / 500])  # of the Newton step, all tried at once
-_QUADRATIC = 0.05  # a step that promises less, at positive curvature, is tried at full length first
+_QUADRATIC = 1.0  # a step that promises less, at positive curvature, is tried at full length first
 _MOST_STEPS = 200
 
 
@@ -59,15 +59,21 @@ def differences(values: Floats, size: int) -> Derivatives:
     return Derivatives(values[..., 0], (up - down) / (2 * STEP), hessian / STEP**2)
 
 
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, 0)
+
+
 def _steps(found: Derivatives) -> tuple[Floats, Floats]:
     """Downhill steps, and the fall that each promises, which is infinite at a saddle."""
-    curvatures, directions = np.linalg.eigh(np.nan_to_num(found.hessian, posinf=0, neginf=0))
-    slopes = np.einsum("pi,pij->pj", np.nan_to_num(found.gradient, posinf=0, neginf=0), directions)
-    moves = np.clip(-slopes / np.maximum(np.abs(curvatures), _FLAT), -_LONGEST_STEP, _LONGEST_STEP)
+    curvatures, directions = np.linalg.eigh(_finite(found.hessian))
+    slopes = (_finite(found.gradient)[:, None] @ directions)[:, 0]
+    moves = (-slopes / np.maximum(np.abs(curvatures), _FLAT)).clip(-_LONGEST_STEP, _LONGEST_STEP)
+    promised = (slopes * moves).sum(axis=1) / -2
     saddle = curvatures < _SADDLE
-    moves = np.where(saddle, np.copysign(np.maximum(np.abs(moves), _LONGEST_STEP / 5), moves), moves)
-    promised = np.where(saddle.any(axis=1), np.inf, -np.sum(slopes * moves, axis=1) / 2)
-    return np.einsum("pij,pj->pi", directions, moves), promised
+    if saddle.any():
+        moves = np.where(saddle, np.copysign(np.maximum(np.abs(moves), _LONGEST_STEP / 5), moves), moves)
+        promised[saddle.any(axis=1)] = np.inf
+    return (directions @ moves[..., None])[..., 0], promised
 
 
 def minimise(objective: Objective, starts: Floats, tolerance: float) -> Minima:
@@ -76,20 +82,29 @@ def minimise(objective: Objective, starts: Floats, tolerance: float) -> Minima:
     values = np.full(len(points), np.inf)
     size = points.shape[1]
     active: Integers = np.arange(len(points))
+    around: Floats | None = None  # the values on the active points' stencils, if they are known
     for _ in range(_MOST_STEPS):
-        found = differences(objective(points[active, None] + stencil(size), active), size)
+        here = points[active, None]
+        found = differences(objective(here + stencil(size), active) if around is None else around, size)
         steps, promised = _steps(found)
-        lengths = _LENGTHS[:1] if promised.max() < _QUADRATIC else _LENGTHS
-        reached = objective(points[active, None] + lengths[:, None] * steps[:, None], active)
-        if len(lengths) == 1 and ((promised > tolerance) & ~(reached[:, 0] < found.value)).any():
-            lengths = _LENGTHS
-            reached = objective(points[active, None] + lengths[:, None] * steps[:, None], active)
+        unfinished = promised > tolerance
+        around = None
+        if promised.max() < _QUADRATIC:
+            # The full step will most likely do, and then the next one needs the stencil about its end.
+            ahead = objective(here + steps[:, None] + (stencil(size) if unfinished.any() else 0), active)
+            around = ahead if (ahead[:, 0] < found.value)[unfinished].all() else None
+        tried = here + _LENGTHS[:, None] * steps[:, None]
+        reached = objective(tried, active) if around is None else around[:, :1]
         reached = np.where(np.isnan(reached), np.inf, reached)
-        fall = found.value - reached.min(axis=1)
-        moved = fall > 0
-        points[active] += (moved * lengths[reached.argmin(axis=1)])[:, None] * steps
-        values[active] = np.fmin(found.value, reached.min(axis=1))
-        active = active[(promised > tolerance) & (fall > tolerance / 1000)]
+        lowest = reached.min(axis=1)
+        fall = found.value - lowest
+        points[active] += ((fall > 0) * _LENGTHS[reached.argmin(axis=1)])[:, None] * steps
+        values[active] = np.fmin(found.value, lowest)
+        unfinished &= fall > tolerance / 1000
+        active = active[unfinished]
         if not len(active):
             break
-    return Minima(points, values, np.isfinite(values) & ~np.isin(np.arange(len(points)), active))
+        around = None if around is None else around[unfinished]
+    converged = np.isfinite(values)
+    converged[active] = False
+    return Minima(points, values, converged)

@@ -15,10 +15,11 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers
 from fitbook.numerics.gls import Whitened, log_determinant
-from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.least_squares import triangle, triangles
 
 _DEPENDENT = 1e-13  # of a column's length within a level: less than this is left of one that repeats earlier ones
-_STACK_NUMBERS = 10**6  # the most that a stack of covariances works on at once
+_SHORT_RUN = 3
+_STACK_NUMBERS = 10**5  # the most that a stack of covariances works on at once
 
 
 class RandomTerm(NamedTuple):
@@ -40,14 +41,25 @@ class Runs:
     """Sums over the levels of a grouping, for rows that are sorted by it and lie along the last axis."""
 
     def __init__(self, codes: Integers) -> None:
-        self.starts = np.flatnonzero(np.diff(codes, prepend=-1))
-        self.lengths = np.diff(self.starts, append=len(codes))
+        counts = np.bincount(codes)
+        is_first = np.ones(len(codes), bool)
+        is_first[1:] = codes[1:] != codes[:-1]
+        self.starts = is_first.nonzero()[0]
+        self.lengths = counts[codes[self.starts]]
+        # In a compressed layout the runs are often short and all alike, and then slices are faster than reduceat.
+        longest = int(self.lengths.max(initial=0))
+        self.stride = longest if longest <= _SHORT_RUN and longest * len(self.starts) == len(codes) else 0
 
     def sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.starts, axis=-1)
+        if not self.stride:
+            return np.add.reduceat(values, self.starts, axis=-1)
+        total = values[..., :: self.stride]
+        for offset in range(1, self.stride):
+            total = total + values[..., offset :: self.stride]
+        return total
 
     def spread(self, values: Floats) -> Floats:
-        return np.repeat(values, self.lengths, axis=-1)
+        return values if self.stride == 1 else values.repeat(self.lengths, axis=-1)
 
 
 class _Whitening(NamedTuple):
@@ -56,13 +68,15 @@ class _Whitening(NamedTuple):
     runs: Runs
     z: Floats
     root: Floats  # of 1 + z'z
+    shrunk: Floats  # z / (root (root + 1))
 
     @classmethod
     def of(cls, runs: Runs, z: Floats) -> "_Whitening":
-        return cls(runs, z, np.sqrt(1 + runs.sums(z * z)))
+        root = np.sqrt(1 + runs.sums(z * z))
+        return cls(runs, z, root, z / runs.spread(root * (root + 1)))
 
     def apply(self, columns: Floats) -> None:
-        columns -= self.z * self.runs.spread(self.runs.sums(self.z * columns) / (self.root * (self.root + 1)))
+        columns -= self.shrunk * self.runs.spread(self.runs.sums(self.z * columns))
 
 
 def is_nested(inner: Integers, outer: Integers) -> bool:
@@ -97,9 +111,11 @@ class Hat:
     It is the sum of g g' within each level for each vector g of `within`, and over all rows for each row of `dense`.
     """
 
-    def __init__(self, order: Integers, within: list[tuple[Runs, Floats]], dense: Floats) -> None:
+    def __init__(self, order: Integers, within: list[tuple[Runs, Floats]], dense: Floats, rss: float) -> None:
         self.order = order
-        self.back = np.argsort(order)
+        self.back = np.empty_like(order)
+        self.back[order] = np.arange(len(order))
+        self.rss = rss  # of the layout's own response, with the effects' penalty
         self.within = within
         self.dense = dense
 
@@ -132,8 +148,10 @@ class Layout:
         self.crossed = [(effects[index], terms[index].levels) for index in crossed]
         self.penalised = sum(len(own) * levels for own, levels in self.crossed)
         self.codes = [terms[index].codes[self.order] for index in chain for _ in effects[index]]
+        self.runs = [Runs(codes) for codes in self.codes]
         blocks = [terms[index].columns.T for index in chain] + [_by_level(terms[index]) for index in crossed]
         self.columns = np.vstack([*blocks, fixed.T, y]).take(self.order, axis=1)
+        self.penalty = np.eye(len(self.columns) - len(self.nested), self.penalised)
         self._compress()
 
     def _compress(self) -> None:
@@ -144,8 +162,7 @@ class Layout:
         columns = self.columns.copy()
         summaries = []
         first_rows = []
-        for index, codes in enumerate(self.codes):
-            runs = Runs(codes)
+        for index, runs in enumerate(self.runs):
             lengths = np.sqrt(runs.sums(columns[index] ** 2))
             independent = lengths > _DEPENDENT * np.sqrt(runs.sums(self.columns[index] ** 2))
             unit = columns[index] / runs.spread(np.where(independent, lengths, np.inf))
@@ -162,7 +179,7 @@ class Layout:
 
     def _scaled_dense(self, dense: Floats, factors: Floats) -> Floats:
         """A copy for each factor L, with the crossed effects' columns times L."""
-        scaled = np.repeat(dense[None], len(factors), axis=0)
+        scaled = dense[None].repeat(len(factors), axis=0)
         start = 0
         for own, levels in self.crossed:
             block = slice(start, start + len(own) * levels)
@@ -174,7 +191,7 @@ class Layout:
     def _whiten(self, columns: Floats, runs: list[Runs], factors: Floats) -> tuple[Floats, list[_Whitening]]:
         """The dense columns, whitened of the nested effects, and the steps that did it."""
         size = len(self.nested)
-        transposed = factors[:, self.nested[None, :], self.nested[:, None]]
+        transposed = factors[:, self.nested, self.nested[:, None]]
         stack = np.concatenate([transposed @ columns[:size], self._scaled_dense(columns[size:], factors)], axis=1)
         steps = []
         for index in range(size):
@@ -183,40 +200,44 @@ class Layout:
         return stack[:, size:], steps
 
     def _decompose(self, factors: Floats) -> tuple[Floats, Floats]:
-        """log|H|, and the triangle of all the dense columns."""
+        """log|H|, and the triangle of X and y."""
         dense, steps = self._whiten(self.summary, self.summary_runs, factors)
-        penalty = np.eye(dense.shape[1], self.penalised)[None].repeat(len(factors), axis=0)
-        stacked = np.concatenate([dense, self._scaled_dense(self.remainder, factors), penalty], axis=2)
-        upper = np.asarray(np.linalg.qr(stacked.mT, mode="r"))
-        of_crossed = log_determinant(upper[:, : self.penalised, : self.penalised])
-        return of_crossed + 2 * sum(np.log(step.root).sum(axis=(1, 2)) for step in steps), upper
+        parts = [dense, self._scaled_dense(self.remainder, factors)]
+        determinant = 2 * np.log(np.concatenate([step.root[:, 0] for step in steps], axis=1)).sum(axis=1)
+        if not self.crossed:
+            return determinant, triangles(np.concatenate(parts, axis=2).mT)
+        parts.append(self.penalty[None].repeat(len(factors), axis=0))
+        upper = triangles(np.concatenate(parts, axis=2).mT)
+        crossed = self.penalised
+        return determinant + log_determinant(upper[:, :crossed, :crossed]), upper[:, crossed:, crossed:].copy()
 
     def whitened(self, factors: Floats, restricted: bool) -> Whitened:
         """For each factor L along the leading axes."""
         flat = factors.reshape(-1, *factors.shape[-2:])
         count = max(1, _STACK_NUMBERS // (self.summary.size + 2 * self.remainder.size))
-        determinants = []
-        triangles = []
-        for start in range(0, len(flat), count):
-            determinant, upper = self._decompose(flat[start : start + count])
-            determinants.append(determinant)
-            triangles.append(upper[:, self.penalised :, self.penalised :].copy())
+        found = [self._decompose(flat[start : start + count]) for start in range(0, len(flat), count)]
+        determinants, upper = found[0] if len(found) == 1 else map(np.concatenate, zip(*found))
         shape = factors.shape[:-2]
-        stack = np.concatenate(triangles).reshape(*shape, *triangles[0].shape[1:])
-        return Whitened(np.concatenate(determinants).reshape(shape), stack, len(self.order), restricted)
+        return Whitened(
+            determinants.reshape(shape), upper.reshape(shape + upper.shape[1:]), len(self.order), restricted
+        )
 
-    def hat(self, factor: Floats) -> Hat:
-        """With W the product of the whitening steps, and Q a basis of the dense columns, I - hat = W'(I - Q Q')W."""
-        dense, steps = self._whiten(self.columns, [Runs(codes) for codes in self.codes], factor[None])
-        upper = self._decompose(factor[None])[1][0, :-1, :-1]
-        basis = np.linalg.inv(upper).T @ dense[:, :-1]
+    def hat(self, factor: Floats, roots: Floats | None = None) -> Hat:
+        """With W the product of the whitening steps, and Q a basis of the dense columns, I - hat = W'(I - Q Q')W.
+
+        With `roots`, it is that of the rows times these roots of further weights.
+        """
+        columns = self.columns if roots is None else self.columns * roots[self.order]
+        dense, steps = self._whiten(columns, self.runs, factor[None])
+        upper = triangle(np.hstack([dense[0], self.penalty]).T)
+        basis = np.linalg.inv(upper[:-1, :-1]).T @ dense[:, :-1]
         within: list[tuple[Runs, Floats]] = []
         for step in reversed(steps):
             step.apply(basis)
             for _, g in within:
                 step.apply(g)
             within.append((step.runs, step.z / step.runs.spread(step.root)))
-        return Hat(self.order, [(runs, g[0, 0]) for runs, g in within], basis[0])
+        return Hat(self.order, [(runs, g[0, 0]) for runs, g in within], basis[0], float(upper[-1, -1] ** 2))
 
 
 def _by_level(term: RandomTerm) -> Floats:
