@@ -132,3 +132,10 @@ def test_any_layout_agrees_with_the_full_covariance_matrix(seed, groupings):
     assert found.hat.times(np.eye(n)) == approx(np.eye(n) - found.variance * projection, abs=1e-9)
     assert found.hat.diagonal == approx(1 - found.variance * projection.diagonal())
     assert MixedProblem(terms, fixed, 1e-6 * y).solve().variance == approx(1e-12 * found.variance, rel=1e-4, abs=0)
+    # Rows of no weight are as good as absent: Woodbury's identity takes them out of the projection.
+    out = [3, 40]
+    left = found.reweighted(np.where(np.isin(np.arange(n), out), 1e-7, 1))
+    projection -= projection[:, out] @ np.linalg.solve(projection[np.ix_(out, out)], projection[out])
+    assert left.residuals == approx(found.variance * projection @ y, abs=1e-5)
+    assert np.delete(left.leverage, out) == approx(np.delete(1 - found.variance * projection.diagonal(), out))
+    assert left.rss == approx(found.variance * y @ projection @ y)
