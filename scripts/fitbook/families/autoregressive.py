@@ -77,17 +77,19 @@ def _applies(spec: ModelSpec) -> bool:
     return spec.errors == "AR1"
 
 
-_BASE = generalized_family("linear with AR1 errors", "a linear model with AR(1) errors", _fit, SeriesFit.without)
+_BASE = generalized_family(
+    "linear with AR1 errors",
+    "a linear model with AR(1) errors",
+    _fit,
+    SeriesFit.without,
+    method="generalized least squares, with the correlation of neighbouring rows estimated by REML",
+    names={"phi": "Correlation of neighbouring errors"},
+)
 VARIANT = Variant(
     "linear",
     _applies,
     replace(
         _BASE,
-        words=replace(
-            _BASE.words,
-            method="generalized least squares, with the correlation of neighbouring rows estimated by REML",
-            names={"phi": "Correlation of neighbouring errors"},
-        ),
         errors=("AR1",),
         extension=SeriesFit.extension,
         skipped_checks=dict.fromkeys(

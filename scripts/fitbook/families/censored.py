@@ -13,18 +13,18 @@ def _applies(spec: ModelSpec) -> bool:
 
 
 _BASE = generalized_family(
-    "linear with censored values", "a linear model with censored values", fit_with_bounds, CensoredFit.without
+    "linear with censored values",
+    "a linear model with censored values",
+    fit_with_bounds,
+    CensoredFit.without,
+    method="maximum likelihood, with values beyond a limit taken as bounds",
+    intervals="With censored values they are from the profile likelihood; bands and predictions are Wald's.",
 )
 VARIANT = Variant(
     "linear",
     _applies,
     replace(
         _BASE,
-        words=replace(
-            _BASE.words,
-            method="maximum likelihood, with values beyond a limit taken as bounds",
-            intervals="With censored values they are from the profile likelihood; bands and predictions are Wald's.",
-        ),
         options=_BASE.options | {"censored"},
         skipped_checks=dict.fromkeys(
             (CheckName.RUNS, CheckName.LACK_OF_FIT, CheckName.DURBIN_WATSON), "a bound has no exact residual"

@@ -22,27 +22,28 @@ def _build(sample: Sample) -> Design:
     return design
 
 
-_BASE = generalized_family("linear with random effects", "a linear mixed model", fit_mixed, MixedFit.without)
+_BASE = generalized_family(
+    "linear with random effects",
+    "a linear mixed model",
+    fit_mixed,
+    MixedFit.without,
+    method="restricted maximum likelihood (REML)",
+    intervals=(
+        "In mixed models the degrees of freedom are Satterthwaite's, means and predictions are for the population, "
+        "residuals are conditional on the random effects, and the SDs of those have profile-likelihood intervals."
+    ),
+    names={
+        "repeatability": "Repeatability: the SD within a level",
+        "intermediate_precision": "Intermediate precision: the SD from all sources",
+        "repeatability_cv": "Repeatability as a CV (%)",
+        "intermediate_precision_cv": "Intermediate precision as a CV (%)",
+    },
+)
 VARIANT = Variant(
     "linear",
     _applies,
     replace(
         _BASE,
-        words=replace(
-            _BASE.words,
-            method="restricted maximum likelihood (REML)",
-            intervals=(
-                "In mixed models the degrees of freedom are Satterthwaite's, means and predictions are for the "
-                "population, residuals are conditional on the random effects, and the SDs of those have "
-                "profile-likelihood intervals."
-            ),
-            names={
-                "repeatability": "Repeatability: the SD within a level",
-                "intermediate_precision": "Intermediate precision: the SD from all sources",
-                "repeatability_cv": "Repeatability as a CV (%)",
-                "intermediate_precision_cv": "Intermediate precision as a CV (%)",
-            },
-        ),
         build_model=_build,
         extension=MixedFit.extension,
         analyses=_BASE.analyses | {Analysis.VARIANCES},

@@ -92,11 +92,19 @@ def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Call
 
 
 def generalized_family(
-    name: str, model: str, solve: Callable[[Sample], Fit], without: Callable[[Any, list[int]], Unexplained]
+    name: str,
+    model: str,
+    solve: Callable[[Sample], Fit],
+    without: Callable[[Any, list[int]], Unexplained],
+    method: str,
+    intervals: str = "",
+    names: Mapping[str, str] | None = None,
 ) -> Family:
-    """A sum of terms with normal errors that are correlated, or are not all observed."""
+    """A sum of terms with normal errors that are correlated, or are not all observed. The last three are its words."""
+    base = terms_family(name, model, solve)
     return replace(
-        terms_family(name, model, solve),
+        base,
+        words=replace(base.words, method=method, intervals=intervals, names=names or {}),
         options=frozenset({"anova", "contrasts"}),
         errors=("classical",),
         contrasts=("tukey", "dunnett", "none"),
