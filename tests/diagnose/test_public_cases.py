@@ -156,8 +156,10 @@ def test_lethal_doses_count_from_zero_dose():
     )
 
 
-def test_a_fit_that_runs_off_along_a_ridge_fails():
-    assert "did not converge from this start" in failure(case("nonlinear-ridge"))
+def test_a_start_on_the_wrong_ridge_still_finds_the_optimum():
+    # nlsLM, from p = 5, q = -0.001, s = 0.85
+    found = rows(case("nonlinear-ridge"), "coefficients", "term").estimate
+    assert found.tolist() == approx([5.0349, -0.00093167, 0.84753], rel=1e-4)
 
 
 def test_a_ratio_that_holds_only_at_zero_is_left_out():

@@ -150,3 +150,24 @@ def test_curves_are_screened_and_refitted(method):
     result = analyze(pd.DataFrame({"x": DOSES, "y": y}), "y ~ x", family="LL.4", outliers=method)
     assert result.outliers.row.tolist() == [5]
     assert estimates(result, "refit")["e"] == approx(2, rel=0.02)
+
+
+def test_a_fit_that_runs_off_along_a_ridge_fails():
+    """A saturation curve has no best fit to convex data."""
+    x = np.arange(1.0, 9)
+    data = pd.DataFrame({"x": x, "y": x + 0.05 * x**2})
+    with pytest.raises(FitbookError, match="from this start"):
+        analyze(data, "y ~ a * x / (b + x)", family="nonlinear", start={"a": 10, "b": 5}, bounds={"b": [0, None]})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_plateau_is_surer_than_a_mean_of_all_rows(seed):
+    """With the other parameters held, a plateau is at best the mean of all rows. Its profile is wider still."""
+    random = np.random.default_rng(seed)
+    x = np.tile(np.repeat(np.logspace(-2, 2, 10), 3), 60)
+    y = 2 + 0.11 * (x < 0.5) + random.normal(0, 0.07, len(x))
+    data = pd.DataFrame({"g": np.arange(len(x)) // 30, "x": x, "y": y})
+    result = analyze(data, "y ~ x", family="LL.4", by="g", outliers="none")
+    found = result.coefficients.query("term in ['c', 'd'] and flag == ''").merge(result.models[["group", "sigma"]])
+    margins = np.minimum(found.conf_high - found.estimate, found.estimate - found.conf_low)
+    assert len(found) > 50 and (margins >= stats.t.ppf(0.975, 26) * found.sigma / np.sqrt(30)).all()

@@ -1,10 +1,12 @@
 """Every analytic gradient against central differences. Only `Internals` knows where the gradients live."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
 
-from fitbook.infer.doses import LogDoses, effective_doses
+from fitbook.infer.doses import log_doses
 from fitbook.load.frame import Column, Frame
 from helpers import SIGMOIDS, fit_of
 
@@ -29,12 +31,13 @@ class Internals:
     def log_doses(self, sizes, absolute):
         levels = np.repeat(np.arange(len(self._fit.model.groups)), len(sizes))
         sizes = np.resize(sizes, len(levels))
-        doses = effective_doses(self._fit, levels, sizes, np.full(len(levels), absolute))
-        return lambda params: doses(np.tile(params, (len(levels), 1)))
+        shape = self._fit.model.shape
+        dose = partial(shape.dose_at, response=sizes) if absolute else partial(shape.effective_dose, percent=sizes)
+        return lambda params: log_doses(self._fit.model, dose, np.tile(params, (len(levels), 1)), levels)
 
     def log_landmark(self):
-        doses = LogDoses(self._fit.model, np.zeros(1, int), self._fit.model.shape.landmarks[0].log_dose)
-        return lambda params: doses(params[None])
+        curve = self._fit.model
+        return lambda params: log_doses(curve, curve.shape.landmarks[0].log_dose, params[None], np.zeros(1, int))
 
 
 def assert_gradient(function, params):

@@ -2,21 +2,23 @@ import numpy as np
 from pytest import approx
 from scipy import optimize
 
+from fitbook.numerics.pooling import pool
 from fitbook.numerics.profile import Profile
+from fitbook.numerics.squares import Reach, Squares
 
 X = np.array([0.5, 1, 2, 4, 8, 16])
 Y = np.array([1.7, 3.9, 4.6, 7.3, 7.6, 9.4])
 WEIGHTS = np.array([2, 1, 2, 1, 2, 1.0])
 
 
-def saturation(params):
-    top, half = params[..., :1], params[..., 1:]
-    share = X / (half + X)
-    return top * share, np.stack([share, -top * share / (half + X)], axis=-1)
+def saturation(params, inputs):
+    top, half = params[:, :1], params[:, 1:]
+    share = inputs[0] / (half + inputs[0])
+    return top * share, np.stack([share, -top * share / (half + inputs[0])], axis=1)
 
 
-def each_parameter(params):
-    return params.diagonal(axis1=1, axis2=2).copy(), np.broadcast_to(np.eye(2), params.shape).copy()
+def each_parameter(params, which):
+    return params[np.arange(len(which)), which], np.eye(2)[which]
 
 
 def best_top(half):
@@ -31,9 +33,11 @@ TOP, RSS = best_top(HALF)
 
 
 def limits_of_half(rise, open_at=np.inf, bounds=None):
-    estimates = np.array([TOP, HALF])
-    profile = Profile(saturation, Y, WEIGHTS, estimates, RSS, rise, lambda params: 0.5 * np.abs(params), bounds)
-    return profile.limits(each_parameter, estimates, np.array([np.inf, open_at]))[:, 1]
+    estimates = np.array([[TOP, HALF]])
+    ((_, rows),) = pool([X[None]], [Y], [WEIGHTS])
+    reach = Reach(np.zeros((1, 2)), np.zeros((1, 2)), np.full(2, 0.5))
+    profile = Profile(Squares.of(saturation, rows, np.array([rise])), reach, each_parameter, bounds)
+    return profile.limits(estimates, np.array([RSS / rise]), np.array([[np.inf, open_at]]))[0, :, 1]
 
 
 def crossing(rise, end):

@@ -34,6 +34,7 @@ from fitbook.infer.variances import precision, variances
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
 from fitbook.models.curve import Curve
+from fitbook.models.curve_fitting import CurveFit
 from fitbook.models.design import Design
 from fitbook.models.family import Analysis, CheckName
 from fitbook.models.fit import Fit
@@ -62,11 +63,11 @@ def _terms(found: FitFindings, estimator: Estimator) -> None:
 
 
 def _curve(found: FitFindings, estimator: Estimator) -> None:
-    fit: Fit[Curve] = estimator.fit
+    fit = cast(CurveFit, estimator.fit)
     level = estimator.level
     evidence = dose_evidence(fit) if Analysis.EFFECTIVE_DOSES in fit.family.analyses else {}
     all_flat = bool(evidence) and all(map(flags.is_flat, evidence.values()))
-    doses = curve_estimates(fit, found.coefficients, level, with_limits=not all_flat)
+    (doses,) = curve_estimates([fit], [found.coefficients], level, [not all_flat])
     flags.flag_parameters(fit, found.coefficients)
     if evidence:
         flags.flag_doses(fit, found.coefficients, doses, evidence)

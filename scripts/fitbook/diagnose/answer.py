@@ -81,7 +81,7 @@ def _dose_response(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
         shape = dose_shape(fit)
         values = fit.model.values(fit.params)
         supported = {each.term: each for each in found.coefficients if not each.flag}
-        ends = shape.step_plateaus(values) or ()
+        ends = shape.step_plateaus(values["b"]) or ()
         plateaus = [supported[name] for name in ends] if supported.keys() >= set(ends) else []
         turn = next((landmark for landmark in found.of_role(Role.LANDMARK) if not landmark.flag), None)
         yield answers.DoseResponse(shape.falls(values), plateaus, turn)

@@ -10,12 +10,11 @@ import scipy
 
 from fitbook.arrays import Floats, Mask
 from fitbook.config.model import ModelSpec
-from fitbook.load.frame import Frame
+from fitbook.models.dose_shape import DoseShape, Landmark, dose_grid, log_doses
 from fitbook.models.family import Family
 from fitbook.models.kinds import dose_family
-from fitbook.models.sample import Sample
-from fitbook.models.shape import DoseShape, Landmark, Values, WithGradient, dose_grid
-from fitbook.numerics.grid import solve_cells, thinned
+from fitbook.models.shape import Values, WithGradient
+from fitbook.numerics.pooling import Pooled
 
 _SLOPES = np.array([0.7, 1.1, 1.3, 1.6, 2, 3, 5, 9])
 _STARTS = 3
@@ -26,11 +25,13 @@ _NAMES = {"b": "Slope", "c": "Plateau at high doses", "d": "Response at zero dos
 
 def _newton(function: Callable[[Floats], tuple[Floats, Floats]], log_dose: Floats) -> Floats:
     """The first root of a rising function that bends one way only; NaN if it turns before it gets there."""
+    going: Mask = np.array(True)
     for _ in range(_MOST_STEPS):
         value, slope = function(log_dose)
         step = np.where(slope > 0, value / slope, np.nan)
-        log_dose = log_dose - step
-        if not (np.abs(step) > _SETTLED * (1 + np.abs(log_dose))).any():
+        log_dose = np.where(going, log_dose - step, log_dose)
+        going = going & (np.abs(step) > _SETTLED * (1 + np.abs(log_dose)))
+        if not going.any():
             break
     return log_dose
 
@@ -87,8 +88,8 @@ class BrainCousens(DoseShape):
     linear = ("c", "d", "f")
     landmarks = (Landmark("peak_dose", _peak_dose),)
 
-    def __init__(self, names: str, spec: ModelSpec, frame: Frame) -> None:
-        super().__init__(spec, frame, tuple(names))
+    def __init__(self, names: str, spec: ModelSpec) -> None:
+        super().__init__(spec, tuple(names))
         self.form = ("BC", spec.right)
         self.template = "c + (d - c + f * x) / (1 + (x/e)^b)" if "c" in names else "(d + f * x) / (1 + (x/e)^b)"
 
@@ -97,28 +98,22 @@ class BrainCousens(DoseShape):
 
     def evaluate(self, values: Values, inputs: Floats) -> WithGradient:
         b = np.exp(values["b"])
-        z = b * (inputs - values["e"])
+        z = b * (inputs[0] - values["e"])
         share = scipy.special.expit(-z)
-        dose = np.exp(inputs)
+        dose = np.exp(inputs[0])
         above = (values["d"] - values["c"] + values["f"] * dose) * share
         slope = above * (1 - share)
         return values["c"] + above, {"b": -slope * z, "c": 1 - share, "d": share, "e": slope * b, "f": dose * share}
 
-    def effective_doses(self, estimates: Values, sizes: Floats, absolute: Mask) -> Callable[[Values], WithGradient]:
-        return partial(_effective_dose, 1 - sizes / 100)
+    def parts(self, values: Values, inputs: Floats) -> Values:
+        return self.evaluate({**values, **dict.fromkeys(self.linear, 0.0)}, inputs)[1]
 
-    def starts(self, sample: Sample) -> list[dict[str, float]]:
-        axes = {"b": np.log(_SLOPES), "e": dose_grid(self.distinct_log_doses(sample.frame))}
-        cells = np.meshgrid(*([self.fixed[name]] if name in self.fixed else axis for name, axis in axes.items()))
-        grid = {name: values.ravel() for name, values in zip(axes, cells)}
-        x, y, weights = thinned(self.inputs(sample.frame), sample.y, sample.weights)
-        # The curve is linear in c, d and f, so its derivatives by them are the columns to solve for.
-        linear = dict.fromkeys("cdf", 0.0)
-        held, columns = self.evaluate(linear | self.fixed | {name: axis[:, None] for name, axis in grid.items()}, x)
-        free = [name for name in linear if name not in self.fixed]
-        coefficients, rss = solve_cells([columns[name] for name in free], y - held, weights)
-        grid |= zip(free, coefficients)
-        return [{name: values[cell] for name, values in grid.items()} for cell in np.argsort(rss)[:_STARTS]]
+    def effective_dose(self, values: Values, percent: Floats) -> WithGradient:
+        return _effective_dose(1 - percent / 100, values)
+
+    def starts(self, rows: Pooled) -> dict[str, Floats]:
+        axes = {"e": dose_grid(log_doses(rows)), "b": np.tile(np.log(_SLOPES), (len(rows.y), 1))}
+        return self.search(rows, axes).best(_STARTS)
 
 
 def _family(names: str) -> Family:

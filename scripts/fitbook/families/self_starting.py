@@ -1,24 +1,25 @@
 """Kinetic and growth curves that find their own start."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from fitbook.arrays import Floats
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
-from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.nodes import Chain, Node, Number, grouped, substitute, unwrap
 from fitbook.expressions.parser import parse
 from fitbook.load.frame import Frame
 from fitbook.models.freeform import Freeform
 from fitbook.models.kinds import check_named_curve, curve_family
 from fitbook.models.sample import Sample, finite_values, refuse
-from fitbook.models.shape import Values
-from fitbook.numerics.grid import solve_cells, thinned
+from fitbook.numerics.pooling import Pooled
+
+_STARTS = 2
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class _Recipe:
 class SelfStarting(Freeform):
     from_user = False
 
-    def __init__(self, recipe: _Recipe, spec: ModelSpec, frame: Frame) -> None:
+    def __init__(self, recipe: _Recipe, spec: ModelSpec) -> None:
         self.recipe = recipe
         self.names = tuple(recipe.parameters)
         self.fixed = spec.fixed
@@ -45,63 +46,69 @@ class SelfStarting(Freeform):
         self.places = ("K", "xmid", "scal")
         self.form = (recipe.name, spec.right)
         self.shown = unwrap(spec.right)
+        self.expression = parse(recipe.text)
+        self.input_names = ("x",)
+        self.input_expressions = (self.shown,)
+
+    def learn(self, frame: Frame) -> Self:
         x = finite_values(self.shown, frame)
-        self.expression = learnt(self.shown, frame)
-        if recipe.needs_positive:
-            refuse(frame, x < 0, self.shown, f"family {recipe.name} needs a predictor that is not negative")
-        self.origin = float(x.min()) if recipe.shifts_origin and np.abs(x).min() > 3 * np.ptp(x) else 0.0
+        if self.recipe.needs_positive:
+            refuse(frame, x < 0, self.shown, f"family {self.recipe.name} needs a predictor that is not negative")
+        own = super().learn(frame)
+        if self.recipe.shifts_origin and np.abs(x).min() > 3 * np.ptp(x):
+            origin = Number(float(x.min()), f"{x.min():.15g}")
+            own = copy(own)
+            own.shown = Chain(("-",), (own.shown, origin))
+            own.input_expressions = (Chain(("-",), (*own.input_expressions, origin)),)
+        return own
+
+    def check(self, sample: Sample, inputs: Floats) -> None:
+        if inputs[0].min() == inputs[0].max():
+            raise FitError("The predictor has the same value in every row.")
 
     def equation(self, numbers: Mapping[str, Node]) -> Node:
-        shifted = Chain(("-",), (self.shown, Number(self.origin, f"{self.origin:.15g}")))
-        return substitute(parse(self.recipe.text), {**numbers, "x": grouped(shifted if self.origin else self.shown)})
+        return substitute(self.expression, {**numbers, "x": grouped(self.shown)})
 
-    def inputs(self, frame: Frame) -> Floats:
-        return Evaluator(frame)(self.expression) - self.origin
+    def eased(self, names: Sequence[str], params: Floats, rows: Pooled) -> Floats:
+        params = params.copy()
+        for name, axis in self.recipe.grid(rows.inputs[0]).items():
+            own = [each == name for each in names]
+            highest = axis.max(axis=1, keepdims=True)
+            # A parameter whose grid is all positive may still be a little negative.
+            lowest = np.minimum(axis.min(axis=1, keepdims=True), -np.abs(highest))
+            params[:, own] = np.clip(params[:, own], lowest, highest)
+        return params
 
-    def value(self, values: Values, inputs: Any) -> Any:
-        return Evaluator(Frame.of({}), {**values, "x": inputs})(parse(self.recipe.text))
+    def starts(self, rows: Pooled) -> dict[str, Floats]:
+        return self.search(rows, self.recipe.grid(rows.inputs[0])).best(_STARTS)
 
-    def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
-        axes = self.recipe.grid(self.inputs(frame))
-        lowest, highest = np.transpose(
-            [(axes[n].min(), axes[n].max()) if n in axes else (-np.inf, np.inf) for n in names]
-        )
-        # A parameter whose grid is all positive may still be a little negative.
-        return np.clip(params, np.minimum(lowest, -np.abs(highest)), highest)
 
-    def starts(self, sample: Sample) -> list[dict[str, float]]:
-        recipe = self.recipe
-        x, y, weights = thinned(self.inputs(sample.frame), sample.y, sample.weights)
-        if not np.ptp(x):
-            raise FitError("The predictor has the same value in every row.")
-        axes = {name: [self.fixed[name]] if name in self.fixed else axis for name, axis in recipe.grid(x).items()}
-        grid = {name: values.ravel() for name, values in zip(axes, np.meshgrid(*axes.values()))}
-        free = [name for name in recipe.linear if name not in self.fixed]
-        cells = {**self.fixed, **{name: values[:, None] for name, values in grid.items()}}
-        columns = [self.value(cells | dict.fromkeys(recipe.linear, 0.0) | {name: 1.0}, x) for name in free]
-        coefficients, rss = solve_cells(columns, y - self.value(cells | dict.fromkeys(free, 0.0), x), weights)
-        grid |= zip(free, coefficients)
-        return [{name: values[cell] for name, values in grid.items()} for cell in np.argsort(rss, kind="stable")[:2]]
+# Each grid is for a stack of samples, whose x are in rising order.
 
 
 def _either_sign(low: float, high: float, steps: int) -> Floats:
     return np.outer([-1, 1], np.geomspace(low, high, steps)).ravel()
 
 
+def _width(x: Floats) -> Floats:
+    return x[:, -1:] - x[:, :1]
+
+
 def _saturation(x: Floats) -> dict[str, Floats]:
-    return {"K": np.geomspace(x[x > 0].min() / 30, x.max() * 30, 60)}
+    lowest = np.where(x > 0, x, np.inf).min(axis=1, keepdims=True) / 30
+    return {"K": lowest * (x[:, -1:] * 30 / lowest) ** np.linspace(0, 1, 60)}
 
 
 def _rate(x: Floats) -> dict[str, Floats]:
-    return {"k": _either_sign(0.02, 200, 100) / np.ptp(x)}
+    return {"k": _either_sign(0.02, 200, 100) / _width(x)}
 
 
 def _transition(x: Floats) -> dict[str, Floats]:
-    return {"xmid": x.min() + np.ptp(x) * np.linspace(-0.5, 1.5, 33), "scal": np.ptp(x) * _either_sign(0.005, 2, 14)}
+    return {"xmid": x[:, :1] + _width(x) * np.linspace(-0.5, 1.5, 33), "scal": _width(x) * _either_sign(0.005, 2, 14)}
 
 
 def _exponent(x: Floats) -> dict[str, Floats]:
-    return {"b": _either_sign(0.02, 12, 80)}
+    return {"b": np.tile(_either_sign(0.02, 12, 80), (len(x), 1))}
 
 
 _RECIPES = (

@@ -1,6 +1,6 @@
 """Log-logistic and Weibull curves, as in drc: c + (d - c) g(z), where z = b (log x - log e) and g falls from 1 to 0."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,18 +8,22 @@ from typing import Any
 import numpy as np
 import scipy
 
-from fitbook.arrays import Floats, Mask
+from fitbook.arrays import Floats
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
-from fitbook.load.frame import Frame
+from fitbook.models.dose_shape import DoseShape, dose_grid, log_doses
 from fitbook.models.family import Family
 from fitbook.models.kinds import dose_family
 from fitbook.models.sample import Sample
-from fitbook.models.shape import DoseShape, Values, WithGradient, dose_grid
-from fitbook.numerics.grid import solve_cells, thinned
+from fitbook.models.shape import Values, WithGradient
+from fitbook.numerics.pooling import Pooled
+from fitbook.numerics.quantiles import quantiles
 
 _STEEPNESS = np.array([1.5, 3, 6, 12, 24, 60])  # logits across the range of the doses
 _STEEP = 15
+_ASYMMETRY = np.array([0.3, 1, 3])
+_PROMISING = 3  # times the least RSS: a worse cell is no start
+_LARGEST_LOG = 600  # leaves room for a product with a plateau
 _TEXTS = {"LL": "(d - c) / (1 + (x/e)^b)", "W1": "(d - c) * exp(-(x/e)^b)", "W2": "(d - c) * (1 - exp(-(x/e)^b))"}
 _KINDS = {"LL": "log-logistic", "W1": "type 1 Weibull", "W2": "type 2 Weibull"}
 _PARAMETERS = {2: "be", 3: "bde", 4: "bcde", 5: "bcdef"}
@@ -29,8 +33,8 @@ class Sigmoid(DoseShape):
     logged = ("e", "f")
     slope = "b"
 
-    def __init__(self, kind: str, size: int, spec: ModelSpec, frame: Frame) -> None:
-        super().__init__(spec, frame, tuple(_PARAMETERS[size]))
+    def __init__(self, kind: str, size: int, spec: ModelSpec) -> None:
+        super().__init__(spec, tuple(_PARAMETERS[size]))
         self.kind = kind
         self.form = (kind, spec.right)
         # W2 rises with z, which is W1 with the plateaus swapped.
@@ -48,35 +52,37 @@ class Sigmoid(DoseShape):
     def falls(self, values: Values) -> bool:
         return bool(values["b"] * (values[self.high] - values[self.low]) > 0)
 
-    def step_plateaus(self, values: Values) -> tuple[str, str]:
-        return (self.high, self.low) if values["b"] > 0 else (self.low, self.high)
+    def step_plateaus(self, slope: float) -> tuple[str, str]:
+        return (self.high, self.low) if slope > 0 else (self.low, self.high)
 
-    def _fall(self, z: Floats, values: Values) -> tuple[Floats, Floats, Floats, Any]:
-        """g, 1 - g, minus g's derivative by z, and its derivative by log f.
+    def _fall(self, z: Floats, values: Values) -> tuple[Floats, Floats]:
+        """g and 1 - g. The second keeps its own digits: on one limb it is tiny, and its plateau huge."""
+        grown = np.exp(np.minimum(z, _LARGEST_LOG))
+        if self.kind == "LL" and "f" not in values:
+            share = 1 / (1 + grown)
+            return share, grown * share
+        exponent = -np.exp(values["f"]) * np.logaddexp(0, z) if self.kind == "LL" else -grown
+        return np.exp(exponent), -np.expm1(exponent)
 
-        1 - g keeps its own digits: on one limb it is tiny, and its plateau huge.
-        """
-        if self.kind != "LL":
-            grown = np.exp(np.minimum(z, 700))
-            share = np.exp(-grown)
-            return share, -np.expm1(-grown), grown * share, 0
-        rising = scipy.special.expit(z)
-        if "f" not in values:
-            share = scipy.special.expit(-z)
-            return share, rising, share * rising, 0
-        f = np.exp(values["f"])
-        exponent = -f * np.logaddexp(0, z)
-        share = np.exp(exponent)
-        return share, -np.expm1(exponent), f * share * rising, share * exponent
+    def parts(self, values: Values, inputs: Floats) -> dict[str, Floats]:
+        return dict(zip((self.high, self.low), self._fall(values["b"] * (inputs[0] - values["e"]), values)))
 
     def evaluate(self, values: Values, inputs: Floats) -> WithGradient:
-        distance = inputs - values["e"]
-        span = values[self.high] - values[self.low]
-        share, rest, slope, by_f = self._fall(values["b"] * distance, values)
-        slope = span * slope
-        gradients = {"b": -slope * distance, "e": slope * values["b"], self.high: share, self.low: rest}
-        if "f" in values:
-            gradients["f"] = span * by_f
+        distance = inputs[0] - values["e"]
+        z = values["b"] * distance
+        share, rest = self._fall(z, values)
+        gradients = {self.high: share, self.low: rest}
+        above = (values[self.high] - values[self.low]) * share
+        # The descent is minus the curve's derivative by z.
+        if self.kind != "LL":
+            descent = above * np.exp(np.minimum(z, _LARGEST_LOG))
+        elif "f" in values:
+            f = np.exp(values["f"])
+            descent = above * f * scipy.special.expit(z)
+            gradients["f"] = -above * f * np.logaddexp(0, z)
+        else:
+            descent = above * rest
+        gradients |= {"b": -descent * distance, "e": descent * values["b"]}
         return values[self.low] * rest + values[self.high] * share, gradients
 
     def _log_dose(self, values: Values, share: Any) -> tuple[Floats, dict[str, Any]]:
@@ -93,52 +99,45 @@ class Sigmoid(DoseShape):
         gradients = {"e": 1.0, "b": -z / b**2, "f": -by_log / b, "share": -by_log / (b * share * minus_log)}
         return values["e"] + z / b, gradients
 
-    def effective_doses(self, estimates: Values, sizes: Floats, absolute: Mask) -> Callable[[Values], WithGradient]:
-        relative = np.where(estimates["b"] > 0, 1 - sizes / 100, sizes / 100)
-        if not absolute.any():
-            return lambda values: self._log_dose(values, relative)
+    def effective_dose(self, values: Values, percent: Floats) -> WithGradient:
+        return self._log_dose(values, np.where(values["b"] > 0, 1 - percent / 100, percent / 100))
 
-        def log_doses(values: Values) -> WithGradient:
-            span = values[self.high] - values[self.low]
-            shares = np.where(absolute, (sizes - values[self.low]) / span, relative)
-            log_dose, gradients = self._log_dose(values, shares)
-            by_level = gradients["share"] * absolute / span
-            return log_dose, gradients | {self.high: -by_level * shares, self.low: by_level * (shares - 1)}
+    def dose_at(self, values: Values, response: Floats) -> WithGradient:
+        span = values[self.high] - values[self.low]
+        share = (response - values[self.low]) / span
+        log_dose, gradients = self._log_dose(values, share)
+        by_level = gradients["share"] / span
+        return log_dose, gradients | {self.high: -by_level * share, self.low: by_level * (share - 1)}
 
-        return log_doses
-
-    def starts(self, sample: Sample) -> list[dict[str, float]]:
-        logs = self.distinct_log_doses(sample.frame)
-        self._check_range(sample.y)
-        x, y, weights = thinned(self.inputs(sample.frame), sample.y, sample.weights)
-        grid = self._grid(logs)
-        share = self._fall(grid["b"][:, None] * (x - grid["e"][:, None]), {k: v[:, None] for k, v in grid.items()})[0]
-        columns = {self.low: 1 - share, self.high: share}
-        free = [name for name in "cd" if name not in self.fixed]
-        target = y - sum(self.fixed[name] * columns[name] for name in "cd" if name not in free)
-        plateaus, rss = solve_cells([columns[name] for name in free], target, weights)
-        grid |= zip(free, plateaus)
-        # With c above d, W1 would be W2 and LL.5 its mirror image.
-        if len(free) == 2 and (ordered := grid["c"] <= grid["d"]).any():
-            rss = np.where(ordered, rss, np.inf)
-        # The best gentle and the best steep cell: they can lie in different valleys.
-        steep = np.abs(grid["b"]) * (logs[-1] - logs[0]) > _STEEP
-        cells = dict.fromkeys(int(np.argmin(np.where(part, rss, np.inf))) for part in (~steep, steep) if part.any())
-        return [{name: values[cell] for name, values in grid.items()} for cell in cells if rss[cell] <= 3 * rss.min()]
-
-    def _grid(self, logs: Floats) -> dict[str, Floats]:
-        axes = {"b": np.concatenate([-_STEEPNESS, _STEEPNESS]) / (logs[-1] - logs[0]), "e": dose_grid(logs)}
-        if "f" in self.names:
-            axes["f"] = np.log([0.3, 1, 3])
-        cells = np.meshgrid(*([self.fixed[name]] if name in self.fixed else axis for name, axis in axes.items()))
-        return {name: values.ravel() for name, values in zip(axes, cells)}
-
-    def _check_range(self, y: Floats) -> None:
-        if len(self.names) == 2 and (np.quantile(y, 0.9) > 1.5 or np.quantile(y, 0.1) < -0.5):
+    def check(self, sample: Sample, inputs: Floats) -> None:
+        super().check(sample, inputs)
+        if len(self.names) > 2:
+            return
+        low, high = quantiles(sample.y, (0.1, 0.9))
+        if high > 1.5 or low < -0.5:
+            y = sample.y
             raise FitError(
                 f"{self.kind}.2 runs from 0 to 1, but the response runs from {y.min():.4g} to {y.max():.4g}. "
                 f"Use {self.kind}.4, which estimates both plateaus, or rescale the response."
             )
+
+    def starts(self, rows: Pooled) -> dict[str, Floats]:
+        logs = log_doses(rows)
+        width = logs[:, -1:] - logs[:, :1]
+        axes = {"e": dose_grid(logs), "b": np.concatenate([-_STEEPNESS, _STEEPNESS]) / width}
+        if "f" in self.names:
+            axes["f"] = np.tile(np.log(_ASYMMETRY), (len(logs), 1))
+        grid = self.search(rows, axes)
+        rss = grid.rss
+        if grid.values.keys() >= {"c", "d"}:
+            # With c above d, W1 would be W2 and LL.5 its mirror image.
+            ordered = grid.values["c"] <= grid.values["d"]
+            rss = np.where(ordered | ~ordered.any(axis=1, keepdims=True), rss, np.inf)
+        # The best gentle and the best steep cell: they can lie in different valleys.
+        steep = np.abs(grid.values["b"]) * width > _STEEP
+        of_each = np.where(np.stack([~steep, steep], axis=1), rss[:, None], np.inf)
+        promising = of_each.min(axis=2) <= _PROMISING * rss.min(axis=1, keepdims=True)
+        return {name: np.where(promising, values, np.nan) for name, values in grid.at(of_each.argmin(axis=2)).items()}
 
 
 def _family(kind: str, size: int) -> Family:

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.infer.measures import against_flat
-from fitbook.infer.profile import can_profile, profile_limits, step_doses
+from fitbook.infer.profile import can_profile, profile_limits
 from fitbook.models.curve import Curve
+from fitbook.models.curve_fitting import CurveFit
+from fitbook.models.dose_shape import DoseShape
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
-from fitbook.models.shape import DoseShape, Values, WithGradient
+from fitbook.models.shape import Values, WithGradient
 from fitbook.numerics.profile import Targets
 from fitbook.results.estimates import Coefficient, Quantity, Role
 
@@ -45,118 +48,119 @@ def dose_evidence(fit: Fit[Curve]) -> dict[str, DoseEvidence]:
     return found
 
 
-class LogDoses:
-    """The logarithms of several doses, each in its own group, as functions of the parameters."""
-
-    def __init__(self, curve: Curve, groups: Integers, function: Callable[[Values], WithGradient]) -> None:
-        self.fixed = curve.shape.fixed
-        self.function = function
-        self.rows = np.arange(len(groups))
-        self.slots = {name: slots[groups] for name, slots in curve.slots.items()}
-
-    def __call__(self, params: Floats) -> tuple[Floats, Floats]:
-        """`params` has a row for each dose."""
-        free = {name: params[..., self.rows, at] for name, at in self.slots.items()}
-        log_dose, partial = self.function({**self.fixed, **free})
-        gradient = np.zeros(params.shape)
-        for name in self.slots.keys() & partial.keys():
-            gradient[..., self.rows, self.slots[name]] = partial[name]
-        return log_dose + np.zeros(params.shape[:-1]), gradient
+def log_doses(
+    curve: Curve, function: Callable[[Values], WithGradient], params: Floats, groups: Integers
+) -> tuple[Floats, Floats]:
+    """A log dose and its gradient for each row of `params`, in that row's group."""
+    rows = np.arange(len(params))
+    places = {name: (rows, slots[groups]) for name, slots in curve.slots.items()}
+    log_dose, derivatives = function(curve.shape.fixed | {name: params[at] for name, at in places.items()})
+    gradient = np.zeros(params.shape)
+    for name in places.keys() & derivatives.keys():
+        gradient[places[name]] = derivatives[name]
+    return log_dose + np.zeros(len(params)), gradient
 
 
-def effective_doses(fit: Fit[Curve], groups: Integers, sizes: Floats, absolute: Mask) -> LogDoses:
-    function = dose_shape(fit).effective_doses(fit.model.values(fit.params, groups), sizes, absolute)
-    return LogDoses(fit.model, groups, function)
+class Wanted(NamedTuple):
+    """A dose to report."""
+
+    role: Role
+    name: str
+    group: int
+    size: float = math.nan
 
 
-def _wanted(fit: Fit[Curve]) -> tuple[list[Quantity], list[LogDoses]]:
-    """The doses to report, still empty, and the functions that give them, in the same order."""
+def wanted_doses(fit: Fit[Curve]) -> list[Wanted]:
     if Analysis.EFFECTIVE_DOSES not in fit.family.analyses:
-        return [], []
-    curve = fit.model
+        return []
+    groups = range(len(fit.model.groups))
     sizes = [(Role.EFFECTIVE_DOSE, "ED", size) for size in fit.spec.ed]
     sizes += [(Role.DOSE_AT_RESPONSE, "EDabs", size) for size in fit.spec.ed_absolute]
-    doses = [
-        Quantity(role, f"{prefix}{size:g}", group, size=size, unit_of=fit.spec.right)
-        for group in curve.groups
-        for role, prefix, size in sizes
-    ]
-    groups = np.arange(len(curve.groups))
-    functions = []
-    if doses:
-        absolute = np.array([dose.role is Role.DOSE_AT_RESPONSE for dose in doses])
-        functions.append(effective_doses(fit, groups.repeat(len(sizes)), np.array([d.size for d in doses]), absolute))
-    for landmark in dose_shape(fit).landmarks:
-        doses += [Quantity(Role.LANDMARK, landmark.name, group, unit_of=fit.spec.right) for group in curve.groups]
-        functions.append(LogDoses(curve, groups, landmark.log_dose))
-    return doses, functions
+    doses = [Wanted(role, f"{prefix}{size:g}", group, size) for group in groups for role, prefix, size in sizes]
+    return doses + [Wanted(Role.LANDMARK, each.name, group) for each in dose_shape(fit).landmarks for group in groups]
 
 
-def _targets(size: int, functions: list[LogDoses]) -> Targets:
-    """The parameters themselves, and then the doses."""
-    identity = np.eye(size)
+def curve_targets(curve: Curve, doses: list[Wanted]) -> Targets:
+    """The parameters themselves, and then the logarithms of the doses."""
+    shape = cast(DoseShape, curve.shape)
+    groups = np.array([0] * curve.size + [dose.group for dose in doses])
+    sizes = np.array([math.nan] * curve.size + [dose.size for dose in doses])
+    kinds = [dose.name if dose.role is Role.LANDMARK else dose.role for dose in doses]
+    is_of_kind = {kind: np.array([False] * curve.size + [each == kind for each in kinds]) for kind in kinds}
+    identity = np.eye(len(groups), curve.size)
 
-    def targets(params: Floats) -> tuple[Floats, Floats]:
-        values = np.empty(params.shape[:-1])
-        gradients = np.empty(params.shape)
-        values[:, :size] = params.diagonal(axis1=1, axis2=2)
-        gradients[:, :size] = identity
-        start = size
-        for function in functions:
-            own = slice(start, start + len(function.rows))
-            values[:, own], gradients[:, own] = function(params[:, own])
-            start = own.stop
+    def function(kind: Role | str, which: Integers) -> Callable[[Values], WithGradient]:
+        if kind is Role.EFFECTIVE_DOSE:
+            return partial(shape.effective_dose, percent=sizes[which])
+        if kind is Role.DOSE_AT_RESPONSE:
+            return partial(shape.dose_at, response=sizes[which])
+        return next(landmark.log_dose for landmark in shape.landmarks if landmark.name == kind)
+
+    def targets(params: Floats, which: Integers) -> tuple[Floats, Floats]:
+        gradients = identity.take(which, axis=0)
+        values = params[np.arange(len(which)), np.minimum(which, curve.size - 1)]
+        for kind, is_one in is_of_kind.items():
+            if len(rows := np.flatnonzero(is_one[which])):
+                own = which[rows]
+                values[rows], gradients[rows] = log_doses(curve, function(kind, own), params[rows], groups[own])
         return values, gradients
 
     return targets
 
 
-def _exp(value: float) -> float:
-    return math.exp(min(value, _LARGEST_LOG)) if value < math.inf else value
+def _on_own_scale(limits: Floats, logged: Mask) -> Floats:
+    return np.where(logged & (limits < np.inf), np.exp(np.minimum(limits, _LARGEST_LOG)), limits)
 
 
-def _widen_to_steps(fit: Fit[Curve], doses: list[Quantity], limits: Floats, level: float) -> None:
-    if not can_profile(fit) or not len(steps := step_doses(fit, dose_shape(fit), level)):
-        return
-    curve = fit.model
-    at_step = np.array([name == "e" for name in curve.names] + [dose.role is Role.EFFECTIVE_DOSE for dose in doses])
-    limits[0, at_step] = np.minimum(limits[0, at_step], steps[0])
-    limits[1, at_step] = np.maximum(limits[1, at_step], steps[-1])
-    slope = curve.slots["b"][0]
-    limits[int(fit.params[slope] > 0), slope] = np.copysign(np.inf, fit.params[slope])
+def _add_limits(
+    fits: list[CurveFit], coefficients: list[list[Coefficient]], doses: list[list[Quantity]], level: float
+) -> None:
+    curve = fits[0].model
+    wanted = wanted_doses(fits[0])
+    at_step = np.array([name == "e" for name in curve.names] + [dose.role is Role.EFFECTIVE_DOSE for dose in wanted])
+    found = profile_limits(fits, curve_targets(curve, wanted), at_step, level)
+    logged = np.append(curve.logged, np.ones(len(wanted), bool))
+    floors, ceilings = np.transpose([*map(curve.spec.limits, curve.names), *[(-np.inf, np.inf)] * len(wanted)])
+    lower = np.maximum(_on_own_scale(found.lower, logged), floors).tolist()
+    upper = np.minimum(_on_own_scale(found.upper, logged), ceilings).tolist()
+    units = [curve.shape.unit_of(name, curve.spec) for name in curve.names]
+    for own, *columns in zip(coefficients, lower, upper, found.runs_off.tolist()):
+        for coefficient, unit, low, high, runs_off in zip(own, units, *columns):
+            coefficient.unit_of = unit
+            coefficient.conf_low = low
+            coefficient.conf_high = high
+            coefficient.runs_off = runs_off
+    estimates = _on_own_scale(found.values, logged)
+    gradients = estimates[..., None] * found.gradients
+    rows = zip(estimates.tolist(), (estimates * found.errors).tolist(), lower, upper, found.profiled.tolist())
+    for own_doses, own_gradients, (values, errors, lows, highs, profiled) in zip(doses, gradients, rows):
+        for index, dose in enumerate(own_doses, curve.size):
+            if not math.isnan(values[index]):
+                dose.estimate = values[index]
+                dose.std_error = errors[index]
+                dose.conf_low = lows[index]
+                dose.conf_high = highs[index]
+                dose.gradient = own_gradients[index]
+                dose.method = "profile" if profiled[index] else "log_wald"
 
 
 def curve_estimates(
-    fit: Fit[Curve], coefficients: list[Coefficient], level: float, with_limits: bool
-) -> list[Quantity]:
-    """Put profile limits on the coefficients, and return the doses."""
-    curve = fit.model
-    doses, functions = _wanted(fit)
-    if not with_limits:
-        return doses
-    targets = _targets(curve.size, functions)
-    found = profile_limits(fit, targets, len(doses), level)
-    if Analysis.EFFECTIVE_DOSES in fit.family.analyses:
-        _widen_to_steps(fit, doses, found.limits, level)
-    limits = found.limits.T.tolist()
-    for coefficient, name, ends, runs_off in zip(coefficients, curve.names, limits, found.runs_off.tolist()):
-        coefficient.runs_off = runs_off
-        coefficient.unit_of = curve.shape.unit_of(name, fit.spec)
-        low, high = map(_exp, ends) if name in curve.shape.logged else ends
-        lower, upper = fit.spec.limits(name)
-        coefficient.conf_low = max(low, lower)
-        coefficient.conf_high = min(high, upper)
-    for index, dose in enumerate(doses, curve.size):
-        if not np.isnan(found.values[index]):
-            dose.estimate = _exp(found.values[index])
-            dose.std_error = dose.estimate * float(found.errors[index])
-            dose.conf_low, dose.conf_high = map(_exp, limits[index])
-            dose.gradient = dose.estimate * found.gradients[index]
-            dose.method = "profile" if found.profiled[index] else "log_wald"
+    fits: list[CurveFit], coefficients: list[list[Coefficient]], level: float, with_limits: list[bool]
+) -> list[list[Quantity]]:
+    """For curves of one layout: put profile limits on the coefficients, and return the doses."""
+    wanted = wanted_doses(fits[0])
+    unit = fits[0].spec.right
+    doses = [
+        [Quantity(role, name, fit.model.groups[group], size=size, unit_of=unit) for role, name, group, size in wanted]
+        for fit in fits
+    ]
+    if any(with_limits):
+        chosen = [index for index, wanted in enumerate(with_limits) if wanted]
+        _add_limits([fits[i] for i in chosen], [coefficients[i] for i in chosen], [doses[i] for i in chosen], level)
     return doses
 
 
-def hill_slopes(fit: Fit[Curve], coefficients: list[Coefficient]) -> list[Quantity]:
+def hill_slopes(fit: CurveFit, coefficients: list[Coefficient]) -> list[Quantity]:
     """With the usual sign, which is the opposite of drc's."""
     curve = fit.model
     if not dose_shape(fit).has_hill_slope or "b" not in curve.slots:

@@ -1,6 +1,5 @@
 """The fitted equation, with just enough digits to reproduce the fit."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,19 +7,15 @@ import numpy as np
 from fitbook.expressions.nodes import Node, deparse
 from fitbook.models.fit import Fit
 
-_MOST_ROWS = 2_000
 _SHARE_OF_SCATTER = 1 / 500
 _LINK_SCATTER = 0.5  # stands for the scatter of counts, on their link scale
 
 
 def _resolutions(fit: Fit[Any]) -> list[float]:
     """For each estimate: a change that moves no fitted value by more than a small part of the scatter."""
-    rows = fit.frame if fit.n <= _MOST_ROWS else fit.frame.take(np.arange(0, fit.n, math.ceil(fit.n / _MOST_ROWS)))
-    gradient = fit.model.bind(rows)(fit.params)[1]
-    reach = np.abs(gradient @ np.linalg.inv(fit.model.to_estimates(fit.params))).max(axis=0)
     scatter = _LINK_SCATTER if fit.distribution.discrete else np.sqrt(np.mean(fit.residuals**2))
     rounding = max(1e-9 * np.ptp(fit.fitted), 1e-13 * np.abs(fit.fitted).max())
-    return (max(scatter, rounding) * _SHARE_OF_SCATTER / reach).tolist()
+    return (max(scatter, rounding) * _SHARE_OF_SCATTER / fit.largest_derivatives()).tolist()
 
 
 def equation(fit: Fit[Any]) -> Node:

@@ -45,7 +45,7 @@ class Curve:
     def logged(self) -> Mask:
         return np.array([name in self.shape.logged for name in self.names])
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         terms = []
         for name in self.slots:
@@ -73,9 +73,14 @@ class Curve:
     def group_codes(self, frame: Frame) -> Integers:
         return level_codes(frame, self.by, self.groups) if self.by else np.zeros(len(frame), int)
 
-    def values(self, params: Floats, group: Any = 0) -> dict[str, Any]:
-        """The shape's parameters in one group, or in each of an array of groups."""
-        return {**self.shape.fixed, **{name: params[..., slots[group]] for name, slots in self.slots.items()}}
+    @property
+    def layout(self) -> Hashable:
+        """Curves of one model with the same layout can be evaluated together."""
+        return len(self.groups), self.size
+
+    def values(self, params: Floats, group: int = 0) -> dict[str, Any]:
+        """The shape's parameters in one group."""
+        return {**self.shape.fixed, **{name: params[slots[group]] for name, slots in self.slots.items()}}
 
     def pack(self, by_group: Sequence[Mapping[str, float]]) -> Floats:
         params = np.zeros(self.size)
@@ -84,28 +89,37 @@ class Curve:
             params[slots] = np.median(values) if name in self.shared else values
         return params
 
-    def bind(self, frame: Frame, averaged: Collection[str] = ()) -> Response:
-        shape = self.shape
-        inputs = shape.inputs(frame)
+    def inputs(self, frame: Frame) -> Floats:
+        """Inputs by rows: the shape's and then, if there are groups, their codes."""
+        columns = [*self.shape.inputs(frame), *([self.group_codes(frame)] if self.by else [])]
+        return np.array(columns, float).reshape(len(columns), len(frame))
+
+    def evaluate(self, params: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+        """For a stack of curves, the values (curves by rows) and their derivatives (curves by parameters by rows)."""
+        count, rows = inputs.shape[1:]
         read: dict[str, Any]
         write: dict[str, Any]
         if self.by:
-            codes = self.group_codes(frame)
-            read = {name: slots[codes] for name, slots in self.slots.items()}
-            write = {name: (..., np.arange(len(frame)), places) for name, places in read.items()}
+            curves = np.arange(count)[:, None]
+            read = {name: (curves, slots[inputs[-1].astype(int)]) for name, slots in self.slots.items()}
+            write = {name: (*at, np.arange(rows)) for name, at in read.items()}
         else:
-            # Slices give views, and the single curve is evaluated many thousands of times in a screen.
-            read = {name: slice(slots[0], slots[0] + 1) for name, slots in self.slots.items()}
-            write = {name: (..., slice(None), slots[0]) for name, slots in self.slots.items()}
-        size = len(frame), self.size
+            read = {name: (..., slots[0], None) for name, slots in self.slots.items()}
+            write = {name: (slice(None), slots[0]) for name, slots in self.slots.items()}
+        values, gradients = self.shape.evaluate(
+            self.shape.fixed | {name: params[at] for name, at in read.items()}, inputs
+        )
+        derivatives = np.zeros((count, self.size, rows))
+        for name, at in write.items():
+            derivatives[at] = gradients[name]
+        return values if values.shape[1] == rows else values.repeat(rows, axis=1), derivatives
+
+    def bind(self, frame: Frame, averaged: Collection[str] = ()) -> Response:
+        inputs = self.inputs(frame)[:, None]
 
         def response(params: Floats) -> tuple[Floats, Floats]:
-            free = {name: params[..., at] for name, at in read.items()}
-            values, gradients = shape.evaluate(shape.fixed | free, inputs)
-            jacobian = np.zeros(params.shape[:-1] + size)
-            for name, at in write.items():
-                jacobian[at] = gradients[name]
-            return values, jacobian
+            values, derivatives = self.evaluate(params[None], inputs)
+            return values[0], derivatives[0].T
 
         return response
 
@@ -131,7 +145,7 @@ class Curve:
         return smaller.model.by in (None, self.by) and self.shape.held.items() <= smaller.model.shape.held.items()
 
     def to_estimates(self, params: Floats) -> Floats:
-        return np.diag(np.where(self.logged, self.estimates(params), 1))
+        return np.where(self.logged, self.estimates(params), 1)[..., None] * np.eye(self.size)
 
     def estimates(self, params: Floats) -> Floats:
         return np.where(self.logged, np.exp(np.clip(params, -300, 300)), params)

@@ -8,7 +8,8 @@ from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fitbook.config.model import ModelSpec
-from fitbook.models.reweighting import refuse_blown_up_weights, reweighted
+from fitbook.models.reweighting import reweighted, with_sound_weights
+from fitbook.stacks import attempt, each_on_its_own, succeeded
 
 if TYPE_CHECKING:
     from fitbook.arrays import Floats
@@ -104,21 +105,23 @@ class Family:
     without: Callable[[Any, list[int]], Unexplained] | None = None
     # The test of further weighted columns, where rows are correlated.
     extension: Callable[[Any, Floats], FRatio] | None = None
+    # Many samples at once, each with its fit or its error. Without it they are solved one by one.
+    solve_stack: Callable[[Sequence[Sample]], Sequence[Fit[Any] | Exception]] | None = None
 
-    def fit(self, sample: Sample) -> Fit[Any]:
-        fit = reweighted(sample) if sample.spec.weighs_by_fit else self.solve(sample)
-        refuse_blown_up_weights(fit)
-        return fit
+    def solve_all(self, samples: Sequence[Sample]) -> Sequence[Fit[Any] | Exception]:
+        if self.solve_stack:
+            return each_on_its_own(self.solve_stack, samples)
+        return [attempt(self.solve, sample) for sample in samples]
 
     def fit_all(self, samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
         """One model on many groups. A sample that cannot be fitted gives its error, and stops no other."""
-        found: list[Fit[Any] | Exception] = []
-        for sample in samples:
-            try:
-                found.append(self.fit(sample))
-            except Exception as error:
-                found.append(error)
-        return found
+        if not samples:
+            return []
+        fits = reweighted(samples) if samples[0].spec.weighs_by_fit else self.solve_all(samples)
+        return [fit if isinstance(fit, Exception) else attempt(with_sound_weights, fit) for fit in fits]
+
+    def fit(self, sample: Sample) -> Fit[Any]:
+        return succeeded(self.fit_all([sample])[0])
 
 
 class Variant(NamedTuple):

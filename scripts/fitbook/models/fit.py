@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -24,6 +25,7 @@ from fitbook.numerics.least_squares import is_inestimable, triangle
 from fitbook.words import count
 
 FULL_LEVERAGE = 1 - 1e-9
+_ROWS_TO_TELL = 2_000
 _ROUNDING = 4e-16  # of the largest response
 _SOLVER_ROUNDING = 1e-11  # of the responses' range
 
@@ -225,9 +227,7 @@ class Fit(Generic[M]):
     @cached_property
     def exact(self) -> bool:
         """Whether the residuals are only rounding error."""
-        y = self.sample.y
-        noise = max(_ROUNDING * np.abs(y).max(), _SOLVER_ROUNDING * np.ptp(y))
-        return bool(np.sqrt(np.mean(self.residuals**2)) <= noise)
+        return bool(is_exact(self.sample.y, self.residuals))
 
     @property
     def untestable(self) -> bool:
@@ -239,10 +239,17 @@ class Fit(Generic[M]):
         return np.nan if self.untestable else self.distribution.log_likelihood(self.sample, self.fitted, self.deviance)
 
     def basis(self) -> Floats:
-        """Orthonormal columns that span the weighted design matrix or Jacobian."""
+        """Orthonormal columns that span the weighted design matrix or Jacobian. They are the caller's to change."""
         basis = multiply_in_place(self.model.bind(self.frame)(self.params)[1], self.inverse_root)
         basis *= self.root_weights[:, None]
         return basis
+
+    def largest_derivatives(self) -> Floats:
+        """For each estimate: the most that a fitted value moves with it, among enough rows to tell."""
+        step = math.ceil(self.n / _ROWS_TO_TELL)
+        rows = self.frame if step == 1 else self.frame.take(np.arange(0, self.n, step))
+        gradient = self.model.bind(rows)(self.params)[1]
+        return np.abs(gradient @ np.linalg.inv(self.model.to_estimates(self.params))).max(axis=0)
 
     @cached_property
     def leverage(self) -> Floats:
@@ -289,6 +296,13 @@ class Fit(Generic[M]):
 
     def critical(self, level: float) -> float:
         return float(scipy.special.stdtrit(self.df_tests, (1 + level) / 2))
+
+
+def is_exact(y: Floats, residuals: Floats) -> Any:
+    """For one fit or a stack: whether the residuals are only rounding error."""
+    lowest, highest = y.min(axis=-1), y.max(axis=-1)
+    noise = np.maximum(_ROUNDING * np.maximum(highest, -lowest), _SOLVER_ROUNDING * (highest - lowest))
+    return np.sqrt(np.vecdot(residuals, residuals) / y.shape[-1]) <= noise
 
 
 def require_rows(rows: int, parameters: int, what: str = "The model") -> None:

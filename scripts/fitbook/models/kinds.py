@@ -8,13 +8,11 @@ from typing import Any
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.formula import BASES, check_value, expand
 from fitbook.expressions.nodes import Call, Chain, is_call, names, unwrap, walk
-from fitbook.load.frame import Frame
-from fitbook.models.curve_fitting import build_curve, fit_curve
+from fitbook.models.curve_fitting import ShapeMaker, build_curve, fit_curve, fit_curves
 from fitbook.models.family import Analysis, CheckName, Family, Words
 from fitbook.models.fit import Fit
 from fitbook.models.glm import deviance_rise
 from fitbook.models.sample import Sample, read_numbers
-from fitbook.models.shape import Shape
 from fitbook.models.terms import build_design
 from fitbook.numerics.gls import Unexplained
 from fitbook.words import quote
@@ -143,7 +141,7 @@ def counts_family(
 def curve_family(
     name: str,
     model: str,
-    shape: Callable[[ModelSpec, Frame], Shape],
+    shape: ShapeMaker,
     check_model: Callable[[ModelSpec], None],
     parameter_names: Mapping[str, str],
 ) -> Family:
@@ -164,6 +162,7 @@ def curve_family(
         read_response=read_numbers,
         build_model=partial(build_curve, shape),
         solve=partial(fit_curve, shape),
+        solve_stack=partial(fit_curves, shape),
         analyses=frozenset({Analysis.CURVE, Analysis.RANKING}),
         checks=(*_OF_SHAPE, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.DURBIN_WATSON, *_OF_DESIGN),
         skipped_checks={
@@ -179,7 +178,7 @@ def curve_family(
 def dose_family(
     name: str,
     model: str,
-    shape: Callable[[ModelSpec, Frame], Shape],
+    shape: ShapeMaker,
     parameters: Collection[str],
     positive: Collection[str],
     parameter_names: Mapping[str, str],

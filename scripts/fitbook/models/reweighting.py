@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from fitbook.arrays import Floats, Mask
 from fitbook.errors import FitError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import names
+from fitbook.stacks import attempt, each_on_its_own
 
 if TYPE_CHECKING:
     from fitbook.models.fit import Fit
@@ -44,36 +46,66 @@ def _blown_up(sample: Sample, blank: Mask) -> FitError:
     )
 
 
-def refuse_blown_up_weights(fit: Fit[Any]) -> None:
+def with_sound_weights(fit: Fit[Any]) -> Fit[Any]:
     """A constant CV cannot hold at a blank, whose noise is as large as its value."""
     spec = fit.spec
-    if not (spec.weighs_by_fit or set(spec.weight_columns) & set(names(spec.response))) or fit.distribution.discrete:
-        return
+    if not spec.weights or fit.distribution.discrete:
+        return fit
+    if not (spec.weighs_by_fit or set(spec.weight_columns) & set(names(spec.response))):
+        return fit
     blank, gap = _blanks(fit.sample.weights)
     if not blank.any() or fit.exact:
-        return
+        return fit
     noisy = np.abs(fit.residuals[blank]).max() > np.abs(fit.fitted[blank]).min() / 2
     swamping = np.mean(fit.pearson[blank] ** 2) > _SWAMPING * np.mean(fit.pearson[~blank] ** 2)
     if gap > _PINNING_GAP or (noisy and swamping):
         raise _blown_up(fit.sample, blank)
+    return fit
 
 
-def reweighted(sample: Sample) -> Fit[Any]:
-    """Refit until the weights are those of the fit that they give."""
-    # The observed values are a better first guess than an unweighted fit, which can go negative at the low end.
-    guess = np.maximum(np.abs(sample.y), np.median(np.abs(sample.y)) / 20) * np.where(sample.y < 0, -1, 1)
-    for round_ in range(_MOST_ROUNDS):
-        weights = Evaluator(sample.frame, {"fitted": guess})(sample.weighting)
-        if (bad := ~(np.isfinite(weights) & (weights > 0))).any():
-            raise FitError(
-                f"The weight {sample.spec.weights} is not a positive number for {sample.frame.name_rows(bad)}, "
-                f"where the fitted value is {guess[bad][0]:.4g}. {_advice(sample, bad)}"
-            )
-        fit = sample.family.solve(sample.weighted(weights))
-        if fit.exact or np.abs((fit.fitted - guess) * np.sqrt(weights)).max() <= _SETTLED * fit.scale:
-            return fit
-        guess = fit.fitted if round_ < _UNDAMPED_ROUNDS else (guess + fit.fitted) / 2
-    blank, _ = _blanks(weights)
+def _first_guess(y: Floats) -> Floats:
+    """The observed values are better than an unweighted fit, which can go negative at the low end."""
+    return np.maximum(np.abs(y), np.median(np.abs(y)) / 20) * np.where(y < 0, -1, 1)
+
+
+def _weighted_by(sample: Sample, guess: Floats) -> Sample:
+    weights = Evaluator(sample.frame, {"fitted": guess})(sample.weighting)
+    if (bad := ~(np.isfinite(weights) & (weights > 0))).any():
+        raise FitError(
+            f"The weight {sample.spec.weights} is not a positive number for {sample.frame.name_rows(bad)}, "
+            f"where the fitted value is {guess[bad][0]:.4g}. {_advice(sample, bad)}"
+        )
+    return sample.weighted(weights)
+
+
+def _has_settled(fit: Fit[Any], guess: Floats) -> bool:
+    return fit.exact or np.abs((fit.fitted - guess) * np.sqrt(fit.sample.weights)).max() <= _SETTLED * fit.scale
+
+
+def _unsettled(sample: Sample) -> FitError:
+    blank, _ = _blanks(sample.weights)
     if blank.any():
-        raise _blown_up(sample, blank)
-    raise FitError(f"The weights {sample.spec.weights} did not settle. Give them a floor, as in 1 / (fitted^2 + 0.01).")
+        return _blown_up(sample, blank)
+    return FitError(
+        f"The weights {sample.spec.weights} did not settle. Give them a floor, as in 1 / (fitted^2 + 0.01)."
+    )
+
+
+def reweighted(samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
+    """Refit each sample until its weights are those of the fit that they give."""
+    found: dict[int, Fit[Any] | Exception] = {}
+    guesses = {index: _first_guess(sample.y) for index, sample in enumerate(samples)}
+    for round_ in range(1, _MOST_ROUNDS + 1):
+        weighted = [attempt(_weighted_by, samples[index], guess) for index, guess in guesses.items()]
+        fits = each_on_its_own(samples[0].family.solve_all, weighted)
+        for (index, guess), fit in zip(list(guesses.items()), fits):
+            if isinstance(fit, Exception) or _has_settled(fit, guess):
+                found[index] = fit
+                del guesses[index]
+            elif round_ == _MOST_ROUNDS:
+                found[index] = _unsettled(fit.sample)
+            else:
+                guesses[index] = fit.fitted if round_ <= _UNDAMPED_ROUNDS else (guess + fit.fitted) / 2
+        if not guesses:
+            break
+    return [found[index] for index in range(len(samples))]

@@ -1,30 +1,38 @@
-"""The form of a curve, and what a dose-response curve adds to it."""
+"""The form of a curve."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fitbook.arrays import Floats, Mask
+from fitbook.arrays import Floats
 from fitbook.config.model import ModelSpec
-from fitbook.errors import FitError
-from fitbook.expressions.evaluate import Evaluator, learnt
-from fitbook.expressions.nodes import Node, grouped, substitute, unwrap
-from fitbook.expressions.parser import parse
+from fitbook.expressions.nodes import Node
 from fitbook.load.frame import Frame
-from fitbook.models.sample import Sample, finite_values, refuse
+from fitbook.models.sample import Sample
+from fitbook.numerics.grid import all_cells, solve_cells, thinned
+from fitbook.numerics.pooling import Pooled
+from fitbook.numerics.squares import Reach
 
 Values = Mapping[str, Any]  # each parameter, as a number or an array that broadcasts against the rows
 WithGradient = tuple[Floats, Mapping[str, Any]]  # a value, and its derivative by each free parameter
 
-OPEN_ENDED = np.log(100)  # a limit further than this from a dose is reported as 0 or infinity
-_LOG_OF_ZERO = -1e12  # finite, so that a zero dose gets its plateau and a gradient of 0 instead of 0 times infinity
-_SLOPE_REACH = 0.6  # of the slope itself: below 1, so that a step keeps its sign
-_LEAST_SLOPE_REACH = 1e-9  # a reach is a divisor
-_NEAR = 1.0  # in the log dose
-_LEAST_REACH = 1e-300
-_STEEPEST_START = 8  # logits from one dose to the next: midway, each dose is still 2% off its plateau
+LEAST_REACH = 1e-300  # a reach is a divisor
+
+
+class Grid(NamedTuple):
+    """Each array is samples by cells."""
+
+    values: dict[str, Floats]
+    rss: Floats
+
+    def at(self, cells: Any) -> dict[str, Floats]:
+        """The values in a few cells for each sample."""
+        return {name: np.take_along_axis(values, cells, axis=1) for name, values in self.values.items()}
+
+    def best(self, count: int) -> dict[str, Floats]:
+        return self.at(np.argsort(self.rss, axis=1, kind="stable")[:, :count])
 
 
 class Shape(ABC):
@@ -41,16 +49,26 @@ class Shape(ABC):
     from_user = False  # the start may be far off, and the formula may have parameters that no data determine
 
     @abstractmethod
-    def inputs(self, frame: Frame) -> Any: ...
+    def learn(self, frame: Frame) -> Self:
+        """The shape that treats new rows as it does these: mostly, this one. Raises for a row that it cannot take."""
 
     @abstractmethod
-    def evaluate(self, values: Values, inputs: Any) -> WithGradient: ...
+    def inputs(self, frame: Frame) -> list[Floats]:
+        """All that the curve needs of each row."""
 
     @abstractmethod
-    def starts(self, sample: Sample) -> list[dict[str, float]]: ...
+    def evaluate(self, values: Values, inputs: Floats) -> WithGradient:
+        """`inputs` has them along its first axis."""
+
+    @abstractmethod
+    def starts(self, rows: Pooled) -> dict[str, Floats]:
+        """Each free parameter's values, samples by starts. A sample that needs fewer starts has NaN in the rest."""
 
     @abstractmethod
     def equation(self, numbers: Mapping[str, Node]) -> Node: ...
+
+    def check(self, sample: Sample, inputs: Floats) -> None:  # noqa: B027 - most shapes ask for nothing
+        """Raises if these rows are not enough to find a start."""
 
     @property
     def held(self) -> Mapping[str, float]:
@@ -61,108 +79,37 @@ class Shape(ABC):
         """The expression whose unit a parameter has."""
         return spec.response if name in self.heights else spec.right if name in self.places else None
 
-    # The rest guides the search for profile limits. `names` has the shape's parameter behind each of the fit's.
+    @abstractmethod
+    def parts(self, values: Values, inputs: Floats) -> Mapping[str, Floats]:
+        """What each linear parameter multiplies."""
 
-    def reach(self, names: Sequence[str], y: Floats, errors: Floats) -> Callable[[Floats], Floats]:
-        """How far each parameter may move in one step: by its own size, or by two standard errors."""
-        least = 2 * np.nan_to_num(errors)
-        return lambda params: np.maximum(np.abs(params), least) + _LEAST_REACH
+    def search(self, rows: Pooled, axes: Mapping[str, Floats]) -> Grid:
+        """The best linear parameters for each combination of the others' values, which are samples by values."""
+        rows = thinned(rows)
+        count = len(rows.y)
+        axes = {name: np.full((count, 1), self.fixed[name]) if name in self.fixed else axes[name] for name in axes}
+        cells = all_cells(axes)
+        parts = self.parts({name: values[:, None] for name, values in cells.items()}, rows.inputs[..., None])
+        free = [name for name in self.linear if name not in self.fixed]
+        y = rows.y[..., None] - sum(self.fixed[name] * parts[name] for name in self.linear if name not in free)
+        coefficients, rss = solve_cells([parts[name] for name in free], y, rows.weights)
+        return Grid(cells | dict(zip(free, coefficients)), rss + rows.pure_error[:, None])
 
-    def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
+    # The rest guides the solver and the search for profile limits. `names` has the shape's parameter behind each of
+    # the fit's, and the arrays are samples by parameters.
+
+    def solver_reach(self, names: Sequence[str], rows: Pooled) -> Reach:
+        zeros = np.zeros((len(rows.y), len(names)))
+        return Reach(zeros + np.inf, zeros, zeros[0])
+
+    def profile_reach(self, names: Sequence[str], rows: Pooled, errors: Floats) -> Reach:
+        """A parameter may move by its own size and two standard errors."""
+        return Reach(2 * errors + LEAST_REACH, np.zeros(errors.shape), np.ones(len(names)))
+
+    def eased(self, names: Sequence[str], params: Floats, rows: Pooled) -> Floats:
         """Where the search starts: the estimates, with any that have run off brought back near the data."""
         return params
 
-    def open_ends(self, names: Sequence[str], params: Floats, y: Floats) -> Floats:
+    def open_ends(self, names: Sequence[str], params: Floats, rows: Pooled) -> Floats:
         """How far from its estimate each limit is followed before it counts as open."""
-        return np.full(len(names), np.inf)
-
-
-class Landmark(NamedTuple):
-    """A dose at which the curve turns. It is reported beside the ED values."""
-
-    name: str
-    log_dose: Callable[[Values], WithGradient]
-
-
-class DoseShape(Shape):
-    """A curve in drc's parameters: the slope b, the plateaus c and d, and the location e."""
-
-    template: str  # the equation, in x
-    linear: tuple[str, ...] = ("c", "d")
-    heights = ("c", "d")
-    places = ("e",)
-    landmarks: tuple[Landmark, ...] = ()
-    has_hill_slope = False  # whether -b is one
-
-    def __init__(self, spec: ModelSpec, frame: Frame, names: tuple[str, ...]) -> None:
-        self.names = names
-        self.shown_dose = unwrap(spec.right)
-        doses = finite_values(self.shown_dose, frame)
-        advice = "a dose cannot be negative. If these are logarithms, write the predictor as I(10^x)"
-        refuse(frame, doses < 0, self.shown_dose, advice)
-        self.dose = learnt(self.shown_dose, frame)
-        implied = {name: value for name, value in (("c", 0.0), ("d", 1.0)) if name not in names}
-        given = {name: np.log(value) if name in self.logged else value for name, value in spec.fixed.items()}
-        self.fixed = implied | given
-
-    @abstractmethod
-    def falls(self, values: Values) -> bool:
-        """Whether the curve ends below its value at zero dose."""
-
-    @abstractmethod
-    def effective_doses(self, estimates: Values, sizes: Floats, absolute: Mask) -> Callable[[Values], WithGradient]:
-        """The log doses as a function of the parameters, near `estimates`.
-
-        A size is a percentage of the way between the plateaus or, if `absolute`, a response.
-        """
-
-    def step_plateaus(self, values: Values) -> tuple[str, str] | None:
-        """The plateaus before and after the sheer step into which the curve can steepen, if it can."""
-        return None
-
-    def equation(self, numbers: Mapping[str, Node]) -> Node:
-        return substitute(parse(self.template), {**numbers, "x": grouped(self.shown_dose)})
-
-    def doses(self, frame: Frame) -> Floats:
-        return Evaluator(frame)(self.dose)
-
-    def inputs(self, frame: Frame) -> Floats:
-        return np.maximum(np.log(self.doses(frame)), _LOG_OF_ZERO)
-
-    def distinct_log_doses(self, frame: Frame) -> Floats:
-        doses = self.doses(frame)
-        logs = np.log(np.unique(doses[doses > 0]))
-        if len(logs) < 2:
-            raise FitError("A dose-response curve needs at least two doses above zero.")
-        return logs
-
-    def reach(self, names: Sequence[str], y: Floats, errors: Floats) -> Callable[[Floats], Floats]:
-        """A plateau may move by the data's range plus its distance from their mean, the slope by a share of itself,
-        and a logarithm by 1."""
-        is_plateau = np.array([name in "cd" for name in names])
-        is_slope = np.array([name == self.slope for name in names])
-        is_logged = np.array([name in self.logged for name in names])
-        others = 2 * np.nan_to_num(errors) + _LEAST_REACH
-        base = np.where(is_plateau, np.ptp(y), np.where(is_slope, _LEAST_SLOPE_REACH, np.where(is_logged, 1, others)))
-        origin = np.where(is_plateau, y.mean(), 0)
-        share = np.where(is_slope, _SLOPE_REACH, ~is_logged)
-        return lambda params: base + np.abs(params - origin) * share
-
-    def eased(self, names: Sequence[str], params: Floats, frame: Frame) -> Floats:
-        """A step between two doses is eased into a slope too: on a step the gradient is zero."""
-        logs = self.distinct_log_doses(frame)
-        steepest = _STEEPEST_START / np.diff(logs)[-3:].min()
-        params = np.where([name == self.slope for name in names], np.clip(params, -steepest, steepest), params)
-        return np.where([name == "e" for name in names], np.clip(params, logs[0] - _NEAR, logs[-1] + _NEAR), params)
-
-    def open_ends(self, names: Sequence[str], params: Floats, y: Floats) -> Floats:
-        bounded = 4 * (np.abs(params) + np.ptp(y) * np.array([name in "cd" for name in names]))
-        own = np.where([name in "bcd" for name in names], bounded, np.inf)
-        return np.where([name in self.logged for name in names], OPEN_ENDED, own)
-
-
-def dose_grid(logs: Floats) -> Floats:
-    """Log locations to try: at and between the doses, and a little beyond each end."""
-    width = logs[-1] - logs[0]
-    inner = np.interp(np.linspace(0, len(logs) - 1, min(2 * len(logs) - 1, 25)), np.arange(len(logs)), logs)
-    return np.concatenate([[logs[0] - width / 4], inner, [logs[-1] + width / 4]])
+        return np.full(params.shape, np.inf)

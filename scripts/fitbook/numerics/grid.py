@@ -1,42 +1,51 @@
 """Start values by search: try a grid of the nonlinear parameters, solving for the linear ones at each cell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from fitbook.arrays import Floats
+from fitbook.numerics.elimination import solve_positive
+from fitbook.numerics.pooling import Pooled
 
-_MOST_ROWS = 400  # enough to show a curve's shape
-_RIDGE = 1e-12  # keeps a coefficient finite in a cell whose columns are proportional
-
-
-def thinned(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-    """Enough rows to find a start, evenly spread over the ranks of x, whatever the rows' order."""
-    rows = np.lexsort((y, x))[:: math.ceil(len(x) / _MOST_ROWS)]
-    return x[rows], y[rows], weights[rows]
+_MOST_SETTINGS = 400  # enough to show a curve's shape
 
 
-def _coefficients(columns: Sequence[Floats], y: Floats, weights: Floats, floors: Sequence[Floats]) -> list[Floats]:
-    """By Gram-Schmidt: regress y on what the other columns add to the first, then substitute back."""
-    if not columns:
-        return []
-    first, *others = columns
-    size = first**2 @ weights + floors[0]
-    overlaps = [(first * other) @ weights / size for other in others]
-    orthogonal = [other - overlap[:, None] * first for other, overlap in zip(others, overlaps)]
-    of_others = _coefficients(orthogonal, y, weights, floors[1:])
-    explained = sum(overlap * coefficient for overlap, coefficient in zip(overlaps, of_others))
-    return [(first * y) @ weights / size - explained, *of_others]
+def thinned(rows: Pooled) -> Pooled:
+    """Enough settings to find a start, evenly spread over their ranks."""
+    kept = slice(None, None, math.ceil(rows.y.shape[1] / _MOST_SETTINGS))
+    inputs, y, weights = (np.ascontiguousarray(values[..., kept]) for values in (rows.inputs, rows.y, rows.weights))
+    return rows._replace(inputs=inputs, y=y, weights=weights)
+
+
+def all_cells(axes: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Every combination of the axes' values. Each axis is curves by values, and each result curves by cells."""
+    places = np.indices([axis.shape[1] for axis in axes.values()])
+    return {name: axis.take(own.ravel(), axis=1) for (name, axis), own in zip(axes.items(), places)}
 
 
 def solve_cells(columns: list[Floats], y: Floats, weights: Floats) -> tuple[list[Floats], Floats]:
-    """Weighted least squares in every cell at once, for a few columns, each given as cells by rows.
+    """Weighted least squares in every cell at once, for a few columns. They and y are curves by rows by cells.
 
     Returns each column's coefficient in each cell, and each cell's RSS, which is infinite where it has no value.
     """
-    floors = [np.zeros(1), *(_RIDGE * (column**2 @ weights) for column in columns[1:])]
-    coefficients = _coefficients(columns, y, weights, floors)
-    fitted = sum(coefficient[:, None] * column for coefficient, column in zip(coefficients, columns))
-    rss = (y - fitted) ** 2 @ weights
+
+    def total(values: Floats) -> Floats:
+        return (weights[:, None] @ values)[:, 0]
+
+    coefficients = []
+    if columns:
+        size = len(columns)
+        sums = np.empty((size, size + 1, len(y), columns[0].shape[2]))
+        for first, column in enumerate(columns):
+            sums[first, size] = total(column * y)
+            for second in range(first + 1):
+                sums[first, second] = sums[second, first] = total(column * columns[second])
+        sums = sums.transpose(2, 3, 0, 1)
+        solved = solve_positive(sums[..., :size], sums[..., size:])
+        coefficients = [solved[..., index, 0].copy() for index in range(size)]
+    for coefficient, column in zip(coefficients, columns):
+        y = y - coefficient[:, None] * column
+    rss = total(y * y)
     return coefficients, np.where(np.isfinite(rss), rss, np.inf)

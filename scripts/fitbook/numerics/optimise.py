@@ -1,148 +1,221 @@
-"""Nonlinear least squares on scipy's solvers."""
+"""Nonlinear least squares for a stack of curves, by Levenberg and Marquardt's method. Each goes its own way.
 
+The parameters in which a curve is linear are solved for at every step (Golub and Pereyra's variable projection).
+Where data cover one limb of a curve, its location and its far plateau run off together along a curved valley of the
+RSS. An ordinary solver crawls there, and this makes the valley straight.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from fitbook.arrays import Floats, Response
+from fitbook.arrays import Floats, Integers, Mask
+from fitbook.numerics.elimination import solve_holding, solve_positive
+from fitbook.numerics.pooling import Pooled
+from fitbook.numerics.rows import rows_of
+from fitbook.numerics.squares import Function, Reach, Squares
 
-_UNDEFINED = 1e100  # stands for each residual where the curve has no value, so that the solver backs off
-_UNDEFINED_RSS = 1e200
-_FAST_TOLERANCE = 1e-12
-_SAFE_TOLERANCE = 1e-15
-_AT_BOUND = 1e-8  # of the largest response: a gap to a bound that moves the fit by less is closed
-_MOST_POLISHING_STEPS = 60
-_RSS_ROUNDING = 1e-9  # relative: a polishing step may raise the RSS by this much
-_ROUNDING_RSS = 1e-22  # in the scaled units: residuals this small point nowhere
-_EXACT_RSS = 1e-28  # or by this much, in the scaled units, where the fit is exact
+_MOST_STEPS = 100
+_MOST_ROUGH_STEPS = 500
+_MOST_HELD = 8  # parameters that are held at their reach one by one; any further ones are just cut short
+# These are shares of the RSS. A step that gains less ends the search.
+_SETTLED = 1e-12
+_SETTLED_IN_VALLEY = 1e-10  # looser, since the end of a valley can lie at infinity
+# With the largest response as the unit, the RSS has a rounding error of about this times its root, and this more.
+_ROUNDING = 1e-13
+_EXACT_RSS = 1e-28
+# Of the gain that a step promised: with more the damping falls, and with less it rises.
+_GOOD_GAIN = 0.75
+_POOR_GAIN = 0.25
+_DAMPING_FALL = 4
+_CORRECTING = 30  # times the damping that would halve a step
+_SHORTENING_AFTER_REFUSAL = 3  # the next step is shorter by this multiple of itself
 
 
-class Optimum(NamedTuple):
-    rss: float
+class Optima(NamedTuple):
+    rss: Floats  # infinite where the curve has no value
     params: Floats
 
 
-class _Evaluation(NamedTuple):
-    params: bytes
-    residuals: Floats  # weighted
-    jacobian: Floats  # not yet weighted, since a rejected step never needs it
+class _Point(NamedTuple):
+    """r is the residuals, and J the Jacobian of the nonlinear parameters less what the linear ones make up for."""
+
+    params: Floats
+    rss: Floats
+    descent: Floats  # J'r
+    curvature: Floats  # J'J
 
 
-def scaled_solution(matrix: Floats, target: Floats) -> Floats:
-    """Least squares with the columns scaled alike, so that their units have no say in the rank."""
-    sizes = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
-    sizes[sizes == 0] = 1
-    return (np.linalg.lstsq(matrix / sizes, target)[0].T / sizes).T
+class _Search(NamedTuple):
+    """What is remembered of each curve from step to step."""
+
+    curve: Integers  # its place in the stack
+    damping: Floats
+    sizes: Floats  # the greatest curvature that each parameter has had, by which it is damped (Moré 1978)
+    last_promise: Floats  # while it is being polished; NaN before that
 
 
-class Problem:
-    """Minimise sum(weights * (response(params) - y)^2) between bounds.
+def _regress(columns: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """The coefficients and the residuals. The second pass restores the digits that normal equations lose."""
+    gram = columns @ columns.mT
+    coefficients = np.zeros((len(columns), columns.shape[1], targets.shape[1]))
+    for _ in range(2):
+        correction = solve_positive(gram, columns @ targets.mT)
+        coefficients += correction
+        targets = targets - correction.mT @ columns
+    return coefficients, targets
 
-    The residuals are scaled by the largest response, so that the solvers' tolerances mean the same in any units.
-    """
 
-    def __init__(self, response: Response, y: Floats, weights: Floats, lower: Floats, upper: Floats) -> None:
-        self.response = response
-        self.y = y
-        self.lower = lower
-        self.upper = upper
-        self.unit = float(np.abs(y * np.sqrt(weights)).max()) or 1.0
-        self.root_weights = np.sqrt(weights) / self.unit
-        self._last: _Evaluation | None = None
+def with_linear_solved(squares: Squares, params: Floats, linear: Mask) -> Floats:
+    """The best parameters, with those that are not `linear` as they are."""
+    if not linear.any():
+        return params
+    params = np.where(linear, 0.0, params)
+    residuals, derivatives = squares.at(params)
+    params[:, linear] = _regress(derivatives.compress(linear, axis=1), residuals[:, None])[0][..., 0]
+    return params
 
-    def _at(self, params: Floats) -> _Evaluation:
-        """The solvers ask for residuals and Jacobian in turn, and one evaluation gives both."""
-        if self._last is None or params.tobytes() != self._last.params:
-            values, jacobian = self.response(params)
-            residuals = (values - self.y) * self.root_weights
-            if not residuals @ residuals < _UNDEFINED_RSS:
-                residuals = np.full(len(residuals), _UNDEFINED)
-            self._last = _Evaluation(params.tobytes(), residuals, jacobian)
-        return self._last
 
-    def residuals(self, params: Floats) -> Floats:
-        return self._at(params).residuals
+@dataclass(frozen=True)
+class _Problem:
+    squares: Squares
+    reach: Reach
+    lower: Floats
+    upper: Floats
+    linear: Mask
 
-    def jacobian(self, params: Floats) -> Floats:
-        return self._at(params).jacobian * self.root_weights[:, None]
+    def take(self, curves: Integers) -> _Problem:
+        return replace(self, squares=self.squares.take(curves), reach=self.reach.take(curves))
 
-    def optimum(self, params: Floats) -> Optimum:
-        """These parameters with their RSS in the data's units, which is infinite where the curve has no value."""
-        residuals = self.residuals(params)
-        return Optimum(float(residuals @ residuals) * self.unit**2 if residuals[0] < _UNDEFINED else np.inf, params)
+    def at(self, params: Floats) -> _Point:
+        params = with_linear_solved(self.squares, np.clip(params, self.lower, self.upper), self.linear)
+        residuals, derivatives = self.squares.at(params)
+        if self.linear.any():
+            linear, others = (derivatives.compress(which, axis=1) for which in (self.linear, ~self.linear))
+            derivatives = _regress(linear, others)[1]
+        rss = self.squares.rss(residuals)
+        descent = np.vecdot(derivatives, residuals[:, None])
+        return _Point(params, np.where(np.isfinite(rss), rss, np.inf), descent, derivatives @ derivatives.mT)
 
-    def allows(self, params: Floats) -> bool:
-        return bool(((self.lower <= params) & (params <= self.upper)).all())
+    def step(self, point: _Point, penalties: Floats) -> tuple[Floats, Mask]:
+        """Gauss-Newton's, and whether it was cut short.
 
-    def promise(self, params: Floats) -> float:
-        """The share of the RSS that a Gauss-Newton step promises to remove: nil at a minimum.
-
-        This is the square of the relative offset of Bates and Watts (1981). Parameters at a bound are held.
+        A parameter that would pass its reach or its bound is held there, and the others are solved for again.
         """
-        jacobian = self.jacobian(params)[:, (self.lower < params) & (params < self.upper)]
-        residuals = self.residuals(params)
-        if not np.isfinite(np.sum(jacobian**2)) or residuals @ residuals < _ROUNDING_RSS:
-            return 0.0
-        gain = jacobian @ scaled_solution(jacobian, residuals)
-        return float(gain @ gain / (residuals @ residuals))
-
-    def minimise(self, start: Floats, rough: bool = False) -> Optimum:
-        """`rough`: the start may be far off, so the solvers get more steps and the safer one is tried as well."""
-        start = np.clip(start, self.lower, self.upper)
-        if not np.isfinite(self.optimum(start).rss):
-            return Optimum(np.inf, start)
-        found = self._levenberg_marquardt(start, evaluations=2000 if rough else 40)
-        candidates = [found] if self.allows(found) else []
-        if rough or not candidates:
-            candidates.append(self._trust_region(start, evaluations=3000 if rough else 300))
-        best = min(map(self.optimum, candidates), key=lambda optimum: optimum.rss)
-        return self._polish(best) if rough else best
-
-    def _levenberg_marquardt(self, start: Floats, evaluations: int) -> Floats:
-        """MINPACK's solver: fast, but it knows no bounds."""
-        return scipy.optimize.leastsq(
-            self.residuals,
-            start,
-            Dfun=self.jacobian,
-            ftol=_FAST_TOLERANCE,
-            xtol=_FAST_TOLERANCE,
-            maxfev=evaluations,
-            full_output=True,
-        )[0]
-
-    def _trust_region(self, start: Floats, evaluations: int) -> Floats:
-        """The reflective solver: slower and safer. It stays just inside its bounds, so the last gap is closed here."""
-        result = scipy.optimize.least_squares(
-            self.residuals,
-            start,
-            self.jacobian,
-            (self.lower, self.upper),
-            x_scale="jac",
-            ftol=_SAFE_TOLERANCE,
-            xtol=_SAFE_TOLERANCE,
-            gtol=_SAFE_TOLERANCE,
-            max_nfev=evaluations,
-        )
-        sensitivity = np.linalg.norm(result.jac, axis=0)
-        at_bound = [np.abs(result.x - bound) * sensitivity < _AT_BOUND for bound in (self.lower, self.upper)]
-        return np.select(at_bound, [self.lower, self.upper], result.x)
-
-    def _polish(self, best: Optimum) -> Optimum:
-        """The RSS is flat to the last digit long before the parameters are. Gauss-Newton steps go on from there."""
-        params = best.params
-        last_length = np.inf
-        highest_rss = best.rss * (1 + _RSS_ROUNDING) + _EXACT_RSS * self.unit**2
-        for _ in range(_MOST_POLISHING_STEPS):
-            jacobian = self.jacobian(params)
-            sizes = np.linalg.norm(jacobian, axis=0)
-            if not (sizes.all() and np.isfinite(sizes).all()):
+        params = point.params[:, ~self.linear]
+        reach = self.reach.at(point.params)[:, ~self.linear]
+        lowest = np.maximum(-reach, self.lower[~self.linear] - params)
+        highest = np.minimum(reach, self.upper[~self.linear] - params)
+        system = point.curvature + penalties[..., None] * np.eye(params.shape[1])
+        held = np.where(point.descent < 0, lowest, highest) == 0
+        step: Floats = np.zeros(params.shape)
+        for _ in range(_MOST_HELD):
+            step = solve_holding(system, point.descent[..., None], held, step[..., None])[..., 0]
+            allowed = np.clip(step, lowest, highest)
+            excess = np.where(step == allowed, 0, np.abs(step / allowed))
+            step = allowed
+            if not (excess > 0).any():
                 break
-            step = scaled_solution(jacobian, self.residuals(params))
-            length = float(np.linalg.norm(jacobian @ step))
-            trial = self.optimum(params - step)
-            if length >= last_length or trial.rss > highest_rss or not self.allows(trial.params):
-                break
-            params = trial.params
-            last_length = length
-        return self.optimum(params)
+            held |= (excess > 0) & (excess == excess.max(axis=1, keepdims=True))
+        return step, (np.abs(step) == reach).any(axis=1)
+
+    def moved(self, point: _Point, step: Floats) -> _Point:
+        change = np.zeros(point.params.shape)
+        change[:, ~self.linear] = step
+        params = point.params + change
+        # A step to a bound must end on it exactly, whatever the rounding.
+        for bound in (self.lower, self.upper):
+            params = np.where(change == bound - point.params, bound, params)
+        return self.at(params)
+
+
+def _gain(point: _Point, trial: _Point) -> Floats:
+    """A point at which the curve has no gradient is no gain."""
+    return np.where(np.isfinite(trial.curvature).all(axis=(1, 2)), point.rss - trial.rss, -np.inf)
+
+
+def _correct(problem: _Problem, trial: _Point, penalties: Floats, which: Integers) -> None:
+    """A straight step leaves the floor of a bent valley. A heavily damped one returns to it, and goes no further."""
+    some = problem.take(which)
+    astray = rows_of(trial, which)
+    corrected = some.moved(astray, some.step(astray, penalties[which])[0])
+    better = _gain(astray, corrected) > 0
+    for old, new in zip(trial, corrected):
+        old[which[better]] = new[better]
+
+
+def _next_damping(damping: Floats, stiffness: Floats, share_gained: Floats) -> Floats:
+    raised = damping + stiffness * np.where(share_gained > 0, 1, _SHORTENING_AFTER_REFUSAL)
+    kept = np.where(share_gained > _GOOD_GAIN, damping / _DAMPING_FALL, damping)
+    return np.where(share_gained >= _POOR_GAIN, kept, raised)
+
+
+def _advance(problem: _Problem, point: _Point, search: _Search, polish: bool) -> tuple[_Point, _Search, Mask]:
+    """One step for each curve, and whether it is to go on."""
+    search = search._replace(sizes=np.maximum(search.sizes, point.curvature.diagonal(axis1=1, axis2=2)))
+    step, in_valley = problem.step(point, search.damping[:, None] * search.sizes)
+    promise = np.vecdot(step, 2 * point.descent - np.vecdot(point.curvature, step[:, None]))
+    # This much more damping would about halve the step.
+    stiffness = np.abs(np.vecdot(point.descent, step)) / np.vecdot(search.sizes, step**2)
+    trial = problem.moved(point, step)
+    rounding = _ROUNDING * np.sqrt(point.rss) + _EXACT_RSS
+    too_fine = np.abs(promise) <= rounding
+    poor = ~too_fine & np.isfinite(trial.rss) & (point.rss - trial.rss < _POOR_GAIN * promise)
+    if poor.any():
+        _correct(problem, trial, _CORRECTING * stiffness[:, None] * search.sizes, np.flatnonzero(poor))
+    gain = _gain(point, trial)
+    accepted = (gain > 0) | (too_fine & (gain >= -rounding))
+    damping = _next_damping(search.damping, stiffness, gain / np.abs(promise))
+    if polish:
+        # The RSS is flat to the last digit long before the parameters are. Undamped steps go on while they shrink.
+        polishing = ~np.isnan(search.last_promise) & ~(gain > rounding)
+        accepted &= ~polishing | (promise < search.last_promise)
+        going = accepted | ~polishing
+        last_promise = np.where(polishing, promise, np.where(too_fine, np.inf, np.nan))
+        search = search._replace(damping=np.where(np.isnan(last_promise), damping, 0), last_promise=last_promise)
+    else:
+        going = ~too_fine & (np.abs(gain) > np.where(in_valley, _SETTLED_IN_VALLEY, _SETTLED) * point.rss)
+        search = search._replace(damping=damping)
+    for new, old in zip(trial, point):
+        new[~accepted] = old[~accepted]
+    return trial, search, going & np.isfinite(promise)
+
+
+def minimise(
+    function: Function,
+    rows: Pooled,
+    starts: Floats,
+    bounds: tuple[Floats, Floats],
+    linear: Mask,
+    reach: Reach,
+    rough_dampings: Floats | None = None,
+) -> Optima:
+    """The least RSS that each curve reaches from its start.
+
+    Starts that may be far off come with the damping of their first step. They get many more steps, and are polished.
+    """
+    unit = (rows.weights * rows.y**2).max(axis=1) + rows.pure_error
+    unit[unit == 0] = 1
+    problem = _Problem(Squares.of(function, rows, unit), reach, *bounds, linear)
+    point = problem.at(starts)
+    count = len(starts)
+    rough = rough_dampings is not None
+    dampings = np.zeros(count) if rough_dampings is None else rough_dampings
+    search = _Search(np.arange(count), dampings, np.zeros(point.descent.shape), np.full(count, np.nan))
+    found = Optima(point.rss.copy(), point.params.copy())
+    going = np.isfinite(point.rss) & ~linear.all()
+    for _ in range(_MOST_ROUGH_STEPS if rough else _MOST_STEPS):
+        if not going.any():
+            break
+        if not going.all():
+            kept = np.flatnonzero(going)
+            problem = problem.take(kept)
+            point = rows_of(point, kept)
+            search = rows_of(search, kept)
+        point, search, going = _advance(problem, point, search, rough)
+        found.rss[search.curve] = point.rss
+        found.params[search.curve] = point.params
+    return Optima(found.rss * unit, found.params)

@@ -1,21 +1,25 @@
-"""Profile-likelihood limits of functions of a least-squares fit's parameters.
+"""Profile-likelihood limits of functions of the parameters of least-squares fits.
 
 A limit is the extreme value of its target among all parameters whose RSS stays below a threshold. Each is reached by
-Gauss-Newton steps along that contour (after Venzon and Moolgavkar 1988). All limits of a fit step together, so the
-arrays here begin with two axes: the side (lower, upper) and the target.
+Gauss-Newton steps along that contour (after Venzon and Moolgavkar 1988). The walks to all limits of a stack of fits
+step together, and each array here has a row for each walk that has not ended.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fitbook.arrays import Floats, Mask, Response
+from fitbook.arrays import Floats, Integers, Mask
+from fitbook.numerics.elimination import solve_holding, solve_positive
+from fitbook.numerics.rows import rows_of
+from fitbook.numerics.squares import Reach, Squares
 
-# From parameters (sides, targets, parameters) to each target's value at its own parameters, and its gradient.
-Targets = Callable[[Floats], tuple[Floats, Floats]]
+# From rows of parameters, and the number of a target for each, to that target's value and its gradient.
+Targets = Callable[[Floats, Integers], tuple[Floats, Floats]]
 SIDES = np.array([[-1.0], [1.0]])
 
 _MOST_STEPS = 40  # most limits settle in under ten
@@ -36,8 +40,19 @@ _SETTLED_STEEPENING = 3e-3  # looser, as a slope that runs to infinity approache
 _STEEPENING = 1.4  # a step that adds this multiple of a slope to it is about as long as its reach allows
 
 
+class _Goal(NamedTuple):
+    """What a walk looks for."""
+
+    place: Integers  # among all the limits
+    target: Integers
+    side: Floats  # -1 for the lower limit, and 1 for the upper
+    estimate: Floats
+    open_at: Floats
+    threshold: Floats
+
+
 class _Point(NamedTuple):
-    """Where each walk stands, with J the weighted Jacobian and r the weighted residuals."""
+    """Where a walk stands, with J the weighted Jacobian and r the weighted residuals."""
 
     params: Floats
     rss: Floats
@@ -46,132 +61,125 @@ class _Point(NamedTuple):
     value: Floats  # of the target
     gradient: Floats  # of the target
 
-    def restore(self, earlier: "_Point", walks: Mask) -> None:
-        if walks.any():
-            for new, old in zip(self, earlier):
-                new[walks] = old[walks]
-
 
 class _Step(NamedTuple):
     change: Floats
     multiplier: Floats  # Lagrange's: how hard the target pulls against the RSS
-    pull: Floats  # the target's outward gradient, without the parameters that a bound holds
+    at_bound: Mask  # whether bounds hold every parameter that would move the target
+
+
+def _quadratic(squares: Squares, params: Floats) -> tuple[Floats, Floats, Floats]:
+    """The RSS, the descent and the curvature."""
+    residuals, derivatives = squares.at(params)
+    return squares.rss(residuals), (derivatives @ residuals[..., None])[..., 0], derivatives @ derivatives.mT
+
+
+def _to_contour(below: Floats, vectors: Floats, solved: Floats) -> tuple[Floats, Floats]:
+    """The step to the target's extreme on the contour of the RSS's quadratic model, and its multiplier m.
+
+    With A the system, and d and g the two `vectors` (descent and pull), it is inverse(A) (d + m g). The first part
+    goes to the model's minimum, which lies `room` below the threshold. The second uses that up: m² g' inverse(A) g.
+    """
+    gain, spread = np.einsum("wpv,wpv->vw", vectors, solved)
+    room = np.maximum(below + gain, 0)
+    multiplier = np.sqrt(room / np.maximum(spread, _TINY))
+    return solved[..., 0] + multiplier[:, None] * solved[..., 1], multiplier
+
+
+def _crossing(params: Floats, change: Floats, lower: Floats, upper: Floats) -> Mask:
+    return ((params <= lower) & (change < 0)) | ((params >= upper) & (change > 0))
 
 
 @dataclass(frozen=True)
 class Profile:
-    """A fit, and the contour of its RSS on which the limits lie."""
-
-    response: Response  # must broadcast over leading axes of the parameters
-    y: Floats
-    weights: Floats
-    estimates: Floats  # the parameters at the minimum
-    rss: float  # at the minimum
-    rise: float  # from the minimum to the threshold: (t sigma)²
-    reach: Callable[[Floats], Floats]  # how far each parameter may move in one step, from given parameters
+    squares: Squares  # in units of each fit's rise from its least RSS to the threshold: (t sigma)²
+    reach: Reach
+    targets: Targets
     bounds: tuple[Floats, Floats] | None = None
     slopes: slice | None = None  # the parameters that are stepped in their reciprocals, and may run to infinity
 
-    @cached_property
-    def _root_weights(self) -> Floats:
-        """They make the rise 1."""
-        return np.sqrt(self.weights / self.rise)
+    def _take(self, index: Integers) -> Profile:
+        return replace(self, squares=self.squares.take(index), reach=self.reach.take(index))
 
-    @cached_property
-    def _threshold(self) -> float:
-        return self.rss / self.rise + 1
-
-    @cached_property
-    def _identity(self) -> Floats:
-        return np.eye(len(self.estimates))
-
-    def _at(self, params: Floats, targets: Targets) -> _Point:
-        fitted, jacobian = self.response(params)
-        residuals = (self.y - fitted) * self._root_weights
-        jacobian = jacobian * self._root_weights[:, None]
-        transposed = np.swapaxes(jacobian, -1, -2)
-        descent = (transposed @ residuals[..., None])[..., 0]
-        return _Point(params, np.vecdot(residuals, residuals), descent, transposed @ jacobian, *targets(params))
-
-    def _to_contour(self, rss: Floats, system: Floats, vectors: Floats) -> _Step:
-        """The step to the target's extreme on the contour of the RSS's quadratic model.
-
-        With A the system, and d and g the two `vectors` (descent and pull), it is inverse(A) (d + m g). The first part
-        goes to the model's minimum, which lies `room` below the threshold. The second uses that up: m² g' inverse(A) g.
-        """
-        descent, pull = vectors[..., 0], vectors[..., 1]
-        solved = np.linalg.solve(system, vectors)
-        downhill, outward = solved[..., 0], solved[..., 1]
-        room = np.maximum(self._threshold - rss + np.vecdot(descent, downhill), 0)
-        multiplier = np.sqrt(room / np.maximum(np.vecdot(pull, outward), _TINY))
-        return _Step(downhill + multiplier[..., None] * outward, multiplier, pull)
-
-    def _step(self, point: _Point, damping: Floats) -> _Step:
+    def _step(self, goal: _Goal, point: _Point, damping: Floats) -> _Step:
         """Damped, within reach, and with any parameter held that stands at a bound and would cross it."""
-        reach = self.reach(point.params)
-        penalty = damping[..., None] / reach**2 + _TINY
-        system = point.curvature * (1 + _RIDGE * self._identity) + self._identity * penalty[..., None]
-        vectors = np.stack([point.descent, point.gradient * SIDES[..., None]], axis=-1)
-        step = self._to_contour(point.rss, system, vectors)
+        reach = self.reach.at(point.params)
+        system = point.curvature.copy()
+        diagonal = np.einsum("wpp->wp", system)
+        diagonal += _RIDGE * diagonal + damping[:, None] / reach**2
+        pull = point.gradient * goal.side[:, None]
+        vectors = np.stack([point.descent, pull], axis=-1)
+        change, multiplier = _to_contour(goal.threshold - point.rss, vectors, solve_positive(system, vectors))
         if self.bounds:
-            held = self._crossing(point.params, step.change, *self.bounds)
-            system = np.where(held[..., None] | held[..., None, :], self._identity, system)
-            step = self._to_contour(point.rss, system, vectors * ~held[..., None])
-            step = step._replace(pull=step.pull * ~self._crossing(point.params, step.change, *self.bounds))
-        change = step.change / np.maximum(np.abs(step.change / reach).max(axis=-1, keepdims=True), 1)
+            held = _crossing(point.params, change, *self.bounds)
+            change, multiplier = _to_contour(goal.threshold - point.rss, vectors, solve_holding(system, vectors, held))
+            pull = pull * ~(held | _crossing(point.params, change, *self.bounds))
+        change /= np.maximum(np.maximum.reduce(np.abs(change / reach).T.copy()), 1)[:, None]
         if self.slopes:
             # The contour of a steep curve is straight in 1 / b, and sharply bent in b.
-            change[..., self.slopes] /= 1 - change[..., self.slopes] / point.params[..., self.slopes]
-        return _Step(change, step.multiplier, step.pull)
+            change[:, self.slopes] /= 1 - change[:, self.slopes] / point.params[:, self.slopes]
+        return _Step(change, multiplier, np.vecdot(pull, pull) == 0)
 
-    @staticmethod
-    def _crossing(params: Floats, change: Floats, lower: Floats, upper: Floats) -> Mask:
-        return ((params <= lower) & (change < 0)) | ((params >= upper) & (change > 0))
-
-    def _has_settled(self, point: _Point, step: _Step, trial: _Point, distance: Floats) -> Mask:
+    def _has_settled(self, goal: _Goal, point: _Point, step: _Step, trial: _Point) -> Mask:
         """A walk ends on the contour or, inside it, at a bound or where the curve steepens into a step."""
         slopes = self.slopes or slice(0)
-        steepening = (step.change[..., slopes] / point.params[..., slopes] > _STEEPENING).any(axis=-1)
-        blocked = (point.rss < self._threshold) & (steepening | ~step.pull.any(axis=-1))
-        tolerance = np.where(steepening, _SETTLED_STEEPENING, _SETTLED) * np.abs(distance)
+        steepening = (step.change[:, slopes] / point.params[:, slopes] > _STEEPENING).any(axis=1)
+        blocked = (point.rss < goal.threshold) & (steepening | step.at_bound)
+        tolerance = np.where(steepening, _SETTLED_STEEPENING, _SETTLED) * np.abs(point.value - goal.estimate)
         still = (np.abs(trial.value - point.value) <= tolerance) & (np.abs(trial.rss - point.rss) < _ON_CONTOUR)
-        return still & (blocked | (np.abs(point.rss - self._threshold) < _ON_CONTOUR))
+        return still & (blocked | (np.abs(point.rss - goal.threshold) < _ON_CONTOUR))
 
-    def limits(self, targets: Targets, start: Floats, open_at: Floats) -> Floats:
-        """Lower and upper limits as two rows, walking from the parameters `start`.
-
-        A limit is infinite if it lies beyond its `open_at` from the estimate, and NaN if its walk did not settle.
-        """
-        shape = (2, len(open_at))
-        estimates = targets(np.broadcast_to(self.estimates, (*shape, len(start))))[0]
-        point = self._at(np.broadcast_to(start, (*shape, len(start))), targets)
-        limits: Floats = np.full(shape, np.nan)
-        damping: Floats = np.full(shape, _LEAST_DAMPING)
-        walking = np.isfinite(estimates) & np.isfinite(point.value)
+    def _walk(self, goal: _Goal, point: _Point, limits: Floats) -> None:
+        profile = self
+        damping: Floats = np.full(len(goal.place), _LEAST_DAMPING)
         for _ in range(_MOST_STEPS):
-            step = self._step(point, damping)
-            params = point.params + step.change
-            trial = self._at(np.clip(params, *self.bounds) if self.bounds else params, targets)
-            distance = SIDES * (point.value - estimates)
-            settled = walking & self._has_settled(point, step, trial, distance)
-            unbounded = walking & (distance > open_at) & (point.rss < self._threshold + _NEAR_CONTOUR)
-            limits = np.where(unbounded, SIDES * np.inf, np.where(settled, trial.value, limits))
-            walking &= ~(settled | unbounded)
-            if not walking.any():
-                break
-            accepted = walking & _improves(point, step, trial)
+            step = profile._step(goal, point, damping)
+            params = np.clip(point.params + step.change, *self.bounds) if self.bounds else point.params + step.change
+            trial = _Point(params, *_quadratic(profile.squares, params), *self.targets(params, goal.target))
+            settled = self._has_settled(goal, point, step, trial)
+            distance = goal.side * (point.value - goal.estimate)
+            unbounded = (distance > goal.open_at) & (point.rss < goal.threshold + _NEAR_CONTOUR)
+            limits[goal.place] = np.where(unbounded, goal.side * np.inf, np.where(settled, trial.value, np.nan))
+            accepted = _improves(goal, point, step, trial)
             damping = np.where(
                 accepted,
                 np.maximum(damping / _DAMPING_FALL, _LEAST_DAMPING),
                 np.maximum(damping * _DAMPING_RISE, _DAMPING_AFTER_REFUSAL),
             )
-            trial.restore(point, ~accepted)
+            refused = np.flatnonzero(~accepted)
+            for new, old in zip(trial, point):
+                new[refused] = old[refused]
             point = trial
-        return limits
+            walking = np.flatnonzero(~(settled | unbounded))
+            if not len(walking):
+                break
+            if len(walking) < len(settled):
+                profile = profile._take(walking)
+                goal = rows_of(goal, walking)
+                point = rows_of(point, walking)
+                damping = damping[walking]
+
+    def limits(self, starts: Floats, least_rss: Floats, open_at: Floats) -> Floats:
+        """Fits by sides (lower, upper) by targets, walking from each fit's parameters in `starts`.
+
+        A limit is infinite if it lies beyond its `open_at` (fits by targets) from its value at the start, and NaN if
+        its walk did not settle.
+        """
+        shape = (len(starts), 2, open_at.shape[1])
+        fit, side, target = np.indices(shape).reshape(3, -1)
+        value, gradient = self.targets(starts[fit], target)
+        goal = _Goal(np.arange(len(fit)), target, SIDES[side, 0], value, open_at[fit, target], least_rss[fit] + 1)
+        rss, descent, curvature = _quadratic(self.squares, starts)
+        point = _Point(starts[fit], rss[fit], descent[fit], curvature[fit], value, gradient)
+        limits: Floats = np.full(len(fit), np.nan)
+        defined = np.flatnonzero(np.isfinite(value))
+        goal = rows_of(goal, defined)
+        self._take(fit[defined])._walk(goal, rows_of(point, defined), limits)
+        return limits.reshape(shape)
 
 
-def _improves(point: _Point, step: _Step, trial: _Point) -> Mask:
+def _improves(goal: _Goal, point: _Point, step: _Step, trial: _Point) -> Mask:
     """Whether a step lowers the Lagrangian, RSS - 2 m target, and ends where the curve has a gradient."""
-    gain = SIDES * (trial.value - point.value)
+    gain = goal.side * (trial.value - point.value)
     lower = trial.rss - point.rss < 2 * step.multiplier * gain + _RSS_ROUNDING
-    return lower & np.isfinite(trial.curvature.sum(axis=(-1, -2)))
+    return lower & np.isfinite(np.einsum("wpp->w", trial.curvature))

@@ -1,0 +1,68 @@
+"""The least-squares parameters of a stack of curves: dose-response, self-starting or free-form."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fitbook.arrays import Floats, Integers
+from fitbook.models.curve import Curve
+from fitbook.models.sample import Sample
+from fitbook.models.shape import LEAST_REACH
+from fitbook.numerics.optimise import minimise
+from fitbook.numerics.pooling import Pooled, pool
+
+_SETTINGS_IN_A_SEARCH = 400  # few enough for the grids to stay in the cache
+# From the user's start, searches that differ in caution can end far apart. The first keeps each parameter's sign.
+_ROUGH_DAMPINGS = np.array([0, 1e2, 1e-2, 0])
+_ROUGH_BASES = np.array([LEAST_REACH, np.inf, np.inf, np.inf])
+_ROUGH_SHARE = 0.5
+_TIED = 1e-11  # of the RSS. Then the earlier start wins, which keeps the signs that the user gave
+
+
+class CurveSample(NamedTuple):
+    """A sample, with its curve and that curve's inputs."""
+
+    sample: Sample
+    curve: Curve
+    inputs: Floats
+
+
+def pooled(samples: Sequence[CurveSample]) -> Iterator[tuple[Integers, Pooled]]:
+    return pool(*zip(*((each.inputs, each.sample.y, each.sample.weights) for each in samples)))
+
+
+def own_starts(curve: Curve, rows: Pooled) -> Floats:
+    """For a curve without groups: samples by starts by parameters."""
+    found = (curve.shape.starts(rows.take(some)) for some in rows.slices(_SETTINGS_IN_A_SEARCH))
+    return np.concatenate([np.stack([values[name] for name in curve.slots], axis=-1) for values in found])
+
+
+def best_from(curve: Curve, rows: Pooled, starts: Floats) -> Floats:
+    """For each sample, the best that any of its starts leads to. NaN if the curve has no value at any."""
+    starts = starts.repeat(len(_ROUGH_DAMPINGS) if curve.shape.from_user else 1, axis=1)
+    sample, start = np.nonzero(~np.isnan(starts).any(axis=2))
+    reach = curve.shape.solver_reach(curve.names, rows).take(sample)
+    dampings = None
+    if curve.shape.from_user:
+        manner = start % len(_ROUGH_DAMPINGS)
+        dampings = _ROUGH_DAMPINGS[manner]
+        reach = reach._replace(base=_ROUGH_BASES[manner, None], share=np.full(curve.size, _ROUGH_SHARE))
+    found = minimise(
+        curve.evaluate, rows.take(sample), starts[sample, start], curve.bounds, curve.linear, reach, dampings
+    )
+    rss = np.full(starts.shape[:2], np.inf)
+    rss[sample, start] = found.rss
+    ends = np.full(starts.shape, np.nan)
+    ends[sample, start] = np.where(np.isfinite(found.rss)[:, None], found.params, np.nan)
+    as_good = rss <= rss.min(axis=1, keepdims=True) * (1 + _TIED)
+    return ends[np.arange(len(ends)), as_good.argmax(axis=1)]
+
+
+def optima(samples: Sequence[CurveSample]) -> Floats:
+    """Of curves without groups, from their own starts: samples by parameters."""
+    curve = samples[0].curve
+    params = np.empty((len(samples), curve.size))
+    for members, rows in pooled(samples):
+        params[members] = best_from(curve, rows, own_starts(curve, rows))
+    return params
