@@ -44,7 +44,8 @@ def number_cells(columns: Sequence[Sequence[Any]]) -> list[str]:
     """
     text = to_json(list(zip(*columns)), fallback=np.generic.item).decode()
     for word, cell in _JSON_WORDS.items():
-        text = text.replace(word, cell)
+        if word[0] in text:  # one letter is found far sooner than a word
+            text = text.replace(word, cell)
     return text.removeprefix("[[").removesuffix("]]").split("],[")
 
 
