@@ -117,7 +117,7 @@ CLUSTERS = [pytest.param(GENERIC_CLUSTER, id="generic"), pytest.param(SLURM, id=
 
 def test_on_a_generic_cluster(tmp_path):
     output = same_as_local(tmp_path, 3, "--", *GENERIC_CLUSTER, "--set-threads", "fit=64")
-    assert output.count("Submitted job") == 6 and "mem_mb=1001" in output
+    assert output.count("Submitted job") == 6 and "mem_mb=2001" in output
     assert "threads: 64" in output  # more than this machine has
 
 
@@ -148,7 +148,7 @@ def test_a_worker_killed_for_memory_is_retried_with_more(project, cluster):
     ).replace("args[0]", "str(args[0])")
     environment = project.with_fault("open", ("d0.csv", "d1.csv"), fault)
     output = project.batch(2, formats=[]).start("run", "--", *cluster, "--retries", 1, env=environment).communicate()[0]
-    assert "mem_mb=2002" in output
+    assert "mem_mb=4002" in output
     status = project.table("status")
     assert status.status.tolist() == ["ok", "failed"] and "lack of memory" in status.message[1]
 

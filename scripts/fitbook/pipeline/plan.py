@@ -41,7 +41,7 @@ class BatchSize:
 
     @property
     def memory_mb(self) -> int:
-        return math.ceil(1000 + 12 * self.largest_mb)
+        return math.ceil(2000 + 40 * self.largest_mb)
 
     @property
     def minutes(self) -> int:
