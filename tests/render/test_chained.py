@@ -108,3 +108,17 @@ def test_the_alarm_sounds_on_the_night_and_then_stops(project):
     project.write("data/a_14.csv", "")
     assert "a_14, has no usable value (the dataset failed)" in project.quickly()
     assert '<a href="datasets/drift/report.html">drift / m</a>' in project.page("index.html")
+
+
+@pytest.mark.parametrize("time", ["night", "dataset"])
+def test_the_charts_of_groups_warn_of_a_failed_night_only_until_the_next(project, time):
+    """Compound b is not measured after night 3, which fails."""
+    for night in (1, 2, 4):
+        project.write(f"data/n{night}.csv", curves(night, a=0.5, **({"b": 0.5} if night < 3 else {})))
+    project.write("data/n3.csv", "")
+    source = {"path": "data/*.csv", "name_parts": "n{night}", "by": "compound", "models": CURVE}
+    chart = {"family": "control_chart", "formula": f"ED50 ~ {time}", "center": 0.5, "sd": 0.2}
+    project.configure(source, reading("charts", "n*", "curve", chart, by="compound"), formats=[])
+    project.quickly()
+    concerns = project.table("concerns").query("dataset == 'charts' and subject == 'sources'")
+    assert dict(zip(concerns.group, concerns.severity)) == {"a": "note", "b": "warn"}

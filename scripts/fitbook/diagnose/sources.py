@@ -132,7 +132,10 @@ def add_sources(model: ModelFindings, group: Group, labels: Labels, has_rules: b
 def source_concerns(model: ModelFindings, group: Group) -> Iterator[Concern]:
     if group.strays:
         names = listing(dict.fromkeys(source.name for source in group.strays), 4)
-        yield Concern("sources", f"Whatever {names} would have added is missing, because of a failure there.")
+        evidence = f"Whatever {names} would have added is missing, because of a failure there."
+        # A chart warns of its latest run, and not for ever of one that failed.
+        is_past = model.chart and model.spec.predictors[0] in group.outlived
+        yield Concern("sources", evidence, severity=Severity.NOTE if is_past else Severity.WARN)
     columns = model.spec.columns if group.sources else []
     gaps = [gap for source in group.sources.values() if (gap := source.gap(columns))]
     if not gaps or model.failed or model.chart:

@@ -83,10 +83,7 @@ class Loader:
         self.origin.sources = rows.sources
         self.origin.wells = frame.wells
         self.origin.descriptions = Descriptions(rows.handed_on)
-        groups, ungrouped = into_groups(rows, self._kept(rows), self.spec.by)
-        if ungrouped:
-            self.origin.ungrouped = ungrouped
-            groups.strays = [source for source in ungrouped.sources.values() if source.cause == "failed"]
+        groups, self.origin.ungrouped = into_groups(rows, self._kept(rows), self.spec.by)
         self._add_side_inputs(groups, frame)
         return groups
 

@@ -4,8 +4,9 @@ from itertools import compress
 
 import numpy as np
 
-from fitbook.arrays import Integers, Mask
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
+from fitbook.load.frame import Column, Frame
 from fitbook.load.groups import sort_by
 from fitbook.load.prepared import Rows
 from fitbook.prepare.groups import Group, Groups
@@ -35,6 +36,23 @@ def _whole(table: Rows, kept: Mask, members: Mask) -> Groups:
         sources=table.sources,
         among=1,
     )
+
+
+def _order(column: Column) -> Floats:
+    """Names count in the order of their levels. NaN where a row has no value."""
+    if column.kind == "factor" and column.codes is not None:
+        return np.where(column.codes < 0, np.nan, column.codes)
+    return column.values
+
+
+def _add_strays(groups: Groups, ungrouped: Group, frame: Frame) -> None:
+    """A source that failed as a whole has no `by` cells, but its name can tell when it was run."""
+    failed = {row: source for row, source in ungrouped.sources.items() if source.cause == "failed"}
+    groups.strays = list(failed.values())
+    strays = frame.take(np.isin(frame.rows, list(failed)))
+    for name, column in groups.frame.columns.items() if failed else ():
+        last = np.fmax.reduceat(_order(column), groups.bounds[:-1])
+        groups.outlived[name] = last > _order(strays.columns[name]).max()
 
 
 def into_groups(table: Rows, kept: Mask, by: list[str]) -> tuple[Groups, Group | None]:
@@ -73,5 +91,8 @@ def into_groups(table: Rows, kept: Mask, by: list[str]) -> tuple[Groups, Group |
         among=len(starts),
     )
     others[positions[fitted[owners]]] = False
-    (ungrouped,) = _whole(table, kept, others) if others.any() else [None]
+    if not others.any():
+        return groups, None
+    (ungrouped,) = _whole(table, kept, others)
+    _add_strays(groups, ungrouped, frame)
     return groups, ungrouped

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import Failure
 from fitbook.load.carried import SourceRow
 from fitbook.load.frame import Frame
@@ -28,6 +28,7 @@ class Group:
     z_prime: float | None = None  # the worst of the plates that its rows lie on; NaN if one of them has none
     sources: dict[int, SourceRow] = field(default_factory=dict)  # with `from`: where each row of the frame came from
     strays: list[SourceRow] = field(default_factory=list)  # failed sources that may or may not belong to this group
+    outlived: Collection[str] = ()  # the columns by which its last row comes after all of those
     among: int = 1  # how many groups its dataset has
 
 
@@ -57,28 +58,27 @@ class Groups:
     readings: dict[str, Points] = field(default_factory=dict)
     problems: dict[str, Failure] = field(default_factory=dict)
     strays: list[SourceRow] = field(default_factory=list)
+    outlived: dict[str, Mask] = field(default_factory=dict)  # by column
 
     def __len__(self) -> int:
         return len(self.names)
 
     def __iter__(self) -> Iterator[Group]:
-        z_primes = [None] * len(self) if self.z_primes is None else self.z_primes.tolist()
-        frames = cut_at(self.frame, self.bounds)
-        each_group = zip(self.names, frames, self.filtered.tolist(), self.unused.tolist(), z_primes)
-        for name, frame, filtered, unused, z_prime in each_group:
+        for index, (name, frame) in enumerate(zip(self.names, cut_at(self.frame, self.bounds))):
             yield Group(
                 name,
                 frame,
-                filtered,
-                self.excluded.get(name, []),
-                {model: points.of_group(name) for model, points in self.points.items()},
-                {model: points.of_group(name) for model, points in self.readings.items()},
-                self.problems,
-                unused,
-                z_prime,
-                self._sources_of(frame),
-                self.strays,
-                self.among,
+                filtered=int(self.filtered[index]),
+                excluded=self.excluded.get(name, []),
+                points={model: points.of_group(name) for model, points in self.points.items()},
+                readings={model: points.of_group(name) for model, points in self.readings.items()},
+                problems=self.problems,
+                unused=int(self.unused[index]),
+                z_prime=None if self.z_primes is None else float(self.z_primes[index]),
+                sources=self._sources_of(frame),
+                strays=self.strays,
+                outlived=[column for column, is_later in self.outlived.items() if is_later[index]],
+                among=self.among,
             )
 
     def _sources_of(self, frame: Frame) -> dict[int, SourceRow]:
@@ -100,6 +100,7 @@ class Groups:
             z_primes=None if self.z_primes is None else self.z_primes[start:stop],
             excluded={name: self.excluded[name] for name in names if name in self.excluded},
             sources=self._sources_of(frame),
+            outlived={column: is_later[start:stop] for column, is_later in self.outlived.items()},
             points={model: _of_groups(points, names, self.by) for model, points in self.points.items()},
             readings={model: _of_groups(points, names, self.by) for model, points in self.readings.items()},
         )
