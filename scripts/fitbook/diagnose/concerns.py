@@ -113,7 +113,8 @@ def _of_doses(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
         elif is_dose and dose.flag:
             of_curve = dose.side or Analysis.CURVE in model.family.analyses
             advice = _DOSE_ADVICE[dose.side] if of_curve else "Add doses at which the outcome is mixed."
-            yield Concern(dose.flag, f"The {label} is {remark(dose, labels)}.", advice)
+            in_general = f"The {label} is {remark(dose, labels, with_limit=False)}."
+            yield Concern(dose.flag, f"The {label} is {remark(dose, labels)}.", advice, in_general=in_general)
 
 
 def _of_outliers(model: ModelFindings, labels: Labels) -> Iterator[Concern]:

@@ -108,4 +108,6 @@ def equivalence_concerns(model: ModelFindings, labels: Labels) -> Iterator[Conce
             )
         elif verdict.potency and verdict.potency.flag:
             evidence = f"The potency of {verdict.level} is {remark(verdict.potency, labels)}."
-            yield Concern(verdict.potency.flag, evidence, "Add doses that reach both plateaus of both curves.")
+            in_general = f"The potency of {verdict.level} is {remark(verdict.potency, labels, with_limit=False)}."
+            advice = "Add doses that reach both plateaus of both curves."
+            yield Concern(verdict.potency.flag, evidence, advice, in_general=in_general)

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from fitbook.config.schema import DatasetSpec
@@ -20,7 +19,6 @@ from fitbook.results.measures import ALPHA
 from fitbook.results.sources import Repeats
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
-from fitbook.wording.remarks import without_limit
 from fitbook.words import count, listing
 
 _MOST_EXPLAINED = 2
@@ -91,7 +89,8 @@ class GroupsInWords:
         groups: dict[Concern, list[str]] = {}
         for group, model in self.models.items():
             for concern in () if model.passed_over else model.warnings:
-                groups.setdefault(replace(concern, evidence=without_limit(concern.evidence)), []).append(group)
+                shared = Concern(concern.subject, concern.in_general or concern.evidence, concern.advice)
+                groups.setdefault(shared, []).append(group)
         prefix = f"{self.name}, " if named else ""
         return [concern.about(f"{prefix}{self.by} {listing(names, 4)}") for concern, names in groups.items()]
 

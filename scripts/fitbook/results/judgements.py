@@ -46,6 +46,7 @@ class Concern:
     evidence: str
     advice: str = ""
     severity: Severity = Severity.WARN
+    in_general: str = ""  # the evidence without this group's own numbers, so that groups can share one warning
 
     @property
     def text(self) -> str:
@@ -105,4 +106,4 @@ class Status:
 
 
 def worst(statuses: list[Status]) -> State:
-    return min(statuses, key=lambda status: status.severity).status
+    return min({status.status for status in statuses}, key=list(State).index)

@@ -20,7 +20,6 @@ _FLAGS = {
     Flag.REJECTED: "the plate was rejected",
     Flag.FAILED: "the plate has no fit",
 }
-_EXCEPT = ", other than that it is "
 
 
 def one_limit(value: Estimate, labels: Labels) -> str:
@@ -31,19 +30,13 @@ def one_limit(value: Estimate, labels: Labels) -> str:
     return ""
 
 
-def without_limit(evidence: str) -> str:
-    """The same for every group whose value is not determined."""
-    statement, found, _ = evidence.partition(_EXCEPT)
-    return f"{statement}." if found else evidence
-
-
-def remark(value: Estimate, labels: Labels) -> str:
+def remark(value: Estimate, labels: Labels, with_limit: bool = True) -> str:
     """What stands in a report for an estimate that the data do not support."""
     if value.flag is Flag.EXTRAPOLATED and value.side:
         side = "above the highest" if value.side is Side.ABOVE else "below the lowest"
         return f"{side} dose, {numbers.short(value.bound)}{labels.unit(value.unit_of)}"
-    if value.flag is Flag.POORLY_DETERMINED:
-        return _EXCEPT.join(filter(None, [_FLAGS[value.flag], one_limit(value, labels)]))
+    if with_limit and value.flag is Flag.POORLY_DETERMINED and (limit := one_limit(value, labels)):
+        return f"{_FLAGS[value.flag]}, other than that it is {limit}"
     if value.flag is Flag.UNBOUNDED and isinstance(value, Mean):
         return f"all {value.side} a limit" if value.side else "a level in it has no events, or only events"
     return _FLAGS.get(value.flag, "outside the data")
