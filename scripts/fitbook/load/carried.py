@@ -1,6 +1,6 @@
 """The results that a dataset hands on to those that read it with `from`, and the file that carries them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO, Literal, NamedTuple
 
@@ -61,16 +61,24 @@ def encode_rows(rows: list[SourceRow]) -> bytes:
     return to_json([vars(row) for row in rows]).removeprefix(b"[").removesuffix(b"]")
 
 
+def _between_commas(members: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    for number, pieces in enumerate(members):
+        if number:
+            yield b","
+        yield from pieces
+
+
 def write_carried(file: BinaryIO, parts: Sequence[Carried]) -> None:
     """As one JSON object, {model: {table: [row, ...]}}. Every part has the same models and tables."""
-    file.write(b"{")
-    for number, (model, tables) in enumerate(parts[0].items()):
-        lists = (
-            to_json(table) + b":[" + b",".join(filter(None, (part[model][table] for part in parts))) + b"]"
-            for table in tables
-        )
-        file.writelines([b"," if number else b"", to_json(model), b":{", b",".join(lists), b"}"])
-    file.write(b"}")
+
+    def of_table(model: str, table: str) -> list[bytes]:
+        rows = ([part[model][table]] for part in parts if part[model][table])
+        return [to_json(table), b":[", *_between_commas(rows), b"]"]
+
+    def of_model(model: str) -> list[bytes]:
+        return [to_json(model), b":{", *_between_commas(of_table(model, table) for table in parts[0][model]), b"}"]
+
+    file.writelines([b"{", *_between_commas(map(of_model, parts[0])), b"}"])
 
 
 def decode_carried(content: bytes, model: str, table: str | None) -> list[SourceRow]:

@@ -21,7 +21,7 @@ from fitbook.publish.published import orphans, published, summary_files
 from fitbook.publish.run_record import RUN_RECORD, encode_run_record
 from fitbook.render.csv_tables import header
 from fitbook.render.index import index_page, run_workbook
-from fitbook.render.table_parts import failure_tables, join_tables, printed
+from fitbook.render.table_parts import Lines, failure_tables, join_tables, printed
 from fitbook.tables import COMBINED
 from fitbook.versions import versions
 from fitbook.words import printable
@@ -46,22 +46,22 @@ def _failed_entry(name: str, path: str, problem: str) -> Entry:
     }
 
 
-def _own_tables(folder: Path, manifest: Manifest) -> dict[str, bytes] | None:
+def _own_tables(folder: Path, manifest: Manifest) -> Lines | None:
     """The rows of each table that has any, or None unless every byte is fitbook's."""
     tables = {}
     for table in manifest.overview["tables"]:
         try:
-            with open(f"{folder}/tables/{table}.csv", "rb") as file:  # noqa: PTH123 - Path objects are slow
+            with open(f"{folder}/tables/{table}.csv", "rb", buffering=0) as file:  # noqa: PTH123 - Path objects are slow
                 content = file.read()
         except OSError:
             return None
         if entry_for(content) != manifest.files[f"tables/{table}.csv"]:
             return None
-        tables[table] = content[len(_HEADERS[table]) :]
+        tables[table] = memoryview(content)[len(_HEADERS[table]) :]
     return tables
 
 
-def _collect(output: Output, name: str, path: str, problem: str | None) -> tuple[Entry, dict[str, bytes] | None]:
+def _collect(output: Output, name: str, path: str, problem: str | None) -> tuple[Entry, Lines | None]:
     """A dataset's entry, and its tables if they may be used."""
     manifest = published(output, name)
     files = manifest.files if manifest else {}
@@ -79,12 +79,12 @@ def _unlisted_entry(unlisted: Unlisted) -> Entry:
     return _failed_entry(f"{printable(unlisted.folder.name)}/", str(unlisted.folder), problem)
 
 
-def _join_tables(collected: Iterable[tuple[Entry, dict[str, bytes] | None]], staged: Path) -> tuple[list[Entry], bool]:
+def _join_tables(collected: Iterable[tuple[Entry, Lines | None]], staged: Path) -> tuple[list[Entry], bool]:
     """Returns the entries, and whether all of them had tables."""
     entries = []
     incomplete = []
 
-    def parts() -> Iterator[dict[str, bytes]]:
+    def parts() -> Iterator[Lines]:
         for entry, tables in collected:
             entries.append(entry)
             if tables is None:

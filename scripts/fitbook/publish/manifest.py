@@ -24,6 +24,12 @@ def entry_for(content: bytes) -> list[Any]:
     return [len(content), hashlib.sha256(content).hexdigest()]
 
 
+def _entry_of_file(path: str) -> list[Any]:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - Path objects would take most of the time
+        found = hashlib.file_digest(file, "sha256")
+        return [file.tell(), found.hexdigest()]
+
+
 @dataclass
 class Manifest:
     fingerprint: str = ""  # of the inputs. Empty: must be redone
@@ -49,8 +55,9 @@ class Manifest:
     def record(self, folder: Path) -> None:
         """List the files of a folder that holds nothing but fitbook's."""
         for parent, _, names in sorted(os.walk(folder)):
-            for path in (Path(parent, name) for name in sorted(names)):
-                self.files[str(path.relative_to(folder))] = [path.stat().st_size, digest(path)]
+            below = f"{parent}/".removeprefix(f"{folder}/")
+            for name in sorted(names):
+                self.files[below + name] = _entry_of_file(f"{parent}/{name}")
 
     def is_as_written(self, folder: Path, name: str) -> bool:
         path, entry = folder / name, self.files.get(name)

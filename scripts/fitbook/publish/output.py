@@ -28,8 +28,12 @@ class Output:
     def private(self) -> Path:
         return self.root / ".fitbook"
 
+    @cached_property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
+
     def folder(self, name: str) -> Path:
-        return self.root if name == SUMMARY else self.root.joinpath("datasets", name)
+        return self.root if name == SUMMARY else self.datasets / name
 
     def record(self, name: str) -> Path:
         """fitbook's own copy of a folder's manifest, which outlasts the loss or the editing of the other."""

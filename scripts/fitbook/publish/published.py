@@ -28,7 +28,7 @@ def summary_files(formats: Collection[str]) -> list[str]:
 
 def _read(path: Path, size: int = -1) -> bytes:
     try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
             return file.read(size)
     except OSError:
         return b""
@@ -71,11 +71,11 @@ def _without_manifest(folder: Path) -> Manifest:
 
 def published(output: Output, name: str) -> Manifest | None:
     """What fitbook last published under this name, with manifest.json as the last of its files."""
-    folder = output.folder(name)
     content = _read(output.record(name))
     manifest = Manifest.parse(content)
     if not manifest:
         # A copy made without hidden folders, or a folder of format 1.
+        folder = output.folder(name)
         content = _read(folder / MANIFEST)
         manifest = Manifest.parse(content)
         if not manifest:
@@ -121,7 +121,7 @@ def is_whole(output: Output, name: str, manifest: Manifest, checked: float) -> b
 
 def orphans(output: Output, names: Collection[str]) -> dict[str, Manifest]:
     """The results of datasets that the config once had and has no longer."""
-    parent = output.root / "datasets"
+    parent = output.datasets
     others = sorted(set(os.listdir(parent)) - set(names)) if parent.is_dir() else []  # noqa: PTH208
     found = {name: published(output, name) for name in others if not (parent / name).is_symlink()}
     return {name: manifest for name, manifest in found.items() if manifest and manifest.command == "run"}

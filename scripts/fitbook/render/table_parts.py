@@ -20,6 +20,8 @@ from fitbook.results.tidy import Columns, Tables, observation_batches
 from fitbook.tables import COMBINED, HEADLINES
 from fitbook.wording.labels import Labels
 
+Lines = Mapping[str, bytes | memoryview]  # some rows of each table that has any, with no header
+
 
 def group_tables(dataset: Dataset, groups: Sequence[GroupFindings]) -> Tables:
     tables = Tables(groups)
@@ -45,7 +47,7 @@ def add_own_rows(tables: Tables, dataset: Dataset, origin: Origin) -> None:
 
 @dataclass
 class Printed:
-    """Some rows of each table that has any."""
+    """The lines of one part."""
 
     dataset: str
     whole: dict[str, bytes] = field(default_factory=dict)
@@ -83,7 +85,7 @@ def write_observations(file: BinaryIO, dataset: str, groups: Sequence[GroupFindi
         file.write(encode_lines(dataset, lines({name: column.tolist() for name, column in batch.items()})))
 
 
-def join_tables(folder: Path, parts: Iterable[Mapping[str, bytes]]) -> list[str]:
+def join_tables(folder: Path, parts: Iterable[Lines]) -> list[str]:
     """Write every table but observations, holding one part at a time. Returns the names of those that have rows."""
     folder.mkdir(exist_ok=True)
     filled: set[str] = set()
