@@ -1,7 +1,11 @@
 import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
-from fitbook.numerics.cells import cell_moments, combinations, levene, one_way_f, welch
+from fitbook.numerics.cells import cell_moments, cell_summary, combinations, levene, one_way_f, welch
 
 Y = np.array([4.1, 5.2, 6.3, 5.5, 7.9, 9.4, 6.1, 8.8, 12, 3.3, 3.9, 3.1])
 G = np.repeat([0, 1, 2], [4, 5, 3])
@@ -34,3 +38,13 @@ def test_welch():
 def test_combinations_are_numbered_in_sorted_order_without_gaps():
     columns = [np.array([7, 2, 7, 2, 7]), np.array([0.5, 0.5, -1, 0.5, 0.5])]
     assert combinations(columns).tolist() == [2, 0, 1, 0, 2]
+
+
+@pytest.mark.parametrize("function", ["mean", "median", "sd", "min", "max", "sum"])
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(-1000, 1000)), max_size=20))
+def test_summaries_agree_with_pandas_and_are_missing_for_an_empty_cell(function, rows):
+    cells, values = np.array(rows, int).reshape(-1, 2).T
+    expected = pd.Series(values / 7).groupby(cells).agg(function.replace("sd", "std")).reindex(range(6))
+    with np.errstate(all="ignore"):
+        found = cell_summary(values / 7, cells, function, 6)
+    assert found == approx(expected.to_numpy(float), nan_ok=True, abs=1e-9)

@@ -42,7 +42,7 @@ def _with_levels(column: Column, cells: pa.Array, absent: Mask, listed: Sequence
     values = np.full(len(texts) + 1, np.nan)
     values[codes] = column.values
     texts = [t.replace("−", "-") if np.isfinite(v) else t for t, v in zip(texts, values)]
-    texts = [t.replace(",", ".") if _float(t.replace(",", ".")) == v else t for t, v in zip(texts, values)]
+    texts = [t.replace(",", ".") if "," in t and _float(t.replace(",", ".")) == v else t for t, v in zip(texts, values)]
     listed = [unicodedata.normalize("NFC", level).replace("μ", "µ") for level in listed or ()]
     if listed:
         # A listed level that no cell spells exactly stands for the cells of its value: 1 for 1.0.

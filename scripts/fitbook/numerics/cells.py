@@ -1,4 +1,4 @@
-"""Statistics of values in groups. `cells` numbers each value's group from 0; only cell_moments allows empty ones."""
+"""Statistics of values in groups. `cells` numbers each value's group from 0; only some functions allow empty ones."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +7,8 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers
 from fitbook.numerics.tails import f_test
+
+_SHARES = {"min": 0, "median": 0.5, "max": 1}
 
 
 class Moments(NamedTuple):
@@ -28,7 +30,9 @@ class FRatio(NamedTuple):
 def _dense_ranks(values: Floats | Integers) -> Integers:
     """np.unique's inverse, in half its memory."""
     order = np.argsort(values)
-    is_new = np.diff(values[order]) != 0
+    ordered = values[order]
+    is_new = ordered[1:] != ordered[:-1]
+    del ordered
     ranks = np.zeros(len(values), np.int32)
     ranks[order[1:]] = np.cumsum(is_new, dtype=np.int32)
     return ranks
@@ -52,6 +56,27 @@ def cell_moments(values: Floats, cells: Integers, size: int = 0) -> Moments:
     return Moments(counts, means, variances)
 
 
+def cell_quantile(values: Floats, cells: Integers, share: float, size: int = 0) -> Floats:
+    """Of at least `size` cells, and NaN for an empty one. `share` is 0, 1/2 or 1: the least, median or greatest."""
+    counts = np.bincount(cells, minlength=size)
+    ordered = np.append(values[np.lexsort((values, cells))], np.nan)
+    position = np.where(counts > 0, np.cumsum(counts) - counts + share * (counts - 1), -1)
+    below = ordered[np.floor(position).astype(int)]
+    above = ordered[np.ceil(position).astype(int)]
+    return np.where(below == above, below, (below + above) / 2)
+
+
+def cell_summary(values: Floats, cells: Integers, function: str, size: int) -> Floats:
+    """R's function of this name in each of `size` cells, and NaN in an empty one."""
+    if function in _SHARES:
+        return cell_quantile(values, cells, _SHARES[function], size)
+    counts, means, variances = cell_moments(values, cells, size)
+    if function == "mean":
+        # As in R, a second pass takes out the first one's rounding.
+        return np.where(np.isfinite(means), means + np.bincount(cells, values - means[cells], size) / counts, means)
+    return np.where(counts > 0, np.sqrt(variances) if function == "sd" else np.bincount(cells, values, size), np.nan)
+
+
 def one_way_f(values: Floats, cells: Integers) -> FRatio:
     """The mean square between the cells over that within them."""
     counts, means, variances = cell_moments(values, cells)
@@ -64,10 +89,7 @@ def one_way_f(values: Floats, cells: Integers) -> FRatio:
 
 def levene(values: Floats, cells: Integers) -> FRatio:
     """The one-way F of the distances from the cells' medians, as in car::leveneTest."""
-    counts = np.bincount(cells)
-    ordered = values[np.lexsort((values, cells))]
-    starts = np.cumsum(counts) - counts
-    medians = (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
+    medians = cell_quantile(values, cells, 0.5)
     return one_way_f(np.abs(values - medians[cells]), cells)
 
 

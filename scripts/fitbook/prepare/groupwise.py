@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.config.preparing import PLATE_COLUMNS
@@ -14,6 +13,7 @@ from fitbook.expressions.nodes import SELECTION, Call, Node, deparse, is_call, u
 from fitbook.expressions.parser import AGGREGATES
 from fitbook.load.frame import Frame
 from fitbook.load.groups import incomplete
+from fitbook.numerics.cells import cell_summary, combinations
 from fitbook.words import quote
 
 
@@ -24,20 +24,18 @@ class Grouping:
         self.frame = frame
         self.per = per
         self.is_grouped = ~incomplete(frame, per)
-        self.codes: Integers = np.zeros(len(frame), int)
-        for name in per:
-            column = frame.columns[name]
-            own, distinct = pd.factorize(column.values if column.codes is None else column.codes, sort=True)
-            self.codes, _ = pd.factorize(self.codes * (len(distinct) + 1) + own + 1, sort=True)
+        columns = [frame.columns[name] for name in per]
+        # Rows that lack a number must share one code, and NaN equals nothing.
+        values = [np.fmax(column.values, -np.inf) if column.codes is None else column.codes for column in columns]
+        self.codes = combinations(values) if per else np.zeros(len(frame), int)
         groups, firsts = np.unique(self.codes, return_index=True)
         self.groups = groups[self.is_grouped[firsts]]
         self.firsts = firsts  # a row of each code
 
     def summary(self, values: Floats, function: str) -> Floats:
         """One value for each code. Missing values are skipped, and a group of nothing else has none."""
-        grouped = pd.Series(np.where(self.is_grouped, values, np.nan)).groupby(self.codes)
-        found = grouped.sum(min_count=1) if function == "sum" else grouped.agg("std" if function == "sd" else function)
-        return found.to_numpy()
+        known = self.is_grouped & ~np.isnan(values)
+        return cell_summary(values[known], self.codes[known], function, len(self.firsts))
 
     def counts(self, rows: Mask) -> Integers:
         return np.bincount(self.codes[rows & self.is_grouped], minlength=len(self.firsts))

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,7 +18,7 @@ from fitbook.load.plates.wells import NAMES, parse_well, position
 from fitbook.prepare.layout_files import WellTable
 from fitbook.prepare.made import as_cells
 from fitbook.prepare.readings import PlateTable
-from fitbook.prepare.wells import WellKeys
+from fitbook.prepare.wells import WellKeys, positions_in
 from fitbook.words import count, listing, quote
 
 
@@ -57,22 +56,23 @@ def _plate_numbers(layout: WellTable, plates: list[str], names: tuple[str, ...],
             f"{count(len(names), 'plate')} of {source}.",
             f"The data have {listing(map(quote, names))}, the layout {listing(map(quote, own))}.",
         )
-    return pd.Index(names).get_indexer(pd.Index(plates))
+    return positions_in(names, plates)
 
 
 def _layout_rows(layout: WellTable, keys: WellKeys, source: str) -> Integers:
     """For each row of the data, the layout's row, or -1."""
     if (keys.wells.wells >= 0).all():
         _refuse_other_names(layout)
-    wells = pd.Index(keys.names).get_indexer(pd.Index(layout.wells))
+    wells = positions_in(keys.names, layout.wells)
     plates: Integers = np.zeros(len(wells), int)
     row_plates: Integers = np.zeros(len(keys.codes), int)
     if layout.plates is not None:
         plates = _plate_numbers(layout, layout.plates, keys.wells.plate_names, source)
         row_plates = keys.wells.plates
     known = np.flatnonzero((wells >= 0) & (plates >= 0))
-    index = pd.MultiIndex.from_arrays([plates[known], wells[known]])
-    return np.append(known, -1)[index.get_indexer(pd.MultiIndex.from_arrays([row_plates, keys.codes]))]
+    in_layout = plates[known] * len(keys.names) + wells[known]
+    in_data = row_plates.astype(int) * len(keys.names) + keys.codes
+    return np.append(known, -1)[pc.index_in(in_data, pa.array(in_layout)).fill_null(-1).to_numpy()]
 
 
 def _unread(layout: WellTable, filled: Mask, keys: WellKeys) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from fitbook.config.preparing import Layout, Pick
@@ -114,7 +115,16 @@ def _from_table(source: Source, spec: DatasetSpec) -> WellTable:
     return WellTable(table, wells, plates)
 
 
-def _from_file(source: Source, spec: DatasetSpec) -> WellTable:
+@dataclass(frozen=True)
+class _LayoutFile:
+    source: Source
+    spec: DatasetSpec = field(hash=False)
+
+
+@lru_cache(maxsize=2)  # a screen's many plates share one layout
+def _from_file(file: _LayoutFile) -> WellTable:
+    source = file.source
+    spec = file.spec
     contents = scan(source, spec)
     sets = [found for found in contents.sets if contents.sheet in (None, found.block.sheet.name)]
     grids = [found for found in sets if found.block.kind == "grid" and found.block.is_numbered]
@@ -140,4 +150,4 @@ def read_layout(layout: Layout, data: Input, spec: DatasetSpec, opener: Opener) 
     source = opener(Path(layout.path)) if layout.path else data.source
     if source is None:
         raise DataError("layout: a data frame has no sheets. Give the layout's path.")
-    return _from_file(source, side_spec(spec, layout.sheet))
+    return _from_file(_LayoutFile(source, side_spec(spec, layout.sheet)))

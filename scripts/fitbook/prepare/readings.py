@@ -4,9 +4,8 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from fitbook.arrays import Floats
+from fitbook.arrays import Floats, Integers
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.load.plates.cells import MASKED, is_placeholder
@@ -24,6 +23,9 @@ MASKED_REASON = "marked with asterisks in the file"
 _SAMPLE_CELLS = 500
 
 
+_Columns = dict[str, np.ndarray]  # of a long table. pandas would take longer over one plate than all the reading.
+
+
 class PlateTable(NamedTuple):
     table: Table  # the readings alone
     wells: WellNames
@@ -34,9 +36,10 @@ def _seconds(found: WellSet, source: str, spec: DatasetSpec) -> Floats:
     if not found.stamps:
         return np.full(len(found.wells), np.nan)
     where = f"{source}, {found.place}"
-    codes, stamps = pd.factorize(np.array(found.stamps, object))
+    stamps = list(dict.fromkeys(found.stamps))
+    codes = as_cells(found.stamps).dictionary_encode().indices.to_numpy()
     reader = TimeReader(spec.time_unit, spec.times, spec.dates, spec.decimal)
-    seconds = reader.seconds(list(stamps), found.time_caption, found.block.sheet.delimiter, where)
+    seconds = reader.seconds(stamps, found.time_caption, found.block.sheet.delimiter, where)
     if np.isnan(seconds).any():
         stamp = stamps[np.isnan(seconds).argmax()]
         line = f"{found.block.sheet.line_word} {found.lines[found.stamps.index(stamp)]}"
@@ -45,39 +48,54 @@ def _seconds(found: WellSet, source: str, spec: DatasetSpec) -> Floats:
             f"It is {quote(stamp)}. If it is ambiguous, set decimal or dates.",
         )
     if found.block.kind == "time course":
-        steps = pd.Series(seconds[codes]).groupby(found.wells).diff().to_numpy()
-        if (steps < 0).any():
+        by_well = np.argsort(found.wells, kind="stable")
+        goes_back = (np.diff(seconds[codes[by_well]]) < 0) & (np.diff(np.take(found.wells, by_well)) == 0)
+        if goes_back.any():
             raise DataError(
-                f"{where}: the time goes back to {quote(found.stamps[(steps < 0).argmax()])}. "
+                f"{where}: the time goes back to {quote(found.stamps[by_well[1:][goes_back].min()])}. "
                 "If it has passed 24 hours, export the times as elapsed hours or seconds."
             )
     return seconds[codes]
 
 
-def _long_table(plates: list[list[WellSet]], source: str, spec: DatasetSpec) -> pd.DataFrame:
+def _take(table: _Columns, rows: np.ndarray) -> _Columns:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def _cycles(plates: Integers, wells: Integers) -> Integers:
+    """How many earlier rows each row's plate and well have."""
+    places = plates * len(NAMES) + wells
+    order = np.argsort(places, kind="stable")
+    cycles = np.empty(len(order), int)
+    cycles[order] = np.arange(len(order)) - np.searchsorted(places[order], places[order])
+    return cycles
+
+
+def _long_table(plates: list[list[WellSet]], source: str, spec: DatasetSpec) -> _Columns:
     sets = list(chain.from_iterable(plates))
     numbers = [number for number, parts in enumerate(plates) for _ in parts]
-    table = pd.DataFrame(
-        {
-            "plate": np.repeat(numbers, [len(found.wells) for found in sets]),
-            "well": np.concatenate([found.wells for found in sets]),
-            "time": np.concatenate([_seconds(found, source, spec) for found in sets]),
-            "cell": pd.Series([cell for found in sets for cell in found.cells], dtype=object),
-        }
-    )
+    table = {
+        "plate": np.repeat(numbers, [len(found.wells) for found in sets]),
+        "well": np.concatenate([found.wells for found in sets]),
+        "time": np.concatenate([_seconds(found, source, spec) for found in sets]),
+        "cell": np.array([cell for found in sets for cell in found.cells], object),
+    }
     if len(sets) > len(plates):
         # A part may show, as empty, the wells that another part fills.
-        table = table[np.concatenate([np.isin(found.wells, list(found.filled_wells)) for found in sets])]
+        table = _take(table, np.concatenate([np.isin(found.wells, list(found.filled_wells)) for found in sets]))
     if not sets[0].stamps:
-        return table.drop(columns="time")
-    table = table.sort_values("time", kind="stable")
-    return table.assign(cycle=table.groupby(["plate", "well"]).cumcount())
+        del table["time"]
+        return table
+    table = _take(table, np.argsort(table["time"], kind="stable"))
+    return table | {"cycle": _cycles(table["plate"], table["well"])}
 
 
-def _joined(table: pd.DataFrame, other: pd.DataFrame, name: str, source: str) -> pd.DataFrame:
+def _joined(table: _Columns, other: _Columns, name: str, source: str) -> _Columns:
     """Time courses are joined cycle by cycle, since a reader takes its channels one after the other."""
+    import pandas as pd
+
     keys = [key for key in ("plate", "well", "cycle") if key in table and key in other]
-    joined = table.merge(other, how="outer", on=keys, suffixes=("", "_other"))
+    joined = pd.DataFrame(table).merge(pd.DataFrame(other), how="outer", on=keys, suffixes=("", "_other"))
     if "time_other" in joined:
         step = joined.groupby(["plate", "well"]).time.diff().median()
         lag = (joined.time_other - joined.time).abs()
@@ -87,7 +105,8 @@ def _joined(table: pd.DataFrame, other: pd.DataFrame, name: str, source: str) ->
                 "rows. Make each a dataset of its own."
             )
         joined["time"] = joined.time.fillna(joined.pop("time_other"))
-    return joined
+    empty = {column: "" for column in joined if str(column).startswith("cells")}
+    return {str(column): values.to_numpy() for column, values in joined.fillna(empty).items()}
 
 
 def _notes(contents: Contents, picked: dict[str, list[list[WellSet]]]) -> list[str]:
@@ -143,8 +162,8 @@ def plate_table(contents: Contents, spec: DatasetSpec) -> PlateTable:
     for index, (name, plates) in enumerate(picked.items()):
         own = _long_table(plates, source, spec)
         cells, masked, placeholders = _tidy_cells(own.pop("cell").tolist(), spec)
-        own[f"cells {index}"] = pd.Series(cells, own.index, object)
-        own[f"masked {index}"] = np.isin(np.arange(len(own)), masked) * 1.0
+        own[f"cells {index}"] = np.array(cells, object)
+        own[f"masked {index}"] = np.isin(np.arange(len(cells)), masked) * 1.0
         if placeholders:
             notes.append(f"{quote(name)}: {count(placeholders, 'cell')} with a dash, ? or NaN count as no reading.")
         joined = own if joined is None else _joined(joined, own, name, source)
@@ -154,26 +173,25 @@ def plate_table(contents: Contents, spec: DatasetSpec) -> PlateTable:
     return _as_table(joined, picked, Table(source, {}, 0, notes=notes))
 
 
-def _as_table(joined: pd.DataFrame, picked: dict[str, list[list[WellSet]]], table: Table) -> PlateTable:
-    texts = joined[[f"cells {index}" for index in range(len(picked))]].fillna("").to_numpy()
-    keys = [joined[key].to_numpy() for key in ("well", "cycle", "plate") if key in joined]
-    order = np.lexsort(keys)
+def _as_table(joined: _Columns, picked: dict[str, list[list[WellSet]]], table: Table) -> PlateTable:
+    texts = np.column_stack([joined[f"cells {index}"] for index in range(len(picked))])
+    order = np.lexsort([joined[key] for key in ("well", "cycle", "plate") if key in joined])
     order = order[(texts[order] != "").any(axis=1)]
-    joined = joined.iloc[order]
-    table.size = len(joined)
+    joined = _take(joined, order)
+    table.size = len(order)
     table.cells = {name: as_cells(texts[order, index].tolist()) for index, name in enumerate(picked)}
     table.number_columns = set(picked)
     table.sample = texts[order[:_SAMPLE_CELLS]].ravel().tolist()
-    masked = (joined[[f"masked {index}" for index in range(len(picked))]].to_numpy() == 1).any(axis=1)
+    masked = np.any([joined[f"masked {index}"] == 1 for index in range(len(picked))], axis=0)
     table.excluded = dict.fromkeys((np.flatnonzero(masked) + 1).tolist(), MASKED_REASON)
     plates = [list(chain.from_iterable(parts)) for parts in zip(*picked.values())]
     table.delimiter = plates[0][0].block.sheet.delimiter
     table.sheet = plates[0][0].block.sheet.name
     wells = WellNames(
-        joined.well.to_numpy(np.int16),
-        joined.plate.to_numpy(np.int16),
+        joined["well"].astype(np.int16),
+        joined["plate"].astype(np.int16),
         tuple(str(number) for number in range(1, len(plates) + 1)),
-        joined.time.to_numpy() if "time" in joined else None,
+        joined.get("time"),
     )
     return PlateTable(table, wells, plates)
 

@@ -1,9 +1,9 @@
 """Find a table's rows by plate and well."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from fitbook.arrays import Integers, Mask
@@ -13,6 +13,12 @@ from fitbook.load.plates.wells import NAMES, parse_well
 from fitbook.load.well_names import WellNames
 from fitbook.prepare.layout_files import well_key
 from fitbook.words import count
+
+
+def positions_in(names: Sequence[str], sought: Iterable[str]) -> Integers:
+    """-1 for one that is not among the names."""
+    positions = {name: position for position, name in enumerate(names)}
+    return np.array([positions.get(name, -1) for name in sought], int)
 
 
 class WellKeys(NamedTuple):
@@ -30,14 +36,15 @@ class WellKeys(NamedTuple):
     def of_columns(cls, wells: pa.Array, plates: pa.Array | None) -> "WellKeys":
         """For a table that has a well column of its own."""
         spelt = wells.dictionary_encode()
-        keys, names = pd.factorize(np.array(list(map(well_key, spelt.dictionary.to_pylist())), object))
-        codes = keys[spelt.indices.to_numpy()]
+        spellings = list(map(well_key, spelt.dictionary.to_pylist()))
+        names = list(dict.fromkeys(spellings))
+        codes = positions_in(names, spellings)[spelt.indices.to_numpy()]
         numbers = np.array([-1 if (well := parse_well(name)) is None else well for name in names], np.int16)
         if plates is None:
-            return cls(codes, list(names), WellNames(numbers[codes], np.zeros(len(codes), np.int16), ("",)))
+            return cls(codes, names, WellNames(numbers[codes], np.zeros(len(codes), np.int16), ("",)))
         encoded = plates.dictionary_encode()
         named = WellNames(numbers[codes], encoded.indices.to_numpy(), tuple(encoded.dictionary.to_pylist()))
-        return cls(codes, list(names), named)
+        return cls(codes, names, named)
 
     def rows_of(self, well: str, plate: str | None) -> Mask:
         found = self.codes == (self.names.index(well) if well in self.names else -1)
