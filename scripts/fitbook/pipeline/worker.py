@@ -23,6 +23,8 @@ def _serve(connection: Connection) -> None:
     # The libraries' objects live for ever, so collecting while or after they load is wasted time.
     gc.disable()
     with chdir(PACKAGE):  # matplotlib would read a matplotlibrc in the working directory
+        import pandas  # noqa: F401 - pyarrow would import it for its first array, while the parent waits
+
         from fitbook.pipeline import tasks
 
     gc.freeze()
