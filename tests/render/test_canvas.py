@@ -9,7 +9,7 @@ from PIL import Image
 from pytest import approx
 
 from fitbook.render.figures.canvas import Box, Canvas
-from fitbook.render.figures.paths import dots_data, outline
+from fitbook.render.figures.paths import dots_data, outline, rules_data
 from fitbook.render.layout import PNG_DPI, Layout
 from svg_reading import subpaths
 
@@ -76,3 +76,10 @@ def test_lines_end_at_the_box_and_dots_do_not():
 
     assert [is_inked(30, y) for y in (8, 12, 38, 42)] == [False, True, True, False]
     assert is_inked(66, 66)
+
+
+@given(st.integers(0, 2**32))
+def test_rules_run_between_their_ends(seed):
+    ends = np.random.default_rng(seed).uniform(0, HEIGHT, (30, 2, 2))
+    drawn = np.array(subpaths(rules_data(ends.reshape(-1, 4).tolist(), HEIGHT)))
+    assert drawn == approx(np.add([0, HEIGHT], ends * [1, -1]), abs=0.051)

@@ -3,19 +3,19 @@
 A matplotlib Axes costs more to lay out than a whole report may take, and its SVG is three times as long as this.
 """
 
+import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from html import escape
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import numpy as np
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 from fitbook.arrays import Floats
-from fitbook.render.figures.paths import UNITS, Outline, dots_data, outline
+from fitbook.render.figures.paths import Outline, Rule, dots_data, outline, rules_data, units
 from fitbook.render.fonts import SANS
 from fitbook.words import printable, shorten
 
@@ -53,6 +53,7 @@ def text_width(text: str, size: float) -> float:
     return size * _ems(text)
 
 
+@lru_cache(maxsize=4096)
 def fit_text(text: str, size: float, room: float) -> str:
     text = " ".join(text.split())
     limit = min(len(text), 200)
@@ -68,17 +69,13 @@ class Box(NamedTuple):
     top: float
 
 
-def _units(points: float) -> int:
-    return round(UNITS * float(points))
-
-
 @lru_cache(maxsize=256)
-def _stroke(colour: str, width: float, dashes: tuple[float, ...], alpha: float) -> str:
-    style = f'stroke="{colour}" stroke-width="{_units(width)}"'
+def _stroke_style(colour: str, width: float, dashes: tuple[float, ...], alpha: float) -> str:
+    style = f'stroke="{colour}" stroke-width="{units(width)}"'
     if alpha != 1:
         style += f' stroke-opacity="{alpha:g}"'
     if dashes:
-        style += f' stroke-dasharray="{" ".join(str(_units(length)) for length in dashes)}"'
+        style += f' stroke-dasharray="{" ".join(str(units(length)) for length in dashes)}"'
     elif width >= _THINNEST_ROUND:
         style += ' stroke-linecap="round"'
     return style
@@ -95,10 +92,10 @@ class Canvas:
     def clip(self, box: Box) -> None:
         """Later lines and polygons end at this box. Dots, crosses and text never do."""
         self._clip = (
-            _units(box.left),
-            _units(self.height - box.top),
-            _units(box.right),
-            _units(self.height - box.bottom),
+            units(box.left),
+            units(self.height - box.top),
+            units(box.right),
+            units(self.height - box.bottom),
         )
 
     def _add(self, path: Outline, style: str) -> None:
@@ -109,11 +106,23 @@ class Canvas:
             style += ' clip-path="url(#plot)"'
         self._elements.append(("", f'<path d="{path.data}" {style}/>'))
 
+    def _stroke(
+        self, data: str, colour: str, width: float, dashes: Sequence[float] | None = None, alpha: float = 1
+    ) -> None:
+        if data:
+            self._elements.append(
+                ("", f'<path d="{data}" {_stroke_style(colour, width, tuple(dashes or ()), alpha)}/>')
+            )
+
     def lines(
         self, x: Any, y: Any, colour: str, width: float = 1.2, dashes: Sequence[float] | None = None, alpha: float = 1
     ) -> None:
         """One for each row of x and y."""
-        self._add(outline(x, y, self.height), _stroke(colour, width, tuple(dashes or ()), alpha))
+        self._add(outline(x, y, self.height), _stroke_style(colour, width, tuple(dashes or ()), alpha))
+
+    def rules(self, ends: Iterable[Rule], colour: str, width: float, dashes: Sequence[float] | None = None) -> None:
+        """A few straight lines, for which arrays would be slow. None may be missing, and none is clipped."""
+        self._stroke(rules_data(ends, self.height), colour, width, dashes)
 
     def polygons(self, x: Any, y: Any, colour: str, alpha: float = 1) -> None:
         opacity = f' fill-opacity="{alpha:g}"' if alpha != 1 else ""
@@ -121,19 +130,13 @@ class Canvas:
 
     def dots(self, x: Floats, y: Floats, colour: str, size: float, alpha: float = 1) -> None:
         """As one path of round-ended strokes, which is a tenth of the size of a shape for each dot."""
-        if data := dots_data(x, y, self.height):
-            style = _stroke(colour, max(size, _THINNEST_ROUND), (), alpha)
-            self._elements.append(("", f'<path d="{data}" {style}/>'))
+        self._stroke(dots_data(x, y, self.height), colour, max(size, _THINNEST_ROUND), alpha=alpha)
 
     def crosses(self, x: Floats, y: Floats, colour: str, size: float) -> None:
-        if not len(x):
-            return
-        arm = np.array([-0.5, 0.5]) * size
-        across = np.concatenate([x, x])[:, None] + arm
-        up = np.concatenate([y[:, None] + arm, y[:, None] - arm])
-        self._elements.append(
-            ("", f'<path d="{outline(across, up, self.height).data}" {_stroke(colour, 1.4, (), 1)}/>')
-        )
+        arm = size / 2
+        centres = [(across, up) for across, up in zip(x.tolist(), y.tolist()) if math.isfinite(across + up)]
+        ends = [(across - arm, up - tilt, across + arm, up + tilt) for across, up in centres for tilt in (arm, -arm)]
+        self.rules(ends, colour, 1.4)
 
     def text(
         self,
@@ -147,16 +150,16 @@ class Canvas:
         angle: int = 0,
     ) -> None:
         """Always literal."""
-        across = _units(x)
-        down = _units(self.height - y)
+        across = units(x)
+        down = units(self.height - y)
         weight = ' font-weight="700"' if bold else ""
-        style = f'font-size="{_units(size)}" fill="{colour}"{_ANCHORS[align]}{weight}'
+        style = f'font-size="{units(size)}" fill="{colour}"{_ANCHORS[align]}{weight}'
         turned = f' transform="rotate({-angle} {across} {down})"' if angle else ""
         self._elements.append((style, f'<text x="{across}" y="{down}"{turned}>{escape(printable(text), False)}</text>'))
 
     def svg(self) -> str:
-        width = _units(self.width)
-        height = _units(self.height)
+        width = units(self.width)
+        height = units(self.height)
         parts = [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}pt" height="{self.height}pt" '
             f'viewBox="0 0 {width} {height}" fill="none" stroke-linejoin="round" '

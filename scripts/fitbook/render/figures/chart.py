@@ -12,7 +12,12 @@ from fitbook.render.figures.scales import Categories, LogScale, Scale
 from fitbook.results.series import Dots
 
 BOUND = "Only a bound"
-DASHED, DOTTED = (4.0, 2.5), (1.2, 1.8)
+DASHED = (4.0, 2.5)
+DOTTED = (1.2, 1.8)
+_DASHES = {"line": None, "dashed": DASHED, "dotted": DOTTED}
+_LINE_HEIGHT = 1.45  # of the font's size
+_MARK_WIDTH = 14  # in the legend
+_SIDES = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))  # for a note, the best first
 
 
 class Size(NamedTuple):
@@ -38,32 +43,37 @@ class Chart:
     def __init__(
         self, size: Size, x: Scale, y: Scale, title: str = "", keys: Sequence[Key] = (), right: float = 0
     ) -> None:
-        self.x, self.y, self.font = x, y, size.font
+        """`right` is further room on that side, for labels."""
+        self.x = x
+        self.y = y
+        self.font = font = size.font
+        self.spots: list[Spots] = []
+        self._taken: list[tuple[float, float, float]] = []  # each note's centre and half its width
         legend = self._legend_rows(keys, size.width - 12)
-        line = 1.45 * self.font
+        line = _LINE_HEIGHT * font
         self.canvas = Canvas(size.width, size.height + line * len(legend))
         self.top = self.canvas.height - 5 - line * (len(legend) + bool(title))
-        self.bottom, self.right = (3.5 if x.label else 2.2) * self.font, size.width - 9 - right
-        y_values, y_texts = y.ticks(int((self.top - self.bottom) / (2.5 * self.font)))
-        y_texts = [fit_text(text, self.font, 0.38 * size.width) for text in y_texts]
-        self.left = (
-            max([0, *(text_width(text, self.font) for text in y_texts)]) + (1.6 * self.font if y.label else 0) + 7
-        )
-        self._taken: list[tuple[float, float, float]] = []
-        self.spots: list[Spots] = []
-        self._axes(y_values, y_texts)
-        baseline = self.canvas.height - 1.3 * self.font
+        self.bottom = (3.5 if x.label else 2.2) * font
+        self.right = size.width - 9 - right
+        y_values, y_texts = y.ticks(int((self.top - self.bottom) / (2.5 * font)))
+        y_texts = [fit_text(text, font, 0.38 * size.width) for text in y_texts]
+        widest = max((text_width(text, font) for text in y_texts), default=0)
+        self.left = widest + (1.6 * font if y.label else 0) + 7
+        x_values, x_texts = x.ticks(int((self.right - self.left) / (4.2 * font)))
+        across = self.across(x_values).tolist()
+        up = self.up(y_values).tolist()
+        self._grid_and_frame(across, up)
+        self._y_ticks(up, y_texts)
+        self._x_ticks(across, x_texts)
+        self._axis_labels()
+        baseline = self.canvas.height - 1.3 * font
         if title:
-            self.canvas.text(
-                3, baseline, fit_text(title, 1.15 * self.font, size.width - 6), self.font, "left", bold=True
-            )
-        longest = max((row[-1][0] + 20 + text_width(row[-1][1].text, self.font) for row in legend), default=0)
-        for index, row in enumerate(legend, bool(title)):
-            for offset, key in row:
-                self._key(min(self.left, size.width - 4 - longest) + offset, baseline - line * index, key)
+            self.canvas.text(3, baseline, fit_text(title, 1.15 * font, size.width - 6), font, "left", bold=True)
+        self._legend(legend, baseline - line * bool(title))
         self.canvas.clip(Box(self.left, self.bottom, self.right, self.top))
 
     def _legend_rows(self, keys: Sequence[Key], room: float) -> list[list[tuple[float, Key]]]:
+        """Each key with its distance from the start of its row."""
         rows: list[list[tuple[float, Key]]] = []
         used = room
         for key in keys:
@@ -76,68 +86,71 @@ class Chart:
             used += width
         return rows
 
-    def _key(self, x: float, y: float, key: Key) -> None:
-        middle = np.array([x + 7]), np.array([y + 0.35 * self.font])
-        if key.mark in ("dot", "cross"):
-            (self.canvas.dots if key.mark == "dot" else self.canvas.crosses)(*middle, key.colour, 4.5)
-        elif key.mark == "ring":
-            self._rings(*middle, key.colour, 4.5)
-        elif key.mark == "band":
-            self.canvas.polygons([x, x + 14, x + 14, x], np.array([-3, -3, 3, 3]) + middle[1], key.colour, 0.2)
-        else:
-            self.canvas.lines(
-                [x, x + 14], middle[1], key.colour, 1.3, {"dashed": DASHED, "dotted": DOTTED}.get(key.mark)
-            )
-        self.canvas.text(x + 17, y, key.text, self.font, "left")
-
-    def _axes(self, y_values: Floats, y_texts: list[str]) -> None:
-        canvas, font = self.canvas, self.font
-        x_values, x_texts = self.x.ticks(int((self.right - self.left) / (4.2 * font)))
-        across, up = self.across(x_values), self.up(y_values)
-        if self.y.grid:
-            canvas.lines([self.left, self.right], up[:, None], FAINT, 0.5)
-        else:
-            canvas.lines(across[:, None], [self.bottom, self.top], FAINT, 0.5)
-        strokes = [
-            (self.left, self.left, self.bottom, self.top),
-            *((at, at, self.bottom, self.bottom - 2.5) for at in across),
+    def _legend(self, rows: list[list[tuple[float, Key]]], baseline: float) -> None:
+        longest = max((offset + 20 + text_width(key.text, self.font) for row in rows for offset, key in row), default=0)
+        start = min(self.left, self.canvas.width - 4 - longest)
+        placed = [
+            (start + offset, baseline - _LINE_HEIGHT * self.font * index, key)
+            for index, row in enumerate(rows)
+            for offset, key in row
         ]
-        start = self.left
+        # The texts follow each other, so that they can share their attributes.
+        for x, y, key in placed:
+            self.canvas.text(x + _MARK_WIDTH + 3, y, key.text, self.font, "left")
+        for x, y, key in placed:
+            self._mark(x, y + 0.35 * self.font, key)
+
+    def _mark(self, x: float, y: float, key: Key) -> None:
+        end = x + _MARK_WIDTH
+        if key.mark == "band":
+            self.canvas.polygons([x, end, end, x], [y - 3, y - 3, y + 3, y + 3], key.colour, 0.2)
+        elif key.mark in _DASHES:
+            self.canvas.rules([(x, y, end, y)], key.colour, 1.3, _DASHES[key.mark])
+        else:
+            draw = {"dot": self.canvas.dots, "cross": self.canvas.crosses, "ring": self._rings}[key.mark]
+            draw(np.array([(x + end) / 2]), np.array([y]), key.colour, 4.5)
+
+    def _grid_and_frame(self, across: list[float], up: list[float]) -> None:
+        left, right, bottom, top = self.left, self.right, self.bottom, self.top
+        grid = [(left, y, right, y) for y in up] if self.y.grid else [(x, bottom, x, top) for x in across]
+        self.canvas.rules(grid, FAINT, 0.5)
+        frame = [(left, bottom, left, top), *((x, bottom, x, bottom - 2.5) for x in across)]
         if isinstance(self.x, LogScale) and self.x.has_zero:
-            gap = self.left + LogScale.BREAK * (self.right - self.left)
-            strokes += [(at - 1.2, at + 1.2, self.bottom - 3, self.bottom + 3) for at in (gap - 1.5, gap + 1.5)]
-            strokes.append((self.left, gap - 1.5, self.bottom, self.bottom))
-            start = gap + 1.5
-        frame = np.array([*strokes, (start, self.right, self.bottom, self.bottom)])
-        canvas.lines(frame[:, :2], frame[:, 2:], GREY, 0.6)
-        for at, text in zip(up, y_texts):
-            canvas.text(
-                self.left - 4,
-                at - 0.35 * font,
-                text,
-                font,
-                "right",
-                INK if isinstance(self.y, Categories) else GREY,
-            )
+            gap = left + LogScale.BREAK * (right - left)
+            frame += [(x - 1.2, bottom - 3, x + 1.2, bottom + 3) for x in (gap - 1.5, gap + 1.5)]
+            frame += [(left, bottom, gap - 1.5, bottom), (gap + 1.5, bottom, right, bottom)]
+        else:
+            frame.append((left, bottom, right, bottom))
+        self.canvas.rules(frame, GREY, 0.6)
+
+    def _y_ticks(self, up: list[float], texts: list[str]) -> None:
+        colour = INK if isinstance(self.y, Categories) else GREY
+        for y, text in zip(up, texts):
+            self.canvas.text(self.left - 4, y - 0.35 * self.font, text, self.font, "right", colour)
+
+    def _x_ticks(self, across: list[float], texts: list[str]) -> None:
+        """One that would touch the last is left out."""
+        colour = GREY
+        if isinstance(self.x, Categories):
+            colour = INK
+            texts = [fit_text(text, self.font, (self.right - self.left) / (len(texts) + 0.2) - 4) for text in texts]
         free = 0.0
-        for at, text in zip(across, x_texts):
-            named = isinstance(self.x, Categories)
-            text = fit_text(text, font, (self.right - self.left) / (len(x_texts) + 0.2) - 4) if named else text
-            half = text_width(text, font) / 2
-            if at - half >= free and at + half <= canvas.width:
-                canvas.text(at, self.bottom - 1.4 * font, text, font, colour=INK if named else GREY)
-                free = at + half + 3
-        middle = (self.left + self.right) / 2, (self.bottom + self.top) / 2
+        for x, text in zip(across, texts):
+            half = text_width(text, self.font) / 2
+            if x - half >= free and x + half <= self.canvas.width:
+                self.canvas.text(x, self.bottom - 1.4 * self.font, text, self.font, colour=colour)
+                free = x + half + 3
+
+    def _axis_labels(self) -> None:
+        font = self.font
         if self.x.label:
-            canvas.text(middle[0], 0.6 * font, fit_text(self.x.label, font, 2 * (canvas.width - middle[0]) - 4), font)
+            middle = (self.left + self.right) / 2
+            room = 2 * (self.canvas.width - middle) - 4
+            self.canvas.text(middle, 0.6 * font, fit_text(self.x.label, font, room), font)
         if self.y.label:
-            canvas.text(
-                1.15 * font,
-                middle[1],
-                fit_text(self.y.label, font, 2 * min(middle[1], self.top + 4 - middle[1])),
-                font,
-                angle=90,
-            )
+            middle = (self.bottom + self.top) / 2
+            room = 2 * min(middle, self.top + 4 - middle)
+            self.canvas.text(1.15 * font, middle, fit_text(self.y.label, font, room), font, angle=90)
 
     def across(self, values: Any) -> Floats:
         return self.left + self.x(values) * (self.right - self.left)
@@ -182,44 +195,49 @@ class Chart:
 
     def dots(self, dots: Dots, colours: Sequence[str] = (INK,), alpha: float = 0.6) -> None:
         """Flagged rows are crosses, so that they stand out without colour too."""
-        x, y, size = self.across(dots.x), self.up(dots.y), self.dot_size(len(dots.x))
+        x = self.across(dots.x)
+        y = self.up(dots.y)
+        size = self.dot_size(len(x))
         if dots.rows is not None:
             self.spots.append(Spots(dots.rows, x / self.canvas.width, 1 - y / self.canvas.height))
         for code, colour in enumerate(colours):
-            own = ~dots.flagged & (True if dots.level is None else dots.level == code)
+            own = ~dots.flagged if dots.level is None else ~dots.flagged & (dots.level == code)
             if dots.bounds is not None:
                 self._rings(x[own & dots.bounds], y[own & dots.bounds], colour, size)
                 own &= ~dots.bounds
             self.canvas.dots(x[own], y[own], colour, size, alpha)
         self.canvas.crosses(x[dots.flagged], y[dots.flagged], VERMILION, 0.7 * self.font)
         for index, name in dots.notable.items():
-            if np.isfinite(x[index] + y[index]):
-                self.note(x[index], y[index], name, VERMILION if dots.flagged[index] else INK, (x, y))
+            self._note(x, y, index, name, VERMILION if dots.flagged[index] else INK)
 
-    def note(
-        self, x: float, y: float, text: str, colour: str = INK, avoid: tuple[Floats, Floats] | None = None
-    ) -> None:
-        """Beside a point, on the side that covers the fewest dots and no other note. Left out if there is none."""
+    def _is_free(self, x: float, y: float, half: float, size: float) -> bool:
+        """For a note with this centre, half width and size."""
+        is_inside = self.left + half <= x <= self.canvas.width - half - 1 and self.bottom + 0.45 * size <= y <= self.top
+        return is_inside and all(
+            abs(x - other_x) > half + other_half + 1 or abs(y - other_y) > size
+            for other_x, other_y, other_half in self._taken
+        )
+
+    def _note(self, x: Floats, y: Floats, index: int, text: str, colour: str) -> None:
+        """Beside one dot, on the side that covers the fewest others and no other note. Left out if there is none."""
         size = 0.95 * self.font
-        half, options = text_width(text, size) / 2, list[tuple[Any, int, float, float]]()
-        for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)):
-            cx, cy = x + dx * (half + 0.55 * size), y + dy * size
-            inside = (
-                self.left + half <= cx <= self.canvas.width - half - 1 and self.bottom + 0.45 * size <= cy <= self.top
-            )
-            if inside and all(abs(cx - ox) > half + other + 1 or abs(cy - oy) > size for ox, oy, other in self._taken):
-                covered = (
-                    0
-                    if avoid is None
-                    else np.count_nonzero((abs(avoid[0] - cx) < half + 1.5) & (abs(avoid[1] - cy) < 0.65 * size))
-                )
-                options.append((covered, len(options), cx, cy))
-                if not covered:
-                    break
-        if options:
-            _, _, cx, cy = min(options)
-            self._taken.append((cx, cy, half))
-            self.write(cx, cy, text, colour)
+        half = text_width(text, size) / 2
+        best = None
+        fewest = len(x) + 1
+        for across, up in _SIDES:
+            centre_x = x.item(index) + across * (half + 0.55 * size)
+            centre_y = y.item(index) + up * size
+            if not self._is_free(centre_x, centre_y, half, size):
+                continue
+            covered = int(np.count_nonzero((abs(x - centre_x) < half + 1.5) & (abs(y - centre_y) < 0.65 * size)))
+            if covered < fewest:
+                best = centre_x, centre_y
+                fewest = covered
+            if not covered:
+                break
+        if best:
+            self._taken.append((*best, half))
+            self.write(*best, text, colour)
 
     def write(self, x: float, y: float, text: str, colour: str = INK, align: str = "center") -> None:
         """Centred vertically on a point of the canvas."""

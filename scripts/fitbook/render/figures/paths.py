@@ -1,5 +1,6 @@
 """SVG path data, as short as they can be with no visible loss: each point is a step in whole units from the last."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,13 @@ STRAIGHT_ENOUGH = 0.25 * UNITS
 _FARTHEST = 10_000 * UNITS  # viewers go wrong with coordinates far beyond the figure
 _STEPS = {Path.MOVETO: "m%d %d", Path.LINETO: " %d %d"}
 _DOT = "m%d %dh1"  # some viewers skip a stroke of no length
+
+
+Rule = tuple[float, float, float, float]  # x and y of its start, then of its end
+
+
+def units(points: float) -> int:
+    return round(UNITS * float(points))
 
 
 class Outline(NamedTuple):
@@ -53,6 +61,17 @@ def outline(x: Any, y: Any, height: float) -> Outline:
     steps[1:] -= kept[:-1]
     template = "".join([_STEPS[code] for code in cleaned.codes[:-1].tolist()])
     return Outline(_written(template, steps).removesuffix(" 0 0"), kept)
+
+
+def rules_data(rules: Iterable[Rule], height: float) -> str:
+    steps = []
+    x = y = 0
+    for from_x, from_y, to_x, to_y in rules:
+        start = units(from_x), units(height - from_y)
+        steps.append(f"m{start[0] - x} {start[1] - y}")
+        x, y = units(to_x), units(height - to_y)
+        steps.append(f" {x - start[0]} {y - start[1]}")
+    return "".join(steps).replace(" -", "-")
 
 
 def dots_data(x: Floats, y: Floats, height: float) -> str:
