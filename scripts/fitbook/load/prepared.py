@@ -1,5 +1,6 @@
 """What preparing a table hands on: its rows, its plates' controls, and a map of each plate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -84,9 +85,8 @@ class Plates:
     def __len__(self) -> int:
         return len(self.rows.sizes)
 
-    def _role(self, members: Integers) -> Role:
-        if all(row in self.rows.excluded for row in self.rows.frame.rows[members].tolist()):
-            return "excluded"
+    def _roles(self, members: Integers, starts: Integers) -> list[Role]:
+        """Of each well: the first that any of its rows has. `members` are the wells' rows, and `starts` parts them."""
         masks: dict[Role, Mask | None] = {
             "unused": self.rows.unused,
             "zero": self.rows.roles.get("zero"),
@@ -94,22 +94,28 @@ class Plates:
             "used": self.kept,
             "reference": self.rows.roles.get("reference"),
         }
-        return next((role for role, mask in masks.items() if mask is not None and mask[members].any()), "filtered")
+        found: dict[Role, Mask] = {"excluded": np.logical_and.reduceat(self.rows.is_excluded[members], starts)}
+        found |= {role: np.logical_or.reduceat(own[members], starts) for role, own in masks.items() if own is not None}
+        return np.select(list(found.values()), list(found), "filtered").tolist()
 
-    def _well(self, well: int, members: Integers) -> MappedWell:
+    def _read_wells(self, members: Integers, wells: Integers, starts: Integers) -> Iterator[MappedWell]:
         frame = self.rows.frame.take(members)
-        role = self._role(members)
-        beyond = {name: found for name in self.rows.readings if (found := frame.columns[name].beyond)}
-        return MappedWell(
-            NAMES[well],
-            *position(well),
-            role,
-            self.rows.excluded[int(frame.rows[0])] if role == "excluded" else "",
-            frame.rows,
-            {name: frame.columns[name].values for name in self.rows.readings},
-            {name: found.words(int(found.either.argmax())) for name, found in beyond.items() if found.either.any()},
-            {name: "" if frame.missing(name)[0] else frame.labels(name)[0] for name in self.rows.layout},
-        )
+        readings = {name: frame.columns[name] for name in self.rows.readings}
+        firsts = frame.take(starts)
+        layout = {name: np.where(firsts.missing(name), "", firsts.labels(name)).tolist() for name in self.rows.layout}
+        spans = list(map(slice, starts.tolist(), [*starts[1:].tolist(), len(members)]))
+        for index, (well, role, own) in enumerate(zip(wells.tolist(), self._roles(members, starts), spans)):
+            beyond = {name: column.beyond.take(own) for name, column in readings.items() if column.beyond}
+            yield MappedWell(
+                NAMES[well],
+                *position(well),
+                role,
+                self.rows.excluded[int(firsts.rows[index])] if role == "excluded" else "",
+                frame.rows[own],
+                {name: column.values[own] for name, column in readings.items()},
+                {name: found.words(int(found.either.argmax())) for name, found in beyond.items() if found.either.any()},
+                {name: labels[index] for name, labels in layout.items()},
+            )
 
     def map(self, index: int) -> PlateMap:
         """`index` counts the plates from 0."""
@@ -117,8 +123,7 @@ class Plates:
         assert names is not None
         members = np.flatnonzero(names.plates == index)
         members = members[np.argsort(names.wells[members], kind="stable")]
-        wells, starts = np.unique(names.wells[members], return_index=True)
-        found = [self._well(well, rows) for well, rows in zip(wells.tolist(), np.split(members, starts[1:]))]
+        found = list(self._read_wells(members, *np.unique(names.wells[members], return_index=True)))
         found += [
             MappedWell(NAMES[well], *position(well), "unread", "", np.zeros(0, int), {}, {}, {})
             for plate, well in self.rows.unread

@@ -48,8 +48,13 @@ def count_readings(cells: Iterable[str]) -> int:
 def are_readings(cells: Iterable[str]) -> bool:
     """Whether these are numbers with some words among them, and not names with some numbers."""
     counts = Counter(cells)
-    numbers = [times for cell, times in counts.items() if is_reading(cell)]
-    words = [times for cell, times in counts.items() if not is_reading(cell) and not is_placeholder(cell)]
+    numbers = []
+    words = []
+    for cell, times in counts.items():
+        if is_reading(cell):
+            numbers.append(times)
+        elif not is_placeholder(cell):
+            words.append(times)
     if not numbers:
         return False
     # One word, such as Undetermined, can fill most of a plate.

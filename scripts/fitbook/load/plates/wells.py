@@ -62,6 +62,6 @@ def row_numbers(letters: Sequence[str]) -> list[int]:
 
 
 def smallest_plate(wells: Collection[int]) -> Size:
-    rows = max((position(well)[0] for well in wells), default=0)
-    columns = max((position(well)[1] for well in wells), default=0)
+    rows, _ = position(max(wells, default=0))
+    columns = max((well % LARGEST.columns for well in wells), default=0)
     return next(size for size in SIZES if size.holds(well_at(rows, columns)))
