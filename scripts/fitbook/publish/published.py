@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -18,6 +19,7 @@ from fitbook.tables import COLUMNS, COMBINED, PREPARED
 from fitbook.words import listing
 
 _HEAD_BYTES = 4096
+_FONT_LIST = re.compile(rb"Liberation Sans(,|', ')DejaVu Sans")  # the second spelling is that of earlier releases
 
 
 def summary_files(formats: Collection[str]) -> list[str]:
@@ -64,7 +66,7 @@ def _without_manifest(folder: Path) -> Manifest:
     ]
     figures = [str(path.relative_to(folder)) for path in sorted(folder.glob("figures/*.svg"))]
     # The user's own figures lack fitbook's font list.
-    own = [name for name in figures if b"'Liberation Sans', 'DejaVu Sans'" in _read(folder / name)]
+    own = [name for name in figures if _FONT_LIST.search(_read(folder / name))]
     own += [name.removesuffix("svg") + "png" for name in own]
     return Manifest(files=dict.fromkeys([*own, *names]), command="")
 
