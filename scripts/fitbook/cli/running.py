@@ -38,7 +38,7 @@ def run_workflow(path: Path, cores: int, arguments: list[str], strict: bool) -> 
         return launcher.snakemake(arguments, cores, settings)
     plan = Plan(config, path, strict=strict)
     if not plan.nothing_to_do():
-        workers.warm_up(min(max(map(len, plan.batches), default=1), cores))
+        workers.warm_up(min(plan.busy_workers, cores))
         plan.begin()
         stop_on_signal(plan.folder)
         click.echo(f"Processing {count(len(plan.stale), 'dataset')} of {len(plan.items):,}.")
@@ -85,6 +85,7 @@ def fit_files(settings: dict[str, Any], cores: int, strict: bool) -> int:
     with tempfile.TemporaryDirectory() as work:
         plan = Plan(config, None, Path(work), strict=strict)
         if not plan.nothing_to_do():
+            workers.warm_up(min(plan.busy_workers, cores))
             plan.begin()
             stop_on_signal(plan.folder)
             # With a handler, SIGTERM ends the run by way of stop_on_signal, and the work files are cleared away.

@@ -31,6 +31,7 @@ from fitbook.publish.published import (
 WORK = Path(".snakemake/fitbook")
 _BATCH_BYTES = 200 * 10**6
 _SOURCE_MB = 0.02  # what a source of a few dozen groups hands on
+_MB_FOR_A_WORKER = 0.05  # about a hundred curves
 
 
 @dataclass(frozen=True)
@@ -180,6 +181,15 @@ class Plan:
     @property
     def folder(self) -> Path:
         return self.work / self.run.token
+
+    @property
+    def busy_workers(self) -> int:
+        """About how many the run could keep busy. A file with many groups keeps several, if it is large enough."""
+
+        def tasks(item: Item) -> int:
+            return 1 + int(_unpacked_mb(item) / _MB_FOR_A_WORKER) if item.dataset.spec.by else 1
+
+        return max((sum(map(tasks, batch)) for batch in self.batches), default=1)
 
     def _summary_written(self) -> float:
         record = self.output.record(SUMMARY)

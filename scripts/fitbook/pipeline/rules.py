@@ -103,7 +103,7 @@ class Rules:
             plan.begin()
             stop_on_signal(plan.folder)
             if workflow.execution_settings.use_threads and workflow.executor_plugin.common_settings.local_exec:
-                workers.warm_up(min(len(plan.stale), self.threads(None)))
+                workers.warm_up(min(plan.busy_workers, self.threads(None)))
         return plan.run.token
 
     def made_by_parent(self) -> list[str]:
