@@ -20,7 +20,7 @@ from fitbook.render.document import Document
 from fitbook.render.overview import Summary, overview
 from fitbook.render.prepared_tables import data_columns
 from fitbook.render.report import Report
-from fitbook.render.stage import figure_settings, layout_for
+from fitbook.render.stage import layout_for
 from fitbook.render.table_parts import add_own_rows, group_tables
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import Tables, observation_batches
@@ -82,7 +82,7 @@ class Analysis:
 
     @cached_property
     def _document(self) -> Document:
-        with figure_settings(), quiet_numerics():
+        with quiet_numerics():
             return Report(self._dataset).main(self._origin, [self._findings.groups], self._findings)
 
     def html(self) -> str:

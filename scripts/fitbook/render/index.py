@@ -8,7 +8,7 @@ from typing import Any
 from fitbook.config.schema import Settings
 from fitbook.render.document import Document, Figure, Figures
 from fitbook.render.figures.groups import forest_figure
-from fitbook.render.stage import figure_settings, layout_for
+from fitbook.render.stage import layout_for
 from fitbook.render.workbook import Grouping, workbook
 from fitbook.results.estimates import Estimate
 from fitbook.tables import COMBINED
@@ -56,8 +56,7 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
         )
     tally = Counter(entry["label"] for entry in labelled)
     charts = [chart | {"entry": entry} for entry in entries for chart in entry.get("charts", [])]
-    with figure_settings():
-        figures = Figures(_estimate_figures(entries, settings.level), 2)
+    figures = Figures(_estimate_figures(entries, settings.level), 2)
     Document("", "").add("", 1, [figures])  # gives each its file name
     return layout_for(settings.templates).html(
         "index.html.j2",

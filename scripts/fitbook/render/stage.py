@@ -4,12 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import matplotlib
-
 from fitbook.config.datasets import Dataset
 from fitbook.prepare.dataset import Origin
 from fitbook.render.document import Document
-from fitbook.render.figures.canvas import SETTINGS
 from fitbook.render.gallery import GalleryPage, gallery_name
 from fitbook.render.layout import Layout
 from fitbook.render.overview import Summary, index_charts
@@ -23,12 +20,9 @@ from fitbook.wording.numbers import percent
 layout_for = lru_cache(maxsize=4)(Layout)
 
 
-def figure_settings() -> Any:
-    return matplotlib.rc_context(SETTINGS)  # type: ignore[arg-type]
-
-
 def _write_document(folder: Path, name: str, document: Document, dataset: Dataset, tables: list[str]) -> None:
-    settings, layout = dataset.settings, layout_for(dataset.settings.templates)
+    settings = dataset.settings
+    layout = layout_for(settings.templates)
     (folder / "figures").mkdir(exist_ok=True)
     for file_name, svg in document.figures.items():
         (folder / "figures" / file_name).write_bytes(svg.encode())
@@ -44,15 +38,12 @@ def _write_document(folder: Path, name: str, document: Document, dataset: Datase
 def write_page(
     folder: Path, dataset: Dataset, number: int, groups: list[GroupFindings], total_groups: int, total_pages: int
 ) -> None:
-    with figure_settings():
-        _write_document(
-            folder, page_name(number), Report(dataset).page(number, groups, total_groups, total_pages), dataset, []
-        )
+    document = Report(dataset).page(number, groups, total_groups, total_pages)
+    _write_document(folder, page_name(number), document, dataset, [])
 
 
 def write_gallery_page(folder: Path, dataset: Dataset, page: GalleryPage) -> None:
-    with figure_settings():
-        _write_document(folder, gallery_name(page.number), page.document(dataset), dataset, [])
+    _write_document(folder, gallery_name(page.number), page.document(dataset), dataset, [])
 
 
 class Drawn(NamedTuple):
@@ -70,11 +61,9 @@ def write_report(
 ) -> Drawn:
     """`filled` names the tables that have rows."""
     report = Report(dataset)
-    with figure_settings():
-        document = report.main(origin, pages, findings)
-        charts = index_charts(dataset, findings)
+    document = report.main(origin, pages, findings)
     _write_document(folder, "report", document, dataset, filled + (["observations"] if "models" in filled else []))
-    return Drawn(charts, report.further)
+    return Drawn(index_charts(dataset, findings), report.further)
 
 
 def write_workbook(folder: Path, dataset: Dataset, origin: Origin, entry: dict[str, Any], summary: Summary) -> None:

@@ -27,7 +27,6 @@ PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, "#8c6d31", GREY)
 _FAMILIES = "Arial,Liberation Sans,DejaVu Sans"
 _ANCHORS = {"left": ' text-anchor="start"', "center": "", "right": ' text-anchor="end"'}
 _THINNEST_ROUND = 2  # a line this wide has round ends, and no dot is smaller
-SETTINGS: dict[str, Any] = {}
 
 
 @cache
