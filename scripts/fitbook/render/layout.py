@@ -4,6 +4,7 @@ import base64
 import io
 import math
 import re
+import struct
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import jinja2
 import typst
 from markupsafe import Markup
-from PIL import Image
+from PIL.PngImagePlugin import putchunk
 
 from fitbook.config.templates import IMAGE_TYPES, read_branding, template_folders
 from fitbook.errors import FitbookError
@@ -21,6 +22,8 @@ from fitbook.render.fonts import fonts_for, typst_fonts
 from fitbook.words import printable
 
 PNG_DPI = 300
+_PNG_HEADER = 33  # bytes: the signature and the chunk IHDR
+_INCH = 0.0254  # metres
 _LONGEST_WORD = 30
 _TOO_WIDE = 1000  # ems, for a table with a cell of several lines
 
@@ -57,6 +60,14 @@ def _ems(table: TableBlock) -> int:
     if any(len(" ".join(cells).splitlines()) > 1 for cells in columns):
         return _TOO_WIDE
     return math.ceil(sum(max(text_width(cell, 1) for cell in cells) for cells in columns))
+
+
+def _with_resolution(png: bytes) -> bytes:
+    """By which a slide gives it its true size. To encode the pixels again would take as long as to draw them."""
+    per_metre = round(PNG_DPI / _INCH)
+    chunk = io.BytesIO()
+    putchunk(chunk, b"pHYs", struct.pack(">II?", per_metre, per_metre, True))  # across, up, and that the unit is known
+    return png[:_PNG_HEADER] + chunk.getvalue() + png[_PNG_HEADER:]
 
 
 @lru_cache(maxsize=4)
@@ -109,10 +120,7 @@ class Layout:
         compiler, _ = _compiler(self.folders[0].resolve(), fonts_for(svg)[0])
         pixels = compiler.compile(source.encode(), format="png", ppi=PNG_DPI)
         assert isinstance(pixels, bytes)
-        # Saved again with its resolution, by which a slide gives it its true size.
-        file = io.BytesIO()
-        Image.open(io.BytesIO(pixels)).convert("RGB").save(file, "png", dpi=(PNG_DPI, PNG_DPI), compress_level=3)
-        return file.getvalue()
+        return _with_resolution(pixels)
 
     def pdf(self, document: Document, **context: Any) -> bytes:
         context["document"] = document.for_paper()
