@@ -9,6 +9,7 @@ from scipy import special, stats
 from fitbook import analyze
 from fitbook.errors import FitbookError
 from fitbook.load.frame import Column, Frame
+from fitbook.models.stack import Stack
 from fitbook.screen.rout import robust_fit
 from helpers import DATA, SIGMOIDS, estimates, failure, fit_of, model_row, on_file, rows, visible_text
 
@@ -134,7 +135,7 @@ def test_free_form_with_abs_and_tangled_parameters():
 def test_rout_on_the_standards():
     data = pd.read_csv(DATA / "lines/data/standards.csv")
     frame = Frame.of({name: Column("number", data[name].to_numpy(float)) for name in data})
-    assert robust_fit(fit_of(frame, formula="Y ~ X")).rsdr == approx(522.7, abs=0.05)
+    assert robust_fit(Stack([fit_of(frame, formula="Y ~ X")])).rsdr == approx([522.7], abs=0.05)
     assert analyze(data, "Y ~ X", outliers="rout").outliers.row.tolist() == [8]
 
 

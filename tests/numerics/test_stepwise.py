@@ -28,9 +28,9 @@ def by_refitting(matrix, y):
     return dict(sorted(list(scores.items())[:flagged]))
 
 
-def run(matrix, y, **options):
+def run(matrix, y, least_variance=0):
     basis = np.linalg.qr(matrix)[0]
-    return stepwise(basis, y - basis @ (y @ basis), **options)
+    return stepwise(basis[None], (y - basis @ (y @ basis))[None], np.array([least_variance]))[0]
 
 
 @given(st.integers(0, 10**6), st.integers(7, 30), st.integers(0, 3))

@@ -1,9 +1,11 @@
 """Run the analyses that a fit's family declares, and flag what they give."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fitbook import limits
 from fitbook.diagnose import flags
@@ -13,18 +15,18 @@ from fitbook.diagnose.checks import run_checks
 from fitbook.diagnose.curve_checks import parallelism, shared_parameters
 from fitbook.diagnose.equivalence import add_equivalence
 from fitbook.diagnose.requirements import add_derived
-from fitbook.diagnose.residuals import Residuals
+from fitbook.diagnose.residuals import Residuals, ResidualStack
 from fitbook.diagnose.verdicts import Verdicts, noted
 from fitbook.errors import FitError
 from fitbook.infer import calibration, ranks
 from fitbook.infer.agreement import agreement
 from fitbook.infer.contrasts import compare_levels, factor_terms
 from fitbook.infer.doses import curve_estimates, dose_evidence, hill_slopes
-from fitbook.infer.equation import equation, equation_text
+from fitbook.infer.equation import equation_text, equations
 from fitbook.infer.hypotheses import anova
 from fitbook.infer.inverse import Inverse
 from fitbook.infer.joint_curves import potencies, sharing
-from fitbook.infer.linear_functions import Estimator
+from fitbook.infer.linear_functions import Estimator, coefficients
 from fitbook.infer.measures import measures
 from fitbook.infer.own_scale import add_own_values, add_ratios, response_scale
 from fitbook.infer.predict import predictions
@@ -42,7 +44,18 @@ from fitbook.models.mixed import MixedFit
 from fitbook.numerics.ranks import mean_ranks
 from fitbook.results.estimates import Role
 from fitbook.results.findings import FitFindings, Observations
+from fitbook.results.judgements import Check
 from fitbook.results.measures import ALPHA, Significance
+from fitbook.stacks import each_on_its_own, in_stacks
+
+
+class Analysed(NamedTuple):
+    """A fit, with what was found for its whole stack."""
+
+    found: FitFindings
+    estimator: Estimator
+    residuals: Residuals
+    checks: list[Check]  # of its assumptions. They come last in the table
 
 
 def _has_effect(found: FitFindings, fit: Fit[Any]) -> bool:
@@ -62,19 +75,25 @@ def _terms(found: FitFindings, estimator: Estimator) -> None:
     found.quantities += ratios(fit, found.coefficients, "profile" if estimator.likelihood else "log_wald")
 
 
-def _curve(found: FitFindings, estimator: Estimator) -> None:
-    fit = cast(CurveFit, estimator.fit)
-    level = estimator.level
-    evidence = dose_evidence(fit) if Analysis.EFFECTIVE_DOSES in fit.family.analyses else {}
-    all_flat = bool(evidence) and all(map(flags.is_flat, evidence.values()))
-    (doses,) = curve_estimates([fit], [found.coefficients], level, [not all_flat])
-    flags.flag_parameters(fit, found.coefficients)
-    if evidence:
-        flags.flag_doses(fit, found.coefficients, doses, evidence)
-        doses += hill_slopes(fit, found.coefficients)
-    found.quantities += doses
-    if fit.model.by:
-        found.checks += shared_parameters(fit)
+def _add_curves(alike: list[Analysed]) -> list[Analysed]:
+    """Profile limits and doses, for curves of one layout."""
+    fits = [cast(CurveFit, each.estimator.fit) for each in alike]
+    of_doses = Analysis.EFFECTIVE_DOSES in fits[0].family.analyses
+    evidence = [dose_evidence(fit, each.found.measures) if of_doses else {} for fit, each in zip(fits, alike)]
+    with_limits = [not of_doses or not all(map(flags.is_flat, own.values())) for own in evidence]
+    doses = curve_estimates(fits, [each.found.coefficients for each in alike], alike[0].estimator.level, with_limits)
+    for (found, *_), fit, own_evidence, own_doses in zip(alike, fits, evidence, doses):
+        flags.flag_parameters(fit, found.coefficients)
+        if of_doses:
+            flags.flag_doses(fit, found.coefficients, own_doses, own_evidence)
+            own_doses += hill_slopes(fit, found.coefficients)
+        found.quantities = own_doses
+    return alike
+
+
+def _shared_parameters(found: FitFindings, estimator: Estimator) -> None:
+    if estimator.fit.model.by:
+        found.checks += shared_parameters(estimator.fit)
 
 
 def _potencies(found: FitFindings, estimator: Estimator) -> None:
@@ -162,7 +181,7 @@ def _agreement(found: FitFindings, estimator: Estimator) -> None:
 
 _ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
     Analysis.TERMS: _terms,
-    Analysis.CURVE: _curve,
+    Analysis.CURVE: _shared_parameters,
     Analysis.EFFECTIVE_DOSES: _potencies,
     Analysis.LETHAL_DOSES: _lethal_doses,
     Analysis.VARIANCES: _variances,
@@ -171,17 +190,54 @@ _ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
 }
 
 
-def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | None, level: float) -> FitFindings:
-    fit = residuals.fit
-    wells = np.broadcast_to(np.array(None), fit.n)  # takes no memory
-    if fit.frame.wells:
-        wells = np.array([fit.frame.well(row) or None for row in fit.frame.rows.tolist()], object)
-    observations = Observations(fit.frame.rows, fit.fitted, fit.residuals, fit.leverage, *residuals.influence, wells)
-    estimator = Estimator(fit, level)
-    found = FitFindings(measures(fit), estimator.coefficients(), observations, equation(fit))
-    found.measures.max_cooks_d = float(np.fmax.reduce(observations.cooks_d))
-    found.quantities = auxiliaries(fit, level)
-    flags.flag_auxiliaries(found.quantities)
+def _wells(fit: Fit[Any], nowhere: NDArray[np.object_]) -> NDArray[np.object_]:
+    if not fit.frame.wells:
+        return nowhere
+    return np.array([fit.frame.well(row) or None for row in fit.frame.rows.tolist()], object)
+
+
+def _of_stack(stack: ResidualStack, level: float) -> Iterator[Analysed]:
+    nowhere = np.broadcast_to(np.array(None), stack.first.n)  # takes no memory
+    estimators = [Estimator(fit, level) for fit in stack.fits]
+    observations = [
+        Observations(
+            fit.frame.rows,
+            fit.fitted,
+            fit.residuals,
+            fit.leverage,
+            standardized,
+            studentized,
+            cooks,
+            _wells(fit, nowhere),
+        )
+        for fit, standardized, studentized, cooks in zip(stack.fits, *stack.influence)
+    ]
+    found = list(map(FitFindings, measures(stack), coefficients(estimators), observations, equations(stack)))
+    for own, largest in zip(found, np.fmax.reduce(stack.influence.cooks, axis=1).tolist()):
+        own.measures.max_cooks_d = largest
+    checks = run_checks(stack)
+    stack.release()
+    return map(Analysed, found, estimators, stack.each(), checks)
+
+
+def analyse_all(fits: list[Fit[Any]], level: float) -> list[Analysed | Exception]:
+    """What can be found for many fits of one model at once."""
+    analysed = ResidualStack.apply(partial(_of_stack, level=level), fits)
+    if not fits or Analysis.CURVE not in fits[0].family.analyses:
+        return analysed
+    return each_on_its_own(
+        lambda some: in_stacks(_add_curves, some, lambda each: each.estimator.fit.model.layout), analysed
+    )
+
+
+def fit_findings(analysed: Analysed, points: Frame | None, readings: Frame | None) -> FitFindings:
+    """Add what is found for one fit at a time."""
+    found, estimator, _, checks = analysed
+    fit = estimator.fit
+    level = estimator.level
+    if fit.auxiliary:
+        found.quantities += auxiliaries(fit, level)
+        flags.flag_auxiliaries(found.quantities)
     for analysis, add in _ANALYSES.items():
         if analysis in fit.family.analyses:
             add(found, estimator)
@@ -197,8 +253,7 @@ def fit_findings(residuals: Residuals, points: Frame | None, readings: Frame | N
     add_own_values(fit, scale, [*found.means, *found.predictions])
     if Analysis.RANKS not in fit.family.analyses:  # a difference of ranks is no ratio
         add_ratios(scale, [*found.contrasts, *found.slopes])
-    found.checks += run_checks(residuals)
-    residuals.release()
+    found.checks += checks
     if not found.flat_levels:
         found.measures.equation = equation_text(fit, found.equation)
     return found

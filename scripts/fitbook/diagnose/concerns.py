@@ -11,6 +11,7 @@ from fitbook.diagnose.check_concerns import check_concerns
 from fitbook.diagnose.control_chart import chart_concerns
 from fitbook.diagnose.design_concerns import design_concerns
 from fitbook.diagnose.equivalence import equivalence_concerns
+from fitbook.diagnose.second_fits import Causes
 from fitbook.diagnose.sources import source_concerns
 from fitbook.fit.stage import Case
 from fitbook.load.columns import level_named
@@ -125,7 +126,9 @@ def _of_outliers(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
         yield Concern("outliers", refit_verdict(model, labels), severity=Severity.NOTE)
 
 
-def concerns(model: ModelFindings, case: Case, group: Group, spec: DatasetSpec, labels: Labels) -> list[Concern]:
+def concerns(
+    model: ModelFindings, case: Case, causes: Causes, group: Group, spec: DatasetSpec, labels: Labels
+) -> list[Concern]:
     """Most serious first."""
     status = model.status
     found = []
@@ -143,7 +146,7 @@ def concerns(model: ModelFindings, case: Case, group: Group, spec: DatasetSpec, 
     found += equivalence_concerns(model, labels)
     found += calibration_concerns(model, fit, labels)
     found += _of_outliers(model, labels)
-    found += check_concerns(model, fit, spec.outliers.method, labels)
+    found += check_concerns(model, fit, causes, labels)
     if beyond := model.ledger.rows(Reason.BEYOND_RANGE):
         evidence = f"Left out, as beyond the instrument's range: {model.name_rows(beyond, 8)}. That can bias the fit."
         advice = "Read them again within range, or leave out their whole level."

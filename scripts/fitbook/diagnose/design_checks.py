@@ -1,13 +1,14 @@
 """Does a term or a row carry too much? Collinearity, leverage and influence."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Mask
-from fitbook.diagnose.residuals import Residuals
+from fitbook.arrays import Floats, Mask
+from fitbook.diagnose.residuals import Residuals, ResidualStack
 from fitbook.diagnose.verdicts import Verdicts, judged, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import names
@@ -65,35 +66,42 @@ def _disagrees(residuals: Residuals) -> Mask:
     return np.abs(residuals.influence.studentized) > -special.stdtrit(df, _LARGE_RESIDUAL / 2)
 
 
-def _by_rows(residuals: Residuals, check: CheckName, statistic: float, high: Mask, good: str, does: str) -> Check:
-    fit = residuals.fit
-    wrong = high & _disagrees(residuals) if high.any() else high
-    words = Verdicts(
-        good,
-        f"{_each_of(fit, wrong)} {does}, and disagrees with the other rows.",
-        "Confirm those values; if one is a known error, list it under exclude.",
-    )
-    allowed = "" if wrong.any() else f"{_each_of(fit, high)} {does}, but does not clearly disagree with the other rows."
-    return judged(check, statistic, high.any(), words, allowed)
+def _by_rows(
+    stack: ResidualStack, check: CheckName, values: Floats, limit: float, good: str, does: str
+) -> Iterator[Check]:
+    """Of a value that no row should have above the limit."""
+    passed = Verdicts(good, "")
+    for residuals, largest in zip(stack.each(), values.max(axis=1).tolist()):
+        if not largest > limit:
+            yield judged(check, largest, False, passed)
+            continue
+        fit = residuals.fit
+        high = values[residuals.place] > limit
+        wrong = high & _disagrees(residuals)
+        words = Verdicts(
+            good,
+            f"{_each_of(fit, wrong)} {does}, and disagrees with the other rows.",
+            "Confirm those values; if one is a known error, list it under exclude.",
+        )
+        allowed = f"{_each_of(fit, high)} {does}, but does not clearly disagree with the other rows."
+        yield judged(check, largest, True, words, "" if wrong.any() else allowed)
 
 
-def leverage(residuals: Residuals) -> Check:
-    fit = residuals.fit
-    alone = fit.fixed_leverage == 1
-    # One row of counts holds many events, and a curve's parameter that one row fixes is flagged if it is in doubt.
-    if alone.any() and fit.model.term_parts and not fit.distribution.known_scale and not fit.runaway.size:
-        problem = f"{_each_of(fit, alone)} alone fixes an estimate and cannot be tested."
-        return judged(CheckName.LEVERAGE, 1, True, Verdicts("", problem, "Confirm those values, or add replicates."))
-    high = fit.fixed_leverage > max(0.5, 3 * fit.rank / fit.n)
+def leverage(stack: ResidualStack) -> Iterator[Check]:
+    limit = max(0.5, 3 * stack.first.rank / stack.first.n)
     good = "No row is isolated among the predictors."
-    return _by_rows(
-        residuals, CheckName.LEVERAGE, fit.fixed_leverage.max(), high, good, "lies far out among the predictors"
-    )
+    does = "lies far out among the predictors"
+    checks = _by_rows(stack, CheckName.LEVERAGE, stack.fixed_leverage, limit, good, does)
+    for fit, check in zip(stack.fits, checks):
+        # One row of counts holds many events, and a curve's parameter that one row fixes is flagged if it is in doubt.
+        if check.statistic == 1 and fit.model.term_parts and not fit.distribution.known_scale and not fit.runaway.size:
+            problem = f"{_each_of(fit, fit.fixed_leverage == 1)} alone fixes an estimate and cannot be tested."
+            yield judged(CheckName.LEVERAGE, 1, True, Verdicts("", problem, "Confirm those values, or add replicates."))
+        else:
+            yield check
 
 
-def cooks_distance(residuals: Residuals) -> Check:
-    distances = np.nan_to_num(residuals.influence.cooks)
+def cooks_distance(stack: ResidualStack) -> Iterator[Check]:
+    distances = np.nan_to_num(stack.influence.cooks)
     does = "can move the estimates by more than their uncertainty"
-    return _by_rows(
-        residuals, CheckName.COOKS_DISTANCE, distances.max(), distances > 1, "No single row drives the fit.", does
-    )
+    return _by_rows(stack, CheckName.COOKS_DISTANCE, distances, 1, "No single row drives the fit.", does)

@@ -1,13 +1,19 @@
 """Do the errors behave as assumed? Normality, independence and dispersion."""
 
-import numpy as np
-from scipy import special, stats
+from collections.abc import Iterator
+from itertools import repeat
 
+import numpy as np
+from scipy import special
+
+from fitbook.arrays import Floats
 from fitbook.diagnose import advice
-from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import Trial, Verdicts, skipped
+from fitbook.diagnose.residuals import Residuals, ResidualStack
+from fitbook.diagnose.verdicts import Outcome, Trial, Verdicts, skipped
 from fitbook.models.family import CheckName
-from fitbook.numerics.durbin_watson import durbin_watson_p_value
+from fitbook.numerics.durbin_watson import durbin_watson_p_values
+from fitbook.numerics.rows import some
+from fitbook.numerics.shapiro_wilk import shapiro_wilk
 from fitbook.results.judgements import Check
 from fitbook.results.measures import Significance
 
@@ -16,36 +22,50 @@ _SHAPIRO_W = 0.99
 _DURBIN_WATSON = 1.8
 _DISPERSION = 1.1
 
-
-def shapiro_wilk(residuals: Residuals) -> Check | Trial:
-    fit = residuals.fit
-    if fit.distribution.discrete and fit.spec.errors != "classical":
-        return skipped(CheckName.SHAPIRO_WILK, "the dispersion is estimated")
-    values = residuals.normal[np.isfinite(residuals.normal)]
-    if len(values) < 3 or fit.df_residual < 3:
-        return skipped(CheckName.SHAPIRO_WILK, "there are too few rows")
-    test = Significance(*stats.shapiro(values))
-    words = Verdicts(
-        "No departure from a normal distribution was detected.",
-        "The residuals are not normally distributed, so intervals and p-values are approximate.",
-        advice.for_normality(fit) if test.suspicious else "",
-    )
-    allowed = "The residuals are not normal; the robust fit allows for that." if fit.distribution.resistant else ""
-    return Trial(CheckName.SHAPIRO_WILK, test, test.statistic < _SHAPIRO_W, words, allowed)
+_NORMALITY = Verdicts(
+    "No departure from a normal distribution was detected.",
+    "The residuals are not normally distributed, so intervals and p-values are approximate.",
+)
 
 
-def durbin_watson(residuals: Residuals) -> Check | Trial:
-    fit = residuals.fit
-    if fit.df_residual < 3:
-        return skipped(CheckName.DURBIN_WATSON, "there are too few rows")
-    statistic = float(np.sum(np.diff(fit.pearson) ** 2) / fit.deviance)
+def _shapiro_wilk_tests(values: Floats) -> list[Significance | None]:
+    """Of each row's finite values, if it has three."""
+    ordered = np.sort(np.where(np.isfinite(values), values, np.nan))
+    sizes = np.isfinite(ordered).sum(axis=1)
+    tests: list[Significance | None] = [None] * len(values)
+    for size in np.unique(sizes[sizes >= 3]).tolist():
+        fits = np.flatnonzero(sizes == size)
+        statistics, p_values = shapiro_wilk(some(ordered, fits)[:, :size])
+        for place, *test in zip(fits.tolist(), statistics.tolist(), p_values.tolist()):
+            tests[place] = Significance(*test)
+    return tests
+
+
+def normality(stack: ResidualStack) -> Iterator[Outcome]:
+    first = stack.first
+    if first.distribution.discrete and first.spec.errors != "classical":
+        yield from repeat(skipped(CheckName.SHAPIRO_WILK, "the dispersion is estimated"), len(stack.fits))
+        return
+    allowed = "The residuals are not normal; the robust fit allows for that." if first.distribution.resistant else ""
+    for fit, test in zip(stack.fits, _shapiro_wilk_tests(stack.normal)):
+        if not test or first.df_residual < 3:
+            yield skipped(CheckName.SHAPIRO_WILK, "there are too few rows")
+        else:
+            words = _NORMALITY._replace(advice=advice.for_normality(fit)) if test.suspicious else _NORMALITY
+            yield Trial(CheckName.SHAPIRO_WILK, test, test.statistic < _SHAPIRO_W, words, allowed)
+
+
+def durbin_watson(stack: ResidualStack) -> list[Outcome]:
+    if stack.first.df_residual < 3:
+        return [skipped(CheckName.DURBIN_WATSON, "there are too few rows")] * len(stack.fits)
+    statistics = np.sum(np.diff(stack.pearson) ** 2, axis=1) / stack.deviance
     words = Verdicts(
         "No likeness between neighbouring rows' residuals was detected.",
         "Neighbouring rows have similar residuals, so the intervals may be too narrow.",
-        fit.family.words.other_order,
+        stack.first.family.words.other_order,
     )
-    test = Significance(statistic, durbin_watson_p_value(statistic, residuals.basis))
-    return Trial(CheckName.DURBIN_WATSON, test, statistic < _DURBIN_WATSON, words)
+    tests = map(Significance, statistics.tolist(), durbin_watson_p_values(statistics, stack.basis).tolist())
+    return [Trial(CheckName.DURBIN_WATSON, test, test.statistic < _DURBIN_WATSON, words) for test in tests]
 
 
 def dispersion(residuals: Residuals) -> Check | Trial:

@@ -6,13 +6,14 @@ import numpy as np
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose import panels, series, subject_series
-from fitbook.diagnose.analyses import fit_findings
+from fitbook.diagnose.analyses import Analysed, analyse_all, fit_findings
 from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
 from fitbook.diagnose.control_chart import chart_findings
 from fitbook.diagnose.design_answers import own_results
 from fitbook.diagnose.ledger import account
 from fitbook.diagnose.refit import changes
 from fitbook.diagnose.residuals import Residuals
+from fitbook.errors import Failure
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Chain, Node, deparse, unwrap
 from fitbook.fit.stage import Case
@@ -28,6 +29,7 @@ from fitbook.results.estimates import Flag, ResponseScale
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Outlier, Status
 from fitbook.results.series import Series
+from fitbook.stacks import attempt, succeeded
 from fitbook.wording.labels import Labels
 
 
@@ -90,7 +92,7 @@ def _failed(case: Case, group: Group) -> ModelFindings:
     return found
 
 
-def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
+def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
     full = case.fits["all"]
     primary = "refit" if dataset.spec.outliers.action == "exclude" and "refit" in case.fits else "all"
     outliers = _outliers(case, dataset.spec.outliers.method)
@@ -120,9 +122,8 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
     )
     points = group.points.get(case.name)
     readings = _readings(case, group)
-    residuals = {key: Residuals(fit) for key, fit in case.fits.items()}
-    for key, own in residuals.items():
-        found.fits[key] = fit_findings(own, points, readings, dataset.settings.level)
+    for key, own in analysed.items():
+        found.fits[key] = fit_findings(own, points, readings)
         measures = found.fits[key].measures
         measures.outcome = labels.response(found)
         for mean in found.fits[key].means:
@@ -137,14 +138,26 @@ def _fitted(case: Case, group: Group, dataset: Dataset, labels: Labels) -> Model
     found.key_estimates = key_estimates(found, labels)
     found.answer = answer(found, case.fits[primary], dataset.settings.level)
     if dataset.settings.draws:
-        found.series = _series(found, case, residuals[primary], dataset)
+        found.series = _series(found, case, analysed[primary].residuals, dataset)
     return found
 
 
-def model_findings(case: Case, group: Group, dataset: Dataset, labels: Labels) -> ModelFindings:
-    if not case.failure:
-        with case.guarded():
-            if Analysis.CONTROL_RULES in case.family.analyses:
-                return chart_findings(case, group, dataset, labels)
-            return _fitted(case, group, dataset, labels)
-    return _failed(case, group)
+def model_findings(cases: list[Case], groups: list[Group], dataset: Dataset, labels: Labels) -> list[ModelFindings]:
+    """Of one model in each group."""
+    is_chart = Analysis.CONTROL_RULES in cases[0].family.analyses
+    fits = [] if is_chart else [fit for case in cases for fit in case.fits.values()]
+    analysed = iter(analyse_all(fits, dataset.settings.level))
+
+    def findings(case: Case, group: Group) -> ModelFindings:
+        if is_chart:
+            return chart_findings(case, group, dataset, labels)
+        own = list(zip(case.fits, analysed))
+        return _fitted(case, {key: succeeded(outcome) for key, outcome in own}, group, dataset, labels)
+
+    found = []
+    for case, group in zip(cases, groups):
+        outcome = None if case.failure else attempt(findings, case, group)
+        if isinstance(outcome, Exception):
+            case.fail(Failure.of(outcome))
+        found.append(outcome if isinstance(outcome, ModelFindings) else _failed(case, group))
+    return found

@@ -1,7 +1,8 @@
-"""A fit's residuals in the forms that the checks and the panels need, each computed once."""
+"""Residuals in the forms that the checks and the panels need, each computed once for a stack of fits."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
@@ -11,10 +12,12 @@ from scipy import special
 from fitbook.arrays import Floats, Integers
 from fitbook.models.distributions import Counts
 from fitbook.models.fit import Fit
+from fitbook.models.stack import Stack
 from fitbook.numerics.blocks import row_blocks
 from fitbook.numerics.cells import combinations
 from fitbook.numerics.least_squares import triangle_of_blocks
 from fitbook.screen.influence import Influence, influence
+from fitbook.stacks import stacked
 
 _LEAST_TAIL = 1e-15
 
@@ -34,48 +37,77 @@ def quantile_residuals(fit: Fit[Any]) -> Floats:
     return special.ndtri(np.clip(below + draws * (upto - below), _LEAST_TAIL, 1 - _LEAST_TAIL))
 
 
-@dataclass
-class Residuals:
-    fit: Fit[Any]
-
+class ResidualStack(Stack):
     @cached_property
     def influence(self) -> Influence:
-        return influence(self.fit)
+        return influence(self)
 
     @cached_property
     def normal(self) -> Floats:
         """They should be standard normal."""
-        return (
-            quantile_residuals(self.fit)
-            if self.fit.distribution.has_quantile_residuals
-            else self.influence.standardized
-        )
+        if self.first.distribution.has_quantile_residuals:
+            return stacked([quantile_residuals(fit) for fit in self.fits])
+        return self.influence.standardized
 
     @cached_property
     def scatter(self) -> Floats:
         """For the tests of constant scatter. A bound's expected error would understate it, so there one is drawn."""
-        return self.normal * self.fit.scale if self.fit.distribution.censored else self.fit.uncorrelated
+        if self.first.distribution.censored:
+            return self.normal * self.scale[:, None]
+        return stacked([fit.uncorrelated for fit in self.fits])
 
     @cached_property
-    def basis(self) -> Floats:
-        return self.fit.basis()
-
-    def outside_basis(self, columns: Callable[[slice], Floats]) -> Outside:
-        """`columns` gives some of the rows at a time, so that a large fit never holds them all."""
-        blocks = row_blocks(*self.basis.shape)
-        inside = sum(self.basis[rows].T @ columns(rows) for rows in blocks)
-        factor = triangle_of_blocks(columns(rows) - self.basis[rows] @ inside for rows in blocks)
-        return Outside(factor, np.linalg.norm(np.vstack([inside, factor]), axis=0))
+    def settings(self) -> Integers:
+        """For each row, which distinct combination of the predictors' values it has in its fit."""
+        count, n = self.y.shape
+        columns = [np.repeat(np.arange(count), n)] if count > 1 else []
+        for name in self.first.spec.predictors:
+            own = [fit.frame.columns[name] for fit in self.fits]
+            is_factor = name in self.first.model.levels
+            columns.append(stacked([each.codes if is_factor else each.values for each in own]).ravel())
+        settings = combinations(columns).reshape(count, n) if columns else np.zeros((count, n), int)
+        return settings - settings.min(axis=1, keepdims=True)
 
     def release(self) -> None:
         """Free what only the checks need."""
         for name in ("basis", "settings"):
             vars(self).pop(name, None)
 
-    @cached_property
+    def each(self) -> list[Residuals]:
+        return [Residuals(fit, self, place) for place, fit in enumerate(self.fits)]
+
+
+class Residuals(NamedTuple):
+    """Those of one fit of a stack."""
+
+    fit: Fit[Any]
+    stack: ResidualStack
+    place: int
+
+    @property
+    def influence(self) -> Influence:
+        return Influence(*(values[self.place] for values in self.stack.influence))
+
+    @property
+    def normal(self) -> Floats:
+        return self.stack.normal[self.place]
+
+    @property
+    def scatter(self) -> Floats:
+        return self.stack.scatter[self.place]
+
+    @property
+    def basis(self) -> Floats:
+        return self.stack.basis[self.place]
+
+    @property
     def settings(self) -> Integers:
-        """For each row, which distinct combination of the predictors' values it has."""
-        fit = self.fit
-        columns = {name: fit.frame.columns[name] for name in fit.spec.predictors}
-        values = [np.asarray(own.codes) if name in fit.model.levels else own.values for name, own in columns.items()]
-        return combinations(values) if values else np.zeros(fit.n, int)
+        return self.stack.settings[self.place]
+
+    def outside_basis(self, columns: Callable[[slice], Floats]) -> Outside:
+        """`columns` gives some of the rows at a time, so that a large fit never holds them all."""
+        basis = self.basis
+        blocks = row_blocks(*basis.shape)
+        inside = sum(basis[rows].T @ columns(rows) for rows in blocks)
+        factor = triangle_of_blocks(columns(rows) - basis[rows] @ inside for rows in blocks)
+        return Outside(factor, np.linalg.norm(np.vstack([inside, factor]), axis=0))

@@ -1,7 +1,7 @@
 """Does the model have the right shape? Runs, lack of fit, RESET, and equal slopes."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import product, repeat
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -9,8 +9,8 @@ import numpy as np
 from fitbook import limits
 from fitbook.arrays import Floats
 from fitbook.diagnose import advice
-from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import Trial, Verdicts, noted, skipped
+from fitbook.diagnose.residuals import Residuals, ResidualStack
+from fitbook.diagnose.verdicts import Outcome, Trial, Verdicts, noted, skipped
 from fitbook.expressions.formula import term_label
 from fitbook.expressions.nodes import Node
 from fitbook.infer.hypotheses import loss_without, significance, term_test
@@ -31,56 +31,75 @@ _SHARE_EXPLAINED = 0.01  # of the residual sum of squares, by further columns
 
 _MOST_SLOPE_TESTS = 12
 _MOST_SETTINGS = 25
+_IDENTICAL = 1e-20  # of the RSS: a smaller pure error is none
+_RUNS = Verdicts(
+    "No long stretch of points on one side of the fit was detected.",
+    "The points stay on one side of the fit for long stretches, so its shape is probably wrong.",
+)
+_LACK_OF_FIT = Verdicts(
+    "No miss of the replicates' means beyond their scatter was detected.",
+    "The fit misses the replicates' means by more than their scatter explains.",
+)
+_RESET = Verdicts(
+    "No curvature was detected in the residuals.", "The residuals curve, so the model misses part of the trend."
+)
 _SLOPES_ALIKE = "The slopes do not differ detectably between the levels."
 
 
-def runs(residuals: Residuals) -> Check | Trial:
-    fit = residuals.fit
-    if len(fit.spec.predictors) != 1 or fit.model.levels:
-        return skipped(CheckName.RUNS, "it needs one numeric predictor")
-    if residuals.settings.max() < fit.n - 1:
-        return skipped(CheckName.RUNS, "the predictor has replicates, so the lack-of-fit test applies")
-    signs = fit.residuals[np.argsort(residuals.settings)] > 0
-    above = int(signs.sum())
-    below = fit.n - above
-    found = 1 + int(np.count_nonzero(np.diff(signs)))
-    expected = 1 + 2 * above * below / fit.n
-    words = Verdicts(
-        "No long stretch of points on one side of the fit was detected.",
-        "The points stay on one side of the fit for long stretches, so its shape is probably wrong.",
-        advice.for_shape(fit),
-    )
-    test = Significance(found, runs_p_value(found, above, below))
-    return Trial(CheckName.RUNS, test, found < _FEW_RUNS * expected or found == 1, words)
+def runs(stack: ResidualStack) -> Iterator[Outcome]:
+    first = stack.first
+    if len(first.spec.predictors) != 1 or first.model.levels:
+        yield from repeat(skipped(CheckName.RUNS, "it needs one numeric predictor"), len(stack.fits))
+        return
+    n = first.n
+    signs = np.zeros(stack.y.shape, bool)
+    np.put_along_axis(signs, stack.settings, stack.residuals > 0, axis=1)
+    counts = zip(signs.sum(axis=1).tolist(), (1 + np.diff(signs).sum(axis=1)).tolist())
+    replicated = skipped(CheckName.RUNS, "the predictor has replicates, so the lack-of-fit test applies")
+    for fit, last_setting, (above, found) in zip(stack.fits, stack.settings.max(axis=1).tolist(), counts):
+        if last_setting < n - 1:
+            yield replicated
+            continue
+        expected = 1 + 2 * above * (n - above) / n
+        test = Significance(found, runs_p_value(found, above, n - above))
+        yield Trial(CheckName.RUNS, test, found < _FEW_RUNS * expected or found == 1, _advised(_RUNS, fit, test))
 
 
-def lack_of_fit(residuals: Residuals) -> Check | Trial:
+def _advised(words: Verdicts, fit: Fit[Any], test: Significance) -> Verdicts:
+    return words._replace(advice=advice.for_shape(fit)) if test.suspicious else words
+
+
+def _pure_errors(stack: ResidualStack) -> Floats:
+    """Each fit's RSS about its replicates' means."""
+    count, n = stack.y.shape
+    cells = (stack.settings + n * np.arange(count)[:, None]).ravel()
+    means = np.bincount(cells, (stack.weights * stack.residuals).ravel()) / np.bincount(cells, stack.weights.ravel())
+    return np.vecdot(stack.weights, (stack.residuals - means[cells].reshape(count, n)) ** 2)
+
+
+def _lack_of_fit(residuals: Residuals, settings: int, pure: float) -> Outcome:
     fit = residuals.fit
-    setting = residuals.settings
-    weights = fit.sample.weights
-    df_pure = fit.n - int(setting.max()) - 1
+    df_pure = fit.n - settings
     df = fit.df_residual - df_pure
     if not df_pure:
         return skipped(CheckName.LACK_OF_FIT, "there are no replicates")
     if df < 1:
         return skipped(CheckName.LACK_OF_FIT, "the model has a parameter for every distinct setting")
-    words = Verdicts(
-        "No miss of the replicates' means beyond their scatter was detected.",
-        "The fit misses the replicates' means by more than their scatter explains.",
-        advice.for_shape(fit),
-    )
     if fit.family.extension:  # correlated replicates give no pure error, so each setting gets a mean of its own
-        addition = _added(residuals, np.eye(setting.max() + 1)[setting]) if setting.max() < _MOST_SETTINGS else None
+        addition = _added(residuals, np.eye(settings)[residuals.settings]) if settings <= _MOST_SETTINGS else None
         if not addition:
             return skipped(CheckName.LACK_OF_FIT, "there are too many distinct settings")
-        return Trial(CheckName.LACK_OF_FIT, *addition, words)
-    means = np.bincount(setting, weights * fit.residuals) / np.bincount(setting, weights)
-    pure = float(weights @ (fit.residuals - means[setting]) ** 2)
-    if pure <= 1e-20 * fit.deviance:
+        return Trial(CheckName.LACK_OF_FIT, *addition, _advised(_LACK_OF_FIT, fit, addition.test))
+    if pure <= _IDENTICAL * fit.deviance:
         return skipped(CheckName.LACK_OF_FIT, "the replicates are identical")
     statistic = (fit.deviance - pure) / df / (pure / df_pure)
+    test = Significance(statistic, f_test(statistic, df, df_pure))
     sizeable = fit.scale**2 > _EXCESS_VARIANCE * pure / df_pure or fit.distribution.resistant
-    return Trial(CheckName.LACK_OF_FIT, Significance(statistic, f_test(statistic, df, df_pure)), sizeable, words)
+    return Trial(CheckName.LACK_OF_FIT, test, sizeable, _advised(_LACK_OF_FIT, fit, test))
+
+
+def lack_of_fit(stack: ResidualStack) -> Iterator[Outcome]:
+    return map(_lack_of_fit, stack.each(), (stack.settings.max(axis=1) + 1).tolist(), _pure_errors(stack).tolist())
 
 
 class Addition(NamedTuple):
@@ -140,12 +159,7 @@ def reset(residuals: Residuals) -> Check | Trial:
     addition = _added(residuals, powers)
     if not addition:
         return skipped(CheckName.RESET, "there are too few distinct fitted values or rows")
-    words = Verdicts(
-        "No curvature was detected in the residuals.",
-        "The residuals curve, so the model misses part of the trend.",
-        advice.for_shape(fit),
-    )
-    return Trial(CheckName.RESET, *addition, words)
+    return Trial(CheckName.RESET, *addition, _advised(_RESET, fit, addition.test))
 
 
 def cusum(residuals: Residuals) -> Check | Trial:

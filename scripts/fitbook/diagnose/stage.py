@@ -11,10 +11,11 @@ from fitbook.diagnose.ledger import account
 from fitbook.diagnose.model import model_findings
 from fitbook.diagnose.requirements import broken_rules
 from fitbook.diagnose.rivals import leading_models, rankings, scan_degrees
+from fitbook.diagnose.second_fits import Causes, causes_of_failed_checks
 from fitbook.diagnose.series import shown_rows
 from fitbook.diagnose.sources import add_sources
 from fitbook.errors import Failure
-from fitbook.fit.stage import Case
+from fitbook.fit.stage import Case, by_model
 from fitbook.infer.comparison import compare_models
 from fitbook.infer.correlations import correlations
 from fitbook.models.sample import LeftOut
@@ -65,26 +66,39 @@ def _add_correlations(found: GroupFindings, group: Group, dataset: Dataset) -> N
         found.ledger = account(group, "", LeftOut(), [], False, len(group.frame))
 
 
-def diagnose_group(group: Group, cases: list[Case], dataset: Dataset) -> GroupFindings:
-    labels = Labels(dataset.spec.labels)
-    models = {case.name: model_findings(case, group, dataset, labels) for case in cases}
+def _group_findings(
+    group: Group, cases: list[Case], found: list[ModelFindings], causes: list[Causes], dataset: Dataset, labels: Labels
+) -> GroupFindings:
+    models = {model.name: model for model in found}
     rivals = {case.name: case.fits["all"] for case in cases if not case.failure and not models[case.name].chart}
     for name, comparison in compare_models(rivals).items():
         models[name].comparison = comparison
     _add_scans(cases, models, dataset)
-    for case in cases:
-        model = models[case.name]
+    for case, model, own in zip(cases, found, causes):
         add_sources(model, group, labels, bool(dataset.spec.require or model.spec.require))
         _apply_rules(model, group, dataset)
-        model.concerns = concerns(model, case, group, dataset.spec, labels)
-    found = GroupFindings(group.name, list(models.values()), sources=group.sources)
-    found.levels = [group.frame.label(name, 0) for name in dataset.spec.by]
-    found.rankings = rankings(found.models)
-    found.leading = leading_models(found.models)
-    _add_correlations(found, group, dataset)
-    return found
+        model.concerns = concerns(model, case, own, group, dataset.spec, labels)
+    whole = GroupFindings(group.name, found, sources=group.sources)
+    whole.levels = [group.frame.label(name, 0) for name in dataset.spec.by]
+    whole.rankings = rankings(found)
+    whole.leading = leading_models(found)
+    _add_correlations(whole, group, dataset)
+    return whole
 
 
 def diagnose_groups(groups: list[Group], cases: list[list[Case]], dataset: Dataset) -> list[GroupFindings]:
-    """`cases` holds each group's models."""
-    return [diagnose_group(group, own, dataset) for group, own in zip(groups, cases)]
+    """`cases` holds each group's models. Each model is diagnosed in all groups at once."""
+    labels = Labels(dataset.spec.labels)
+    findings = []
+    causes = []
+    for own in by_model(case for of_group in cases for case in of_group):
+        models = model_findings(own, groups, dataset, labels)
+        headlines = [case.fits.get(model.primary) for case, model in zip(own, models)]
+        findings.append(models)
+        causes.append(causes_of_failed_checks(models, headlines, dataset.spec.outliers.method))
+    return [
+        _group_findings(
+            group, cases[place], [own[place] for own in findings], [own[place] for own in causes], dataset, labels
+        )
+        for place, group in enumerate(groups)
+    ]

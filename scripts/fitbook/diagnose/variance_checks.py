@@ -1,5 +1,6 @@
 """Is the scatter the same everywhere?"""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ from scipy import special
 
 from fitbook.arrays import Floats, Integers
 from fitbook.diagnose import advice
-from fitbook.diagnose.residuals import Residuals
-from fitbook.diagnose.verdicts import Trial, Verdicts, judged, noted, skipped
+from fitbook.diagnose.residuals import Residuals, ResidualStack
+from fitbook.diagnose.verdicts import Outcome, Trial, Verdicts, judged, noted, skipped
+from fitbook.models.design import Design
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.numerics.blocks import row_blocks
@@ -54,8 +56,27 @@ class _Regression(NamedTuple):
     share: float  # R²
 
 
-def _regression(y: Floats, columns: Floats) -> _Regression:
-    """Of a centred response, on a constant and these columns."""
+def _on_fitted(squares: Floats, fitted: Floats) -> list[_Regression]:
+    """For a stack: each fit's finite squares on its fitted values."""
+    usable = np.isfinite(squares)
+    fitted = fitted - fitted.mean(axis=1, keepdims=True)
+    x, y = (
+        np.where(usable, values - values.mean(axis=1, keepdims=True, where=usable), 0) for values in (fitted, squares)
+    )
+    spread = np.vecdot(x, x)
+    varies = spread > _ALIASED**2 * np.vecdot(fitted * usable, fitted)
+    return list(
+        map(_Regression, varies.astype(int).tolist(), (np.vecdot(x, y) ** 2 / spread / np.vecdot(y, y)).tolist())
+    )
+
+
+def _on_design(squares: Floats, residuals: Residuals) -> _Regression:
+    fit: Fit[Design] = residuals.fit
+    y = squares - squares.mean()
+    if fit.model.formula.intercept and not np.ptp(fit.root_weights):
+        # The fit's basis spans the very same columns, which spares a copy of them and its decomposition.
+        return _Regression(fit.rank - 1, float(np.sum((y @ residuals.basis) ** 2) / (y @ y)))
+    columns = fit.model.matrix(fit.frame)
     ones = np.broadcast_to(1.0, len(y))
     blocks = row_blocks(*columns.shape)
     factor = triangle_of_blocks(np.column_stack([ones[rows], columns[rows], y[rows]]) for rows in blocks)
@@ -63,43 +84,43 @@ def _regression(y: Floats, columns: Floats) -> _Regression:
     return _Regression(len(kept) - 1, float(np.sum((factor[:, -1] @ directions) ** 2) / (y @ y)))
 
 
-def _regression_on_design(y: Floats, residuals: Residuals) -> _Regression:
-    fit = residuals.fit
-    if fit.model.term_parts and fit.model.formula.intercept and not np.ptp(fit.root_weights):
-        # The fit's basis spans the very same columns, which spares a copy of them and its decomposition.
-        return _Regression(fit.rank - 1, float(np.sum((y @ residuals.basis) ** 2) / (y @ y)))
-    return _regression(y, fit.model.variance_regressors(fit))
+def _is_sparse(fit: Fit[Any]) -> bool:
+    return fit.independent_share < 1 or advice.smallest_level(fit) < min(_FEWEST_IN_A_LEVEL, fit.n)
 
 
-def breusch_pagan(residuals: Residuals) -> Check | Trial:
-    """Koenker's form: n R² of the squared residuals on the design, or on a curve's fitted values.
-
-    Where levels have few rows the design would explain the squares whatever the data. They are then taken on the
-    fitted values, and count as many as there are residual degrees of freedom.
-    """
-    fit = residuals.fit
-    sparse = advice.smallest_level(fit) < min(_FEWEST_IN_A_LEVEL, fit.n) or fit.independent_share < 1
-    if sparse:
-        usable = np.isfinite(residuals.normal)
-        if not usable.any():
-            return skipped(CheckName.BREUSCH_PAGAN, "no row has a residual")
-        squares = residuals.normal[usable] ** 2
-        df, share = _regression(squares - squares.mean(), (fit.fitted - fit.fitted.mean())[usable, None])
-    else:
-        squares = (residuals.scatter / fit.scale) ** 2
-        df, share = _regression_on_design(squares - squares.mean(), residuals)
-    if df < 1 or fit.df_residual < 3:
+def _breusch_pagan(fit: Fit[Any], sparse: bool, squares_range: float, regression: _Regression) -> Outcome:
+    if squares_range < 0:
+        return skipped(CheckName.BREUSCH_PAGAN, "no row has a residual")
+    if regression.df < 1 or fit.df_residual < 3:
         return skipped(CheckName.BREUSCH_PAGAN, "there are too few rows or no predictors")
-    if not np.ptp(squares) > _EQUAL_SQUARES:
-        share = np.nan
+    share = regression.share if squares_range > _EQUAL_SQUARES else np.nan
     statistic = (fit.df_residual * fit.independent_share if sparse else fit.n) * share
-    test = Significance(statistic, special.chdtrc(df, statistic))
+    test = Significance(statistic, special.chdtrc(regression.df, statistic))
     words = Verdicts(
         f"No change in the scatter was detected{' along the fitted values' if sparse else ''}.",
         "The scatter is not constant, so standard errors and intervals may be off.",
         _advice(fit) if test.suspicious else "",
     )
     return Trial(CheckName.BREUSCH_PAGAN, test, share > _SHARE_EXPLAINED, words, _allowed(fit))
+
+
+def breusch_pagan(stack: ResidualStack) -> Iterator[Outcome]:
+    """Koenker's form: n R² of the squared residuals on the design, or on a curve's fitted values.
+
+    Where levels have few rows the design would explain the squares whatever the data. They are then taken on the
+    fitted values, and count as many as there are residual degrees of freedom.
+    """
+    sparse = list(map(_is_sparse, stack.fits))
+    squares = (stack.scatter / stack.scale[:, None]) ** 2
+    if any(sparse):
+        squares[sparse] = stack.normal[sparse] ** 2
+    finite = np.isfinite(squares)
+    ranges = squares.max(axis=1, where=finite, initial=-1) - squares.min(axis=1, where=finite, initial=np.inf)
+    on_design = [not each and bool(fit.model.term_parts) for each, fit in zip(sparse, stack.fits)]
+    regressions = [] if all(on_design) else _on_fitted(squares, stack.fitted)
+    for place, own in enumerate(stack.each()):
+        regression = _on_design(squares[place], own) if on_design[place] else regressions[place]
+        yield _breusch_pagan(own.fit, sparse[place], ranges[place], regression)
 
 
 def _levene(residuals: Residuals, cells: Integers, moments: Moments) -> Check | Trial:

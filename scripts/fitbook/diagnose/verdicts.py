@@ -30,6 +30,9 @@ class Trial:
     term: str = ""
 
 
+Outcome = Check | Trial
+
+
 def skipped(check: CheckName, why: str) -> Check:
     return Check(check, Result.SKIPPED, why)
 
@@ -49,18 +52,19 @@ def noted(check: CheckName, test: Significance, words: Verdicts, term: str = "")
 
 
 def _decided(trial: Trial, rejected: bool, trials: int) -> Check:
-    if math.isnan(trial.test.p_value):
+    statistic, p_value = trial.test
+    if math.isnan(p_value):
         return skipped(trial.check, "the residuals do not vary enough")
     words = trial.words
-    if trial.test.p_value < ALPHA:
+    if p_value < ALPHA:
         words = words._replace(good=_TOO_SMALL if rejected else _AMONG_SEVERAL.format(trials))
-    check = judged(trial.check, trial.test.statistic, rejected and trial.sizeable, words, trial.allowed)
-    check.p_value = float(trial.test.p_value)
+    check = judged(trial.check, statistic, rejected and trial.sizeable, words, trial.allowed)
+    check.p_value = float(p_value)
     check.term = trial.term
     return check
 
 
-def decide(outcomes: list[Check | Trial]) -> list[Check]:
+def decide(outcomes: list[Outcome]) -> list[Check]:
     """The trials share one level, by Holm's method: clean data fail any of them once in twenty at most."""
     p_values = sorted(p for each in outcomes if isinstance(each, Trial) and not math.isnan(p := each.test.p_value))
     first_kept = next((p for rank, p in enumerate(p_values) if p >= ALPHA / (len(p_values) - rank)), math.inf)

@@ -1,7 +1,6 @@
 """The fit stage: every model on every group. A model that fails leaves the others alone."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,25 +28,27 @@ class Case:
     screening_note: str = ""
     failure: Failure | None = None
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.fail(Failure.of(error))
-
     def fail(self, failure: Failure) -> None:
         self.failure = failure
         self.fits = {}
         self.flagged = None
 
 
+def by_model(cases: Iterable[Case]) -> list[list[Case]]:
+    found: dict[str, list[Case]] = {}
+    for case in cases:
+        found.setdefault(case.name, []).append(case)
+    return list(found.values())
+
+
 def _sample(case: Case, group: Group) -> Sample | None:
-    with case.guarded():
+    try:
         frame, case.left_out = complete_rows(case.spec, group.frame)
         if case.name not in group.problems:
             return draw_sample(case.family, case.spec, frame, case.left_out)
         case.fail(group.problems[case.name])
+    except Exception as error:
+        case.fail(Failure.of(error))
     return None
 
 
@@ -65,5 +66,5 @@ def _fit_model(name: str, spec: ModelSpec, groups: list[Group]) -> list[Case]:
 
 def fit_groups(groups: list[Group], spec: DatasetSpec) -> list[list[Case]]:
     """For each group, its models."""
-    by_model = [_fit_model(name, model, groups) for name, model in spec.fitted_models.items()]
-    return [[cases[index] for cases in by_model] for index in range(len(groups))]
+    models = [_fit_model(name, model, groups) for name, model in spec.fitted_models.items()]
+    return [[cases[index] for cases in models] for index in range(len(groups))]

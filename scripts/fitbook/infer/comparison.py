@@ -15,6 +15,7 @@ from fitbook.infer.hypotheses import significance
 from fitbook.infer.measures import criteria, measures
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
+from fitbook.models.stack import Stack
 from fitbook.results.measures import Comparison, ScanStep, Significance
 
 Rivals = dict[str, Fit[Any]]
@@ -163,7 +164,7 @@ def scan_steps(scan: str, fits: list[Fit[Any]]) -> list[ScanStep]:
     """Each degree with the test of its top term."""
     steps = []
     for index, fit in enumerate(fits):
-        own = measures(fit)
+        own = measures(Stack([fit]))[0]
         test = nested_test(fits[index - 1], fit) if index else Significance(own.statistic, own.p_value)
         steps.append(
             ScanStep(scan, fit.spec.degree or 0, own.r_squared, own.adj_r_squared, own.aicc, *test, press(fit))

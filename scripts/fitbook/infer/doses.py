@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
-from fitbook.infer.measures import against_flat
+from fitbook.infer.measures import against_flat, total_squares
 from fitbook.infer.profile import can_profile, profile_limits
 from fitbook.models.curve import Curve
 from fitbook.models.curve_fitting import CurveFit
@@ -18,6 +18,7 @@ from fitbook.models.fit import Fit
 from fitbook.models.shape import Values, WithGradient
 from fitbook.numerics.profile import Targets
 from fitbook.results.estimates import Coefficient, Quantity, Role
+from fitbook.results.measures import Measures
 
 _LARGEST_LOG = 700
 
@@ -35,16 +36,24 @@ class DoseEvidence(NamedTuple):
     highest: float
 
 
-def dose_evidence(fit: Fit[Curve]) -> dict[str, DoseEvidence]:
+def _evidence(p_value: float, doses: Floats) -> DoseEvidence:
+    tested = set(doses.tolist()) - {0}
+    return DoseEvidence(p_value, min(tested), max(tested))
+
+
+def dose_evidence(fit: Fit[Curve], overall: Measures) -> dict[str, DoseEvidence]:
     curve = fit.model
-    codes = curve.group_codes(fit.frame)
     doses = dose_shape(fit).doses(fit.frame)
+    if not curve.by:
+        return {"": _evidence(overall.p_value, doses)}
+    codes = curve.group_codes(fit.frame)
     found = {}
     for code, group in enumerate(curve.groups):
         rows = codes == code
-        sample = fit.sample.take(rows) if curve.by else fit.sample
-        test = against_flat(sample, float(np.sum(fit.pearson[rows] ** 2)), len(curve.slots))
-        found[group] = DoseEvidence(test.p_value, float(doses[rows & (doses > 0)].min()), float(doses[rows].max()))
+        y = fit.sample.y[rows]
+        total = float(total_squares(y, fit.sample.weights[rows]))
+        test = against_flat(total, float(np.sum(fit.pearson[rows] ** 2)), len(y), len(curve.slots))
+        found[group] = _evidence(test.p_value if np.ptp(y) else math.nan, doses[rows])
     return found
 
 

@@ -6,21 +6,21 @@ import numpy as np
 
 from fitbook.expressions.nodes import Node, deparse
 from fitbook.models.fit import Fit
+from fitbook.models.stack import Stack
 
 _SHARE_OF_SCATTER = 1 / 500
 _LINK_SCATTER = 0.5  # stands for the scatter of counts, on their link scale
 
 
-def _resolutions(fit: Fit[Any]) -> list[float]:
-    """For each estimate: a change that moves no fitted value by more than a small part of the scatter."""
-    scatter = _LINK_SCATTER if fit.distribution.discrete else np.sqrt(np.mean(fit.residuals**2))
-    rounding = max(1e-9 * np.ptp(fit.fitted), 1e-13 * np.abs(fit.fitted).max())
-    return (max(scatter, rounding) * _SHARE_OF_SCATTER / fit.largest_derivatives()).tolist()
-
-
-def equation(fit: Fit[Any]) -> Node:
-    """The right-hand side."""
-    return fit.model.equation(fit.estimates.tolist(), _resolutions(fit), fit.exact)
+def equations(stack: Stack) -> list[Node]:
+    """The right-hand sides. An estimate's resolution is a change that moves no fitted value by much of the scatter."""
+    scatter = _LINK_SCATTER if stack.first.distribution.discrete else np.sqrt(np.mean(stack.residuals**2, axis=1))
+    rounding = np.maximum(1e-9 * np.ptp(stack.fitted, axis=1), 1e-13 * np.abs(stack.fitted).max(axis=1))
+    negligible = np.maximum(scatter, rounding) * _SHARE_OF_SCATTER
+    resolutions = negligible[:, None] / [fit.largest_derivatives() for fit in stack.fits]
+    return [
+        fit.model.equation(fit.estimates.tolist(), own, fit.exact) for fit, own in zip(stack.fits, resolutions.tolist())
+    ]
 
 
 def equation_text(fit: Fit[Any], right: Node) -> str:

@@ -138,9 +138,6 @@ class Curve:
         """The parameters that can be solved for exactly, given the others."""
         return np.array([name in self.shape.linear and name not in self.spec.bounds for name in self.names])
 
-    def variance_regressors(self, fit: Fit[Curve]) -> Floats:
-        return (fit.fitted - fit.fitted.mean())[:, None]
-
     def contains(self, fit: Fit[Curve], smaller: Fit[Curve]) -> bool:
         return smaller.model.by in (None, self.by) and self.shape.held.items() <= smaller.model.shape.held.items()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from fitbook.models.curve_optima import CurveSample, optima
 from fitbook.models.fit import Fit, is_exact, require_rows, with_errors
 from fitbook.models.sample import Sample
 from fitbook.models.shape import Shape
+from fitbook.numerics.squares import Function
 from fitbook.stacks import attempt, each_on_its_own, in_stacks, stacked, succeeded
 from fitbook.words import listing, quote
 
@@ -39,6 +40,9 @@ class CurveFit(Fit[Curve]):
 
     def basis(self) -> Floats:
         return self.orthonormal.copy()
+
+    def as_curves(self, fits: Sequence[Fit[Any]]) -> tuple[Function, Floats]:
+        return self.model.evaluate, np.stack([cast(CurveFit, fit).inputs for fit in fits], axis=1)
 
     def largest_derivatives(self) -> Floats:
         return self.steepest

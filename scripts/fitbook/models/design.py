@@ -253,9 +253,6 @@ class Design:
         found = (tuple(self.factors[part] for part in term if part in self.factors) for term in self.formula.terms)
         return set(filter(None, found))
 
-    def variance_regressors(self, fit: Fit[Design]) -> Floats:
-        return self.matrix(fit.frame)
-
     def contains(self, fit: Fit[Design], smaller: Fit[Design]) -> bool:
         basis = fit.basis()
         inner = smaller.model.matrix(smaller.frame) @ smaller.inverse_root * fit.root_weights[:, None]

@@ -22,6 +22,8 @@ from fitbook.models.links import Identity, Link
 from fitbook.models.sample import Sample, weighted
 from fitbook.numerics.blocks import multiply_in_place
 from fitbook.numerics.least_squares import is_inestimable, triangle
+from fitbook.numerics.squares import Function
+from fitbook.numerics.tails import t_quantile
 from fitbook.words import count
 
 FULL_LEVERAGE = 1 - 1e-9
@@ -64,9 +66,6 @@ class Model(Protocol):
     def offset(self, frame: Frame) -> Floats | float:
         """The part of the prediction that no parameter touches."""
 
-    def variance_regressors(self, fit: Fit[Self]) -> Floats:
-        """What the scatter might depend on."""
-
     def contains(self, fit: Fit[Self], smaller: Fit[Self]) -> bool:
         """Whether the other model, of the same form and rows, is a special case of this one."""
 
@@ -97,6 +96,11 @@ class Uncertainty(NamedTuple):
 
     def margin(self, level: float) -> Floats:
         return scipy.special.stdtrit(self.df, (1 + level) / 2) * self.error
+
+
+def _linear(params: Floats, inputs: Floats) -> tuple[Floats, Floats]:
+    columns = inputs[1:].swapaxes(0, 1).copy()
+    return inputs[0] + (params[:, None] @ columns)[:, 0], columns
 
 
 @dataclass
@@ -244,6 +248,11 @@ class Fit(Generic[M]):
         basis *= self.root_weights[:, None]
         return basis
 
+    def as_curves(self, fits: Sequence[Fit[Any]]) -> tuple[Function, Floats]:
+        """Alike fits as one function of their parameters, and its inputs. Here those are the offset and the design."""
+        at_zero = (fit.model.bind(fit.frame)(np.zeros(len(fit.params))) for fit in fits)
+        return _linear, np.stack([np.vstack([offset, matrix.T]) for offset, matrix in at_zero], axis=1)
+
     def largest_derivatives(self) -> Floats:
         """For each estimate: the most that a fitted value moves with it, among enough rows to tell."""
         step = math.ceil(self.n / _ROWS_TO_TELL)
@@ -295,7 +304,7 @@ class Fit(Generic[M]):
         return None
 
     def critical(self, level: float) -> float:
-        return float(scipy.special.stdtrit(self.df_tests, (1 + level) / 2))
+        return t_quantile(self.df_tests, (1 + level) / 2)
 
 
 def is_exact(y: Floats, residuals: Floats) -> Any:

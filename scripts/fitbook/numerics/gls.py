@@ -6,7 +6,7 @@ entry is the root of the residual sum of squares, and with nu = n for ML and n -
     -2 log L = log|H| + nu log(2 pi sigma^2) + RSS / sigma^2, plus log|X' inverse(H) X| for REML.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Unexplained(NamedTuple):
 
     residuals: Floats
     leverage: Floats
-    rss: float
+    rss: Any  # a number or, for a stack of fits, an array
 
 
 def log_determinant(triangle: Floats) -> Floats:

@@ -17,9 +17,14 @@ class Band(NamedTuple):
     high: Floats
 
 
-def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
-    """R's type 7, as np.quantile, which costs ten times as much on the short vectors of a screen."""
-    return np.interp(np.multiply(shares, len(values) - 1), np.arange(len(values)), np.sort(values)).tolist()
+def quantiles(values: Floats, shares: Sequence[float]) -> Floats:
+    """Along the last axis. R's type 7, as np.quantile, which costs ten times as much on short vectors."""
+    ordered = np.sort(values)
+    last = ordered.shape[-1] - 1
+    places = np.multiply(shares, last)
+    below = places.astype(int)
+    lower = ordered[..., below]
+    return lower + (ordered[..., np.minimum(below + 1, last)] - lower) * (places - below)
 
 
 def _normal_scores(ranks: Floats, size: int) -> Floats:

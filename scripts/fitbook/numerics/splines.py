@@ -13,7 +13,7 @@ _DEGREE = 3
 
 def spline_knots(x: Floats, df: int) -> tuple[float, ...]:
     """The two ends, and df - 1 quantiles between. As in R, those that fall on an end move an eighth of a gap in."""
-    knots = np.array(quantiles(x, np.linspace(0, 1, df + 1).tolist()))
+    knots = quantiles(x, np.linspace(0, 1, df + 1).tolist())
     low, high = knots[0], knots[-1]
     inner = knots[1:-1]
     inner[inner == low] += (knots[knots > low].min(initial=high) - low) / 8

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.numerics.blocks import row_blocks
 from fitbook.numerics.gls import Unexplained
+from fitbook.numerics.rows import some
+from fitbook.numerics.tails import t_quantile
 
 _LEVEL = 0.05
 _FIRST_LEVEL = 0.035  # where there are later steps, which share the rest
@@ -28,83 +29,100 @@ class Flagged(NamedTuple):
     thresholds: Floats
 
 
+def flagged_rows(flagged: Mask, statistics: Floats, thresholds: Floats) -> list[Flagged]:
+    """From arrays of fits by rows."""
+    found = [Flagged(np.zeros(0, int), np.zeros(0), np.zeros(0))] * len(flagged)
+    for fit in np.flatnonzero(flagged.any(axis=1)):
+        rows = np.flatnonzero(flagged[fit])
+        found[fit] = Flagged(rows, statistics[fit, rows], thresholds[fit, rows])
+    return found
+
+
 def most_steps(df_residual: int) -> int:
     return max(1, min(_MOST_STEPS, df_residual // _ROWS_FOR_A_STEP))
 
 
-def _without(basis: Floats, residuals: Floats, leverage: Floats, out: list[int]) -> tuple[Floats, Floats]:
-    """The residuals and leverages of the fit without these rows, by Woodbury's identity.
+def _without(basis: Floats, first: Unexplained, out: Integers) -> Unexplained:
+    """The fits without these rows, by Woodbury's identity.
 
-    With U S V' the SVD of those rows of the basis, the inverse of X'X becomes I + V S² / (1 - S²) V'.
+    With U S V' the SVD of those rows of a basis, the inverse of X'X becomes I + V S² / (1 - S²) V'.
     """
-    left, sizes, right = np.linalg.svd(basis[out], full_matrices=False)
+    fits = np.arange(len(out))[:, None]
+    left, sizes, right = np.linalg.svd(basis[fits, out], full_matrices=False)
     room = 1 - sizes**2
     gain = np.where(room > _NO_ROOM, sizes / np.maximum(room, _NO_ROOM), 0)  # a direction can go with its rows
-    shift = gain * (residuals[out] @ left)
-    residuals = residuals.copy()
-    leverage = leverage.copy()
-    for rows in row_blocks(*basis.shape):
-        moved = basis[rows] @ right.T
-        residuals[rows] += moved @ shift
-        leverage[rows] += moved**2 @ (gain * sizes)
-    return residuals, leverage
+    shift = gain[:, None] * (first.residuals[fits, out][:, None] @ left)
+    residuals = first.residuals.copy()
+    leverage = first.leverage.copy()
+    for rows in row_blocks(*basis.shape[1:]):
+        moved = right @ basis[:, rows].mT
+        residuals[:, rows] += (shift @ moved)[:, 0]
+        leverage[:, rows] += ((gain * sizes)[:, None] @ moved**2)[:, 0]
+    residuals[fits, out] = 0
+    return Unexplained(residuals, leverage, np.vecdot(residuals, residuals))
 
 
-def stepwise(basis: Floats, residuals: Floats, least_variance: float = 0, known_scale: bool = False) -> Flagged:
-    """For least squares on the orthonormal columns of `basis`."""
-    first_leverage = np.einsum("ij,ij->i", basis, basis)
+def stepwise(basis: Floats, residuals: Floats, least_variance: Floats, known_scale: bool = False) -> list[Flagged]:
+    """For a stack of least-squares fits, each on the orthonormal columns of its `basis`."""
+    first = Unexplained(residuals, np.vecdot(basis, basis), np.vecdot(residuals, residuals))
 
-    def without(out: list[int]) -> Unexplained:
-        current, leverage = _without(basis, residuals, first_leverage, out) if out else (residuals, first_leverage)
-        if out:
-            current[out] = 0
-        return Unexplained(current, leverage, float(current @ current))
+    def without(fits: Integers, out: Integers) -> Unexplained:
+        own = Unexplained._make(some(values, fits) for values in first)
+        return _without(some(basis, fits), own, out) if out.size else own
 
-    return stepwise_by(without, len(basis) - basis.shape[1], least_variance, known_scale)
+    return stepwise_by(without, basis.shape[-2] - basis.shape[-1], least_variance, known_scale)
 
 
-def _scores(fit: Unexplained, out: list[int], df: int, least_variance: float) -> Floats:
-    """The size of each studentized residual, and 0 for a row that is out or has no residual."""
-    scores = np.empty(len(fit.residuals))
-    for rows in row_blocks(len(scores), 1):
-        room = 1 - fit.leverage[rows]
-        squares = np.where(room > _NO_ROOM, fit.residuals[rows] ** 2 / np.maximum(room, _NO_ROOM), 0)
-        scores[rows] = np.sqrt(squares / np.maximum((fit.rss - squares) / df, least_variance))
-    scores[out] = 0
+def _scores(fits: Unexplained, df: int, least_variance: Floats) -> Floats:
+    """The size of each studentized residual, and 0 for a row that has none."""
+    scores: Floats = np.empty(fits.residuals.shape)
+    for rows in row_blocks(scores.shape[1], 1):
+        room = 1 - fits.leverage[:, rows]
+        squares = np.where(room > _NO_ROOM, fits.residuals[:, rows] ** 2 / np.maximum(room, _NO_ROOM), 0)
+        scores[:, rows] = np.sqrt(squares / np.maximum((fits.rss[:, None] - squares) / df, least_variance[:, None]))
     return scores
 
 
 def stepwise_by(
-    without: Callable[[list[int]], Unexplained], df_residual: int, least_variance: float, known_scale: bool = False
-) -> Flagged:
+    without: Callable[[Integers, Integers], Unexplained],
+    df_residual: int,
+    least_variance: Floats,
+    known_scale: bool = False,
+) -> list[Flagged]:
     """The rows of every step up to the last one whose largest studentized residual passes Bonferroni's cut-off.
 
-    `without` gives the fit without some rows. With `known_scale` the cut-off is normal, and otherwise Student's.
+    `without` gives some of the fits, each without its own row of positions. With `known_scale` the cut-off is normal,
+    and otherwise Student's.
     """
-    first = without([])
-    size = len(first.residuals)
+    count = len(least_variance)
+    first = without(np.arange(count), np.zeros((count, 0), int))
+    size = first.residuals.shape[1]
     steps = most_steps(df_residual)
     levels = [_FIRST_LEVEL, *[(_LEVEL - _FIRST_LEVEL) / (steps - 1)] * (steps - 1)] if steps > 1 else [_LEVEL]
-    least_variance = max(least_variance, _LEAST_RSS * first.rss)
-    statistics: list[float] = []
-    thresholds: list[float] = []
-    out: list[int] = []
-    flagged = 0
+    least_variance = np.maximum(least_variance, _LEAST_RSS * first.rss)
+    statistics = np.zeros((count, size))
+    thresholds = np.zeros((count, size))
+    is_out = np.zeros((count, size), bool)
+    flagged = is_out.copy()
+    going = np.ones(count, bool)
     for level in levels:
-        df = df_residual - len(out) - 1
-        if df < 1:
-            break
-        scores = _scores(without(out) if out else first, out, df, least_variance)
-        cutoff = -scipy.special.stdtrit(np.inf if known_scale else df, level / 2 / (size - len(out)))
-        top = scores.max()
-        if not top > 0:
-            break
-        # The two rows of a pair tie, and go together.
-        taken = np.flatnonzero(scores >= min(top * (1 - _TIED), cutoff))
-        statistics += scores[taken].tolist()
-        thresholds += [cutoff] * len(taken)
-        out += taken.tolist()
-        if top >= cutoff:
-            flagged = len(out)
-    order = np.argsort(out[:flagged])
-    return Flagged(np.array(out, int)[order], np.array(statistics)[order], np.array(thresholds)[order])
+        rows_out = is_out.sum(axis=1)
+        going &= df_residual - rows_out > 1
+        # A step can take several rows, so the fits do not stay in step.
+        for gone in np.unique(rows_out[going]).tolist():
+            fits = np.flatnonzero(going & (rows_out == gone))
+            df = df_residual - gone - 1
+            out = np.nonzero(is_out[fits])[1].reshape(len(fits), gone)
+            scores = _scores(without(fits, out) if gone else first, df, least_variance[fits])
+            scores[is_out[fits]] = 0
+            cutoff = -t_quantile(np.inf if known_scale else df, level / 2 / (size - gone))
+            top = scores.max(axis=1, keepdims=True)
+            going[fits] = top[:, 0] > 0
+            # The two rows of a pair tie, and go together.
+            own, rows = np.nonzero((scores >= np.minimum(top * (1 - _TIED), cutoff)) & (top > 0))
+            statistics[fits[own], rows] = scores[own, rows]
+            thresholds[fits[own], rows] = cutoff
+            is_out[fits[own], rows] = True
+            passing = fits[top[:, 0] >= cutoff]
+            flagged[passing] = is_out[passing]
+    return flagged_rows(flagged, statistics, thresholds)

@@ -1,17 +1,25 @@
 """Tail areas of test statistics."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 import scipy
 
 from fitbook.arrays import Floats, Integers
 
 
+@lru_cache(maxsize=1024)
+def t_quantile(df: float, share: float) -> float:
+    return float(scipy.special.stdtrit(df, share))
+
+
 def f_test(statistic: float, df: float, df_residual: float) -> float:
     """The upper tail of F. With infinite residual degrees of freedom, df times F is chi-squared."""
-    if not df or np.isnan(statistic):
+    if not df or math.isnan(statistic):
         return np.nan
     statistic = max(statistic, 0)
-    if np.isfinite(df_residual):
+    if math.isfinite(df_residual):
         return float(scipy.special.fdtrc(df, df_residual, statistic))
     return float(scipy.special.chdtrc(df, df * statistic))
 
@@ -27,6 +35,7 @@ def _log_choose(n: int, k: Integers) -> Floats:
     return np.where((k < 0) | (k > n), -np.inf, logs)
 
 
+@lru_cache(maxsize=4096)
 def runs_p_value(runs: int, above: int, below: int) -> float:
     """Wald and Wolfowitz's exact chance of so few runs, among all orders of these signs.
 

@@ -1,76 +1,121 @@
 """ROUT (Motulsky and Brown 2006): a robust fit, then a false-discovery test of its residuals."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Floats
-from fitbook.models.fit import Fit
+from fitbook.arrays import Floats, Integers
+from fitbook.models.stack import Stack
+from fitbook.numerics.elimination import solve_positive
+from fitbook.numerics.quantiles import quantiles
+from fitbook.numerics.rows import rows_of
+from fitbook.numerics.squares import Squares
 from fitbook.screen.influence import influence
 
 FALSE_DISCOVERY_RATE = 0.01
+_ONE_SD = 0.6827  # of the sizes of normal residuals lie below it
+_TESTED_FROM = 0.7  # of the rows have smaller residuals than any that is tested
+_LEAST_RSDR = 1e-9  # of the residual SD
+_STEPS_WITHOUT_A_ROW = 4
+_MOST_STEPS = 200
+_MOST_HALVINGS = 12
+_SETTLED = 1e-6  # of the RSDR
+_CLEARLY_TIGHTER = 3  # leaving out any row tightens a small sample somewhat
 
 
 class RobustFit(NamedTuple):
+    """Of each fit of a stack."""
+
     residuals: Floats
-    rsdr: float
+    rsdr: Floats  # the robust SD of the residuals
+
+
+class _Point(NamedTuple):
+    fit: Integers  # its place in the stack
+    params: Floats
+    residuals: Floats
+    derivatives: Floats
 
 
 class _Descent:
-    def __init__(self, fit: Fit) -> None:
-        self.fit, self.response = fit, fit.model.bind(fit.frame)
-        self.root_weights = np.sqrt(fit.sample.weights)
-        self.bounds = fit.model.bounds
+    def __init__(self, stack: Stack) -> None:
+        self.stack = stack
+        function, inputs = stack.first.as_curves(stack.fits)
+        self.squares = Squares(function, inputs, stack.y, np.sqrt(stack.weights), np.zeros(len(stack.y)))
 
-    def at(self, params: Floats) -> tuple[Floats, Floats]:
-        values, jacobian = self.response(params)
-        basis = jacobian @ self.fit.inverse_root * self.root_weights[:, None]
-        return (self.fit.sample.y - values) * self.root_weights, basis
+    def at(self, fits: Integers, params: Floats) -> _Point:
+        squares = self.squares if len(fits) == len(self.stack.fits) else self.squares.take(fits)
+        return _Point(fits, params, *squares.at(params))
 
-    def step(self, params: Floats, residuals: Floats, basis: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """One Gauss-Newton step, halved until it helps."""
-        weighted = basis.T * weights
-        step = self.fit.inverse_root @ np.linalg.lstsq(weighted @ basis, weighted @ residuals)[0]
-        for halvings in range(12):
-            trial = np.clip(params + step / 2**halvings, *self.bounds)
-            moved = self.at(trial)
-            if weights @ moved[0] ** 2 <= weights @ residuals**2 and np.isfinite(moved[1]).all():
-                return trial, *moved
-        return params, residuals, basis
-
-    def rsdr(self, residuals: Floats) -> float:
-        sizes, n = np.sort(np.abs(residuals)), len(residuals)
-        percentile = float(np.interp(0.6827 * (n - 1), np.arange(n), sizes))
-        return max(percentile * n / self.fit.df_residual, 1e-9 * self.fit.scale)
-
-    def lorentzian(self, without: int | None) -> RobustFit:
-        state = (self.fit.params, *self.at(self.fit.params))
-        for _ in range(0 if without is None else 4):
-            state = self.step(*state, (np.arange(self.fit.n) != without) * 1.0)
-        for _ in range(200):
-            before, scale = state[1], self.rsdr(state[1])
-            state = self.step(*state, 1 / (1 + (before / scale) ** 2))
-            if np.abs(state[1] - before).max() < 1e-6 * scale:
+    def step(self, point: _Point, weights: Floats) -> _Point:
+        """One Gauss-Newton step, halved until it helps. It is solved for in the fit's well-conditioned directions."""
+        directions = self.stack.inverse_root[point.fit]
+        basis = directions.mT @ point.derivatives
+        weighted = basis * weights[:, None]
+        step = (directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None]))[..., 0]
+        before = np.vecdot(weights, point.residuals**2)
+        moved = _Point._make(values.copy() for values in point)
+        pending = np.arange(len(step))
+        for halvings in range(_MOST_HALVINGS):
+            params = np.clip(point.params[pending] + step[pending] / 2**halvings, *self.stack.first.model.bounds)
+            trial = self.at(point.fit[pending], params)
+            helps = np.vecdot(weights[pending], trial.residuals**2) <= before[pending]
+            helps &= np.isfinite(trial.derivatives).all(axis=(1, 2))
+            for old, new in zip(moved, trial):
+                old[pending[helps]] = new[helps]
+            pending = pending[~helps]
+            if not len(pending):
                 break
-        return RobustFit(state[1], self.rsdr(state[1]))
+        return moved
+
+    def rsdr(self, fits: Integers, residuals: Floats) -> Floats:
+        first = self.stack.first
+        percentile = quantiles(np.abs(residuals), [_ONE_SD])[:, 0]
+        return np.maximum(percentile * first.n / first.df_residual, _LEAST_RSDR * self.stack.scale[fits])
+
+    def lorentzian(self, point: _Point) -> RobustFit:
+        fits = point.fit
+        residuals = np.empty(point.residuals.shape)
+        for _ in range(_MOST_STEPS):
+            before = point.residuals
+            scale = self.rsdr(point.fit, before)[:, None]
+            point = self.step(point, 1 / (1 + (before / scale) ** 2))
+            residuals[point.fit] = point.residuals
+            moving = np.flatnonzero((np.abs(point.residuals - before) >= _SETTLED * scale).any(axis=1))
+            if not len(moving):
+                break
+            if len(moving) < len(before):
+                point = rows_of(point, moving)
+        return RobustFit(residuals, self.rsdr(fits, residuals))
 
 
-def robust_fit(fit: Fit) -> RobustFit:
+def robust_fit(stack: Stack) -> RobustFit:
     """A row of high leverage can hold the fit on itself, so the most influential row is also left out of a start."""
-    descent = _Descent(fit)
-    plain, other = descent.lorentzian(None), descent.lorentzian(int(np.argmax(np.nan_to_num(influence(fit).cooks))))
-    # Only a clearly tighter fit counts as another solution: leaving out any row tightens a small sample somewhat.
-    return other if other.rsdr < plain.rsdr / 3 else plain
+    count = len(stack.fits)
+    # Both starts of each fit descend together.
+    twice = Stack(stack.fits * 2)
+    descent = _Descent(twice)
+    start = descent.at(np.arange(2 * count), twice.params)
+    most_influential = np.nan_to_num(influence(stack).cooks).argmax(axis=1)
+    other = rows_of(start, np.arange(count, 2 * count))
+    for _ in range(_STEPS_WITHOUT_A_ROW):
+        other = descent.step(other, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
+    found = descent.lorentzian(_Point._make(np.concatenate([both[:count], own]) for both, own in zip(start, other)))
+    is_tighter = found.rsdr[count:] < found.rsdr[:count] / _CLEARLY_TIGHTER
+    return rows_of(found, np.arange(count) + count * is_tighter)
 
 
-def rout(fit: Fit) -> tuple[Floats, Floats]:
-    residuals, rsdr = robust_fit(fit)
-    statistics, n = np.abs(residuals) / rsdr, fit.n
-    ranks = np.arange(max(int(0.7 * n), 1), n + 1)
-    cutoffs = -special.stdtrit(fit.df_residual, FALSE_DISCOVERY_RATE * (n - ranks + 1) / n / 2)
-    beyond = np.flatnonzero(np.sort(statistics)[ranks - 1] > cutoffs)
-    if not len(beyond):
-        return statistics, np.full(n, np.inf)
-    outlying = statistics >= np.sort(statistics)[ranks[beyond[0]] - 1]
-    return statistics, np.where(outlying, cutoffs[beyond[0]], np.inf)
+def rout(stack: Stack) -> tuple[Floats, Floats]:
+    """Each row's statistic, and the threshold that it passed: infinite if it is no outlier."""
+    residuals, rsdr = robust_fit(stack)
+    statistics = np.abs(residuals) / rsdr[:, None]
+    n = stack.first.n
+    ranks = np.arange(max(int(_TESTED_FROM * n), 1), n + 1)
+    cutoffs = -special.stdtrit(stack.first.df_residual, FALSE_DISCOVERY_RATE * (n - ranks + 1) / n / 2)
+    tested = np.sort(statistics)[:, ranks - 1]
+    smallest_outlier = np.where(tested > cutoffs, tested, np.inf).min(axis=1, keepdims=True)
+    cutoff = cutoffs[(tested > cutoffs).argmax(axis=1), None]
+    return statistics, np.where(statistics >= smallest_outlier, cutoff, np.inf)
