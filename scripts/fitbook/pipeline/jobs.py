@@ -32,7 +32,7 @@ class _Unit:
     item: Item
     extent: Extent
     failure: Failure | None
-    gallery: list[int] = field(default_factory=list)  # the numbers of its pages that are still to be drawn
+    gallery: list[int] = field(default_factory=list)  # the numbers of the gallery's further pages
 
     @property
     def is_paged(self) -> bool:

@@ -25,7 +25,6 @@ from fitbook.render.overview import Summary
 from fitbook.render.report import group_link
 from fitbook.render.table_parts import group_tables, printed, write_observations
 from fitbook.results.findings import GroupFindings, Observations
-from fitbook.results.judgements import Status
 
 
 class Loaded(NamedTuple):
@@ -51,9 +50,10 @@ def load(item: Item, files: WorkFiles, output: Output, unpublished: Collection[s
     except DataError as error:
         failure = Failure.of(error)
     else:
-        for number, part in enumerate(stages.into_parts(dataset, groups, loader.origin.descriptions)):
+        parts = list(stages.into_parts(dataset, groups, loader.origin.descriptions))
+        for number, part in enumerate(parts):
             files.save("load", f"part-{number}", part)
-        extent = Extent(number + 1, page_count(len(groups), dataset.spec), len(groups))
+        extent = Extent(len(parts), page_count(len(groups), dataset.spec), len(groups))
     if loader.origin.wells:
         files.save_wells(loader.origin.wells)
     files.save("load", "origin", Loaded(loader.origin, failure))
@@ -84,17 +84,19 @@ def screen(files: WorkFiles, number: int) -> list[Failure]:
 
 
 def _screened(files: WorkFiles, number: int) -> Part:
+    """Put together from the files of both stages."""
     part: Part = files.restore("fit", f"part-{number}")
     screened: Iterator[Case] = iter(files.restore("screen", f"part-{number}"))
     for cases in part.cases:
         for index, fitted in enumerate(cases):
-            cases[index] = case = next(screened)
+            case = next(screened)
             if not case.failure:
                 case.fits = fitted.fits | case.fits
+            cases[index] = case
     return part
 
 
-def _save_tables(files: WorkFiles, number: int, part: Part, findings: list[GroupFindings]) -> list[Status]:
+def _save_tables(files: WorkFiles, number: int, part: Part, findings: list[GroupFindings]) -> None:
     dataset = part.dataset
     tables = group_tables(dataset, findings)
     files.save("diagnose", f"tables-{number}", printed(dataset.name, tables, waits=bool(dataset.spec.by)))
@@ -113,7 +115,6 @@ def _save_tables(files: WorkFiles, number: int, part: Part, findings: list[Group
         carried_rows(dataset, part.groups, findings, part.descriptions, links),
     )
     files.save("diagnose", f"summary-{number}", diagnosed)
-    return diagnosed.summary.statuses
 
 
 def _save_pages(files: WorkFiles, part: Part, findings: list[GroupFindings]) -> None:
@@ -132,7 +133,8 @@ def diagnose(files: WorkFiles, number: int) -> list[Failure]:
     part = _screened(files, number)
     before = part.failures()
     findings = stages.diagnose(part)
-    statuses = _save_tables(files, number, part, findings)
+    _save_tables(files, number, part, findings)
     if part.dataset.settings.draws:
         _save_pages(files, part, findings)
-    return _transient({status.failure for status in statuses if status.failure} - before)
+    after = {status.failure for group in findings for status in group.statuses() if status.failure}
+    return _transient(after - before)

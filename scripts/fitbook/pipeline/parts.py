@@ -8,15 +8,14 @@ from fitbook.config.schema import DatasetSpec
 
 _FITS_ON_A_PAGE = 24
 _FEWEST_GROUPS_ON_A_PAGE = 4
-# Curves are solved in stacks, which gain little beyond several hundred.
-_MOST_PAGES = 32
+_MOST_PAGES = 32  # in a part. Curves are solved in stacks, which gain little beyond several hundred
 _FEWEST_PAGES = 4  # a part has a fixed cost of some milliseconds
 _PARTS_WANTED = 8  # to keep several cores busy. Their real number must not count, or results could depend on it
 _MOST_ROWS = 30_000  # counted once for each model; it bounds a part's time and memory
 
 
 class Extent(NamedTuple):
-    """How many of each a dataset has. None, if its file could not be read."""
+    """How many of each a dataset has. All are 0 if its file could not be read."""
 
     parts: int = 0
     pages: int = 0

@@ -38,14 +38,14 @@ from fitbook.tables import PREPARED
 
 
 @dataclass
-class Prepared:
+class Staged:
     """What publishing needs to know of a staged folder."""
 
     entry: dict[str, Any]  # for the index
     troubled: list[Status]
     digests: dict[str, str]  # these two are as in Origin
     lineage: str
-    gallery: list[int]  # the numbers of its pages that are still to be drawn
+    gallery: list[int]  # the numbers of the gallery's pages that are still to be drawn
 
 
 def _table_parts(files: WorkFiles, parts: list[Diagnosed]) -> Iterator[dict[str, bytes]]:
@@ -57,10 +57,10 @@ def _table_parts(files: WorkFiles, parts: list[Diagnosed]) -> Iterator[dict[str,
 
 
 def _write_tables(
-    files: WorkFiles, dataset: Dataset, loaded: Loaded, parts: list[Diagnosed], staged: Path
+    files: WorkFiles, dataset: Dataset, loaded: Loaded, parts: list[Diagnosed], staging: Path
 ) -> list[str]:
     """Returns the names of those that have rows."""
-    folder = staged / "tables"
+    folder = staging / "tables"
     last = failure_tables(loaded.failure) if loaded.failure else Tables()
     add_own_rows(last, dataset, loaded.origin)
     filled = join_tables(folder, chain(_table_parts(files, parts), [printed(dataset.name, last).whole]))
@@ -73,7 +73,7 @@ def _write_tables(
         with (folder / f"{PREPARED}.csv").open("wb") as file:
             write_data(file, dataset.name, loaded.origin.prepared)
     if parts and dataset.spec.models:
-        with (staged / CARRIED).open("wb") as file:
+        with (staging / CARRIED).open("wb") as file:
             write_carried(file, [part.carried for part in parts])
     return filled
 
@@ -87,25 +87,26 @@ def _for_main_page(groups: list[GroupFindings]) -> list[GroupFindings]:
 
 
 def _write_report(
-    files: WorkFiles, dataset: Dataset, loaded: Loaded, extent: Extent, filled: list[str], staged: Path
+    files: WorkFiles, dataset: Dataset, loaded: Loaded, extent: Extent, filled: list[str], staging: Path
 ) -> Drawn:
     restored = (files.restore("diagnose", f"page-{number}") for number in range(1, extent.pages + 1))
     pages = list(map(_for_main_page, restored) if extent.pages > 1 else restored)
     findings = diagnose_dataset(dataset, loaded.origin, [group for page in pages for group in page], loaded.failure)
-    return write_report(staged, dataset, loaded.origin, pages, findings, filled)
+    return write_report(staging, dataset, loaded.origin, pages, findings, filled)
 
 
-def _prepare(files: WorkFiles, dataset: Dataset, loaded: Loaded, extent: Extent, staged: Path) -> Prepared:
+def _stage(files: WorkFiles, dataset: Dataset, loaded: Loaded, extent: Extent, staging: Path) -> Staged:
+    """Write all of the dataset's files but its further pages."""
     origin = loaded.origin
     parts: list[Diagnosed] = [files.restore("diagnose", f"summary-{number}") for number in range(extent.parts)]
     summary = Summary(statuses=[Status.failed(loaded.failure)] if loaded.failure else [])
     for part in parts:
         summary.extend(part.summary)
-    filled = _write_tables(files, dataset, loaded, parts, staged)
+    filled = _write_tables(files, dataset, loaded, parts, staging)
     charts: list[dict[str, Any]] = []
     further: list[GalleryPage] = []
     if dataset.settings.draws:
-        charts, further = _write_report(files, dataset, loaded, extent, filled, staged)
+        charts, further = _write_report(files, dataset, loaded, extent, filled, staging)
     for page in further:
         files.save("render", f"gallery-{page.number}", page)
     entry = overview(dataset, origin.rows, summary)
@@ -115,9 +116,9 @@ def _prepare(files: WorkFiles, dataset: Dataset, loaded: Loaded, extent: Extent,
     entry["sha256"] = origin.digests.get(str(dataset.path))
     entry["side_files"] = {Path(path).name: digest for path, digest in list(origin.digests.items())[1:]}
     if "xlsx" in dataset.settings.formats:
-        write_workbook(staged, dataset, origin, entry, summary)
+        write_workbook(staging, dataset, origin, entry, summary)
     troubled = [status for status in summary.statuses if status.status is not State.OK or status.failure]
-    return Prepared(entry, troubled, origin.digests, origin.lineage, [page.number for page in further])
+    return Staged(entry, troubled, origin.digests, origin.lineage, [page.number for page in further])
 
 
 def _origin(run: Run, item: Item) -> str:
@@ -125,55 +126,55 @@ def _origin(run: Run, item: Item) -> str:
     return hash_of([run.command, run.owner, place])[:16]
 
 
-def _publish(run: Run, item: Item, prepared: Prepared, staged: Path) -> None:
+def _publish(run: Run, item: Item, staged: Staged, staging: Path) -> None:
     output = run.output
     name = item.dataset.name
-    entry = prepared.entry
-    failures = [status.failure for status in prepared.troubled if status.failure]
+    entry = staged.entry
+    failures = [status.failure for status in staged.troubled if status.failure]
     is_final = not any(failure.transient for failure in failures)
-    fingerprint = item.fingerprint(prepared.digests, prepared.lineage) if is_final else ""
+    fingerprint = item.fingerprint(staged.digests, staged.lineage) if is_final else ""
     manifest = Manifest(fingerprint, {}, run.command, entry, name=name, origin=_origin(run, item))
     if not entry["has_results"]:
         with publishing(output, run.token):
             previous = published(output, name)
         if previous and previous.command == run.command and previous.origin in (manifest.origin, ""):
-            entry["outdated"] = keep_last_good(output.folder(name), previous, staged, entry["problems"][0])
-    manifest.record(staged)
+            entry["outdated"] = keep_last_good(output.folder(name), previous, staging, entry["problems"][0])
+    manifest.record(staging)
     with publishing(output, run.token):
-        write_log(output, name, problem_lines(prepared.troubled, with_hints=True), failures)
-        publish_dataset(output, staged, manifest)
+        write_log(output, name, problem_lines(staged.troubled, with_hints=True), failures)
+        publish_dataset(output, staging, manifest)
 
 
-def draw_main(files: WorkFiles, dataset: Dataset, extent: Extent, staged: Path) -> list[int]:
+def draw_main(files: WorkFiles, dataset: Dataset, extent: Extent, staging: Path) -> list[int]:
     """All that needs every group, if there are several pages. Returns the numbers of the gallery's other pages."""
-    prepared = _prepare(files, dataset, files.restore("load", "origin"), extent, staged)
-    files.save("render", "prepared", prepared)
-    return prepared.gallery
+    staged = _stage(files, dataset, files.restore("load", "origin"), extent, staging)
+    files.save("render", "staged", staged)
+    return staged.gallery
 
 
-def draw_page(files: WorkFiles, dataset: Dataset, extent: Extent, staged: Path, number: int) -> None:
-    write_page(staged, dataset, number, files.restore("diagnose", f"page-{number}"), extent.groups, extent.pages)
+def draw_page(files: WorkFiles, dataset: Dataset, extent: Extent, staging: Path, number: int) -> None:
+    write_page(staging, dataset, number, files.restore("diagnose", f"page-{number}"), extent.groups, extent.pages)
 
 
-def draw_gallery_page(files: WorkFiles, dataset: Dataset, staged: Path, number: int) -> None:
-    write_gallery_page(staged, dataset, files.restore("render", f"gallery-{number}"))
+def draw_gallery_page(files: WorkFiles, dataset: Dataset, staging: Path, number: int) -> None:
+    write_gallery_page(staging, dataset, files.restore("render", f"gallery-{number}"))
 
 
-def publish_drawn(run: Run, item: Item, files: WorkFiles, staged: Path) -> None:
+def publish_drawn(run: Run, item: Item, files: WorkFiles, staging: Path) -> None:
     """Once the three tasks above are done."""
-    _publish(run, item, files.restore("render", "prepared"), staged)
+    _publish(run, item, files.restore("render", "staged"), staging)
 
 
-def publish(run: Run, item: Item, files: WorkFiles, extent: Extent, staged: Path) -> None:
+def publish(run: Run, item: Item, files: WorkFiles, extent: Extent, staging: Path) -> None:
     """For a dataset with one page or none, the whole stage."""
-    _publish(run, item, _prepare(files, item.dataset, files.restore("load", "origin"), extent, staged), staged)
+    _publish(run, item, _stage(files, item.dataset, files.restore("load", "origin"), extent, staging), staging)
 
 
-def publish_failure(run: Run, item: Item, files: WorkFiles, failure: Failure, staged: Path) -> None:
+def publish_failure(run: Run, item: Item, files: WorkFiles, failure: Failure, staging: Path) -> None:
     """For a crash, a hang or a broken template."""
-    shutil.rmtree(staged)
-    staged.mkdir()
-    _publish(run, item, _prepare(files, item.dataset, Loaded(Origin(), failure), Extent(), staged), staged)
+    shutil.rmtree(staging)
+    staging.mkdir()
+    _publish(run, item, _stage(files, item.dataset, Loaded(Origin(), failure), Extent(), staging), staging)
 
 
 def give_up(run: Run, item: Item, failure: Failure) -> None:

@@ -17,7 +17,7 @@ def _excluded(table: Rows, positions: Integers | Mask) -> list[tuple[int, str]]:
     return [(row, table.excluded[row]) for row in table.frame.rows[positions].tolist()]
 
 
-def _whole(table: Rows, kept: Mask, members: Mask) -> Groups:
+def _as_one_group(table: Rows, kept: Mask, members: Mask) -> Groups:
     """These rows as one group with no name. A file of millions of rows is not copied if all are kept."""
     used = members & kept
     frame = table.frame if used.all() else table.frame.take(used)
@@ -58,11 +58,10 @@ def _add_strays(groups: Groups, ungrouped: Group, frame: Frame) -> None:
 def into_groups(table: Rows, kept: Mask, by: list[str]) -> tuple[Groups, Group | None]:
     """The groups that have a row left and, if there are any, the rows that belong to none of them."""
     frame = table.frame
-    others = np.ones(len(frame), bool)
     if not by:
-        return _whole(table, kept, others), None
+        return _as_one_group(table, kept, np.ones(len(frame), bool)), None
     names, positions, bounds = sort_by(frame, by)
-    owners = np.repeat(np.arange(len(names)), np.diff(bounds))
+    owners = np.repeat(np.arange(len(names)), np.diff(bounds))  # the group of each of those positions
 
     def tally(rows: Mask) -> Integers:
         return np.bincount(owners[rows[positions]], minlength=len(names))
@@ -72,9 +71,9 @@ def into_groups(table: Rows, kept: Mask, by: list[str]) -> tuple[Groups, Group |
     if not fitted.any():
         raise DataError(f"{frame.source}: no row has a value for {listing(map(quote, by))}.")
     is_excluded = table.is_excluded
-    in_order = is_excluded[positions]
+    left_out = is_excluded[positions]
     excluded: dict[str, list[tuple[int, str]]] = {}
-    for owner, row in zip(owners[in_order].tolist(), _excluded(table, positions[in_order])):
+    for owner, row in zip(owners[left_out].tolist(), _excluded(table, positions[left_out])):
         excluded.setdefault(names[owner], []).append(row)
     used = positions[kept[positions]]
     starts = (np.cumsum(sizes) - sizes)[fitted]
@@ -90,9 +89,10 @@ def into_groups(table: Rows, kept: Mask, by: list[str]) -> tuple[Groups, Group |
         sources=table.sources,
         among=len(starts),
     )
+    others = np.ones(len(frame), bool)
     others[positions[fitted[owners]]] = False
     if not others.any():
         return groups, None
-    (ungrouped,) = _whole(table, kept, others)
+    (ungrouped,) = _as_one_group(table, kept, others)
     _add_strays(groups, ungrouped, frame)
     return groups, ungrouped
