@@ -1,6 +1,7 @@
 """The keys of one model."""
 
 import math
+from functools import cached_property
 from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -170,40 +171,40 @@ class ModelSpec(Spec):
         lower, upper = self.bounds.get(parameter, (None, None))
         return -math.inf if lower is None else lower, math.inf if upper is None else upper
 
-    @property
+    @cached_property
     def response(self) -> Node:
         return sides(self.formula)[0]
 
-    @property
+    @cached_property
     def right(self) -> Node:
         """Without the random effects. In a formula with `start`, a bar means "or"."""
         right = sides(self.formula)[1]
         return split_bars(right)[0] if self.random_effects else right
 
-    @property
+    @cached_property
     def random_effects(self) -> tuple[RandomEffects, ...]:
         return () if self.start else random_effects(self.formula)
 
-    @property
+    @cached_property
     def named_parameters(self) -> tuple[str, ...]:
         """The names in the formula that are no columns. Only a formula with `start` has any."""
         return tuple(self.start | self.fixed) if self.start else ()
 
-    @property
+    @cached_property
     def predictors(self) -> list[str]:
         """The columns that a prediction needs."""
         columns = [name for name in names(self.right) if name not in self.named_parameters]
         return [*columns, self.compare_by] if self.compare_by else columns
 
-    @property
+    @cached_property
     def weighs_by_fit(self) -> bool:
         return bool(self.weights) and "fitted" in names(parse(self.weights or ""))
 
-    @property
+    @cached_property
     def weight_columns(self) -> list[str]:
         return [name for name in names(parse(self.weights or "1")) if name != "fitted"]
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         random = [name for effects in self.random_effects for name in effects.columns]
         return list(dict.fromkeys([*names(self.response), *self.predictors, *random, *self.weight_columns]))
@@ -212,4 +213,7 @@ class ModelSpec(Spec):
         """This polynomial with its powers written out."""
         text = deparse(grouped(unwrap(self.right)))
         terms = [deparse(self.right), *(f"I({text}^{power})" for power in range(2, degree + 1))]
-        return self.model_copy(update={"formula": f"{deparse(self.response)} ~ {' + '.join(terms)}", "degree": degree})
+        changed = {"formula": f"{deparse(self.response)} ~ {' + '.join(terms)}", "degree": degree}
+        # A copy would keep what was worked out from the old formula.
+        keys = {key: getattr(self, key) for key in self.model_fields_set}
+        return self.model_construct(**keys | changed)

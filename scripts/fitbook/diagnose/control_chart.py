@@ -9,6 +9,7 @@ from scipy import special
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.ledger import account
+from fitbook.expressions.equation import Equation, Template
 from fitbook.expressions.nodes import Number
 from fitbook.fit.stage import Case
 from fitbook.infer.own_scale import response_scale, undo
@@ -124,7 +125,7 @@ def _fit_findings(fit: Fit[Any], chart: ControlChart, level: float) -> FitFindin
     measures.n_signals = len(signals)
     measures.latest_signals = sum(len(run.rules) for run in chart.latest)
     center = float(fit.estimates[0])
-    found = FitFindings(measures, [], _observations(fit, chart), Number(center, repr(center)))
+    found = FitFindings(measures, [], _observations(fit, chart), Equation(Template(Number(center, repr(center)))))
     found.quantities = _quantities(fit, chart, level)
     found.signals = signals
     return found

@@ -11,6 +11,7 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask, Response
 from fitbook.config.model import ModelSpec
+from fitbook.expressions.equation import Equation, Template, gap
 from fitbook.expressions.nodes import Call, Node
 from fitbook.load.frame import Frame
 from fitbook.models.design import level_codes
@@ -147,12 +148,13 @@ class Curve:
     def estimates(self, params: Floats) -> Floats:
         return np.where(self.logged, np.exp(np.clip(params, -300, 300)), params)
 
-    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Node:
+    @cached_property
+    def _template(self) -> Template:
         """A joint fit keeps its letters, since each group has its own values."""
-        numbers = {name: rounded(value) for name, value in self.spec.fixed.items()}
-        if not self.by:
-            numbers |= zip(self.names, map(rounded, estimates, resolutions))
-        shown: dict[str, Node] = {
-            name: Call("(", (number,)) if number.value < 0 else number for name, number in numbers.items()
-        }
-        return self.shape.equation(shown)
+        names = [*self.spec.fixed, *([] if self.by else self.names)]
+        gaps = {name: gap(place) for place, name in enumerate(names)}
+        return Template(self.shape.equation(gaps))
+
+    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Equation:
+        numbers = [*map(rounded, self.spec.fixed.values()), *([] if self.by else map(rounded, estimates, resolutions))]
+        return Equation(self._template, [Call("(", (number,)) if number.value < 0 else number for number in numbers])

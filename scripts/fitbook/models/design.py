@@ -13,6 +13,7 @@ import numpy as np
 from fitbook import limits
 from fitbook.arrays import Floats, Integers, Response
 from fitbook.errors import FitError
+from fitbook.expressions.equation import Equation, Template
 from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.formula import BASES, Terms, basis_size
 from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, deparse, is_call, is_logical, names, unwrap
@@ -263,7 +264,7 @@ class Design:
     def to_estimates(self, params: Floats) -> Floats:
         return self.conditioning.to_raw
 
-    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Node:
+    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Equation:
         signs: list[str] = []
         terms: list[Node] = []
         for column, estimate, resolution in zip(self.columns, estimates, resolutions):
@@ -276,8 +277,8 @@ class Design:
         terms += [unwrap(offset.args[0]) for offset in self.formula.offsets if isinstance(offset, Call)]
         signs += ["+"] * len(self.formula.offsets)
         if len(terms) > 1:
-            return Chain(tuple(signs[1:]), tuple(terms))
-        return terms[0] if terms else rounded(0)
+            return Equation(Template(Chain(tuple(signs[1:]), tuple(terms))))
+        return Equation(Template(terms[0] if terms else rounded(0)))
 
 
 def _bracketed(node: Node) -> Node:

@@ -14,6 +14,7 @@ import scipy
 from fitbook.arrays import Floats, Integers, Mask, Response
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
+from fitbook.expressions.equation import Equation
 from fitbook.expressions.nodes import Node
 from fitbook.load.frame import Frame
 from fitbook.models.distributions import Distribution, Normal
@@ -72,7 +73,7 @@ class Model(Protocol):
     def to_estimates(self, params: Floats) -> Floats:
         """The derivative of the user's parameters by `params`, as if none were aliased."""
 
-    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Node:
+    def equation(self, estimates: Sequence[float], resolutions: Sequence[float], exact: bool) -> Equation:
         """The right-hand side, with each estimate rounded to its resolution."""
 
 

@@ -31,6 +31,7 @@ _EXACT_RSS = 1e-28
 _GOOD_GAIN = 0.75
 _POOR_GAIN = 0.25
 _DAMPING_FALL = 4
+_MEMORY = 0.3  # of an earlier curvature: with all of it, a slope that runs to infinity would crawl
 _CORRECTING = 30  # times the damping that would halve a step
 _SHORTENING_AFTER_REFUSAL = 3  # the next step is shorter by this multiple of itself
 
@@ -54,29 +55,36 @@ class _Search(NamedTuple):
 
     curve: Integers  # its place in the stack
     damping: Floats
-    sizes: Floats  # the greatest curvature that each parameter has had, by which it is damped (Moré 1978)
+    sizes: Floats  # each parameter's greatest curvature of late, by which it is damped (after Moré 1978)
     last_promise: Floats  # while it is being polished; NaN before that
 
 
-def _regress(columns: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    """The coefficients and the residuals. The second pass restores the digits that normal equations lose."""
-    gram = columns @ columns.mT
-    coefficients = np.zeros((len(columns), columns.shape[1], targets.shape[1]))
-    for _ in range(2):
-        correction = solve_positive(gram, columns @ targets.mT)
-        coefficients += correction
-        targets = targets - correction.mT @ columns
-    return coefficients, targets
+class _Regression:
+    """On the columns that the linear parameters multiply, which do not depend on those parameters."""
+
+    def __init__(self, columns: Floats) -> None:
+        self.columns = columns
+        self.inverse = solve_positive(columns @ columns.mT, columns)
+
+    def __call__(self, targets: Floats) -> tuple[Floats, Floats]:
+        """The coefficients and the residuals. The second pass restores the digits that normal equations lose."""
+        coefficients = targets @ self.inverse.mT
+        targets = targets - coefficients @ self.columns
+        correction = targets @ self.inverse.mT
+        return coefficients + correction, targets - correction @ self.columns
+
+
+def _solve_linear(squares: Squares, params: Floats, linear: Mask) -> tuple[Floats, _Regression]:
+    params = np.where(linear, 0.0, params)
+    residuals, derivatives = squares.at(params)
+    regression = _Regression(derivatives.compress(linear, axis=1))
+    params[:, linear] = regression(residuals[:, None])[0][:, 0]
+    return params, regression
 
 
 def with_linear_solved(squares: Squares, params: Floats, linear: Mask) -> Floats:
     """The best parameters, with those that are not `linear` as they are."""
-    if not linear.any():
-        return params
-    params = np.where(linear, 0.0, params)
-    residuals, derivatives = squares.at(params)
-    params[:, linear] = _regress(derivatives.compress(linear, axis=1), residuals[:, None])[0][..., 0]
-    return params
+    return _solve_linear(squares, params, linear)[0] if linear.any() else params
 
 
 @dataclass(frozen=True)
@@ -91,11 +99,13 @@ class _Problem:
         return replace(self, squares=self.squares.take(curves), reach=self.reach.take(curves))
 
     def at(self, params: Floats) -> _Point:
-        params = with_linear_solved(self.squares, np.clip(params, self.lower, self.upper), self.linear)
-        residuals, derivatives = self.squares.at(params)
+        params = np.minimum(np.maximum(params, self.lower), self.upper)
         if self.linear.any():
-            linear, others = (derivatives.compress(which, axis=1) for which in (self.linear, ~self.linear))
-            derivatives = _regress(linear, others)[1]
+            params, regression = _solve_linear(self.squares, params, self.linear)
+            residuals, derivatives = self.squares.at(params)
+            derivatives = regression(derivatives.compress(~self.linear, axis=1))[1]
+        else:
+            residuals, derivatives = self.squares.at(params)
         rss = self.squares.rss(residuals)
         descent = np.vecdot(derivatives, residuals[:, None])
         return _Point(params, np.where(np.isfinite(rss), rss, np.inf), descent, derivatives @ derivatives.mT)
@@ -114,7 +124,7 @@ class _Problem:
         step: Floats = np.zeros(params.shape)
         for _ in range(_MOST_HELD):
             step = solve_holding(system, point.descent[..., None], held, step[..., None])[..., 0]
-            allowed = np.clip(step, lowest, highest)
+            allowed = np.minimum(np.maximum(step, lowest), highest)
             excess = np.where(step == allowed, 0, np.abs(step / allowed))
             step = allowed
             if not (excess > 0).any():
@@ -155,7 +165,9 @@ def _next_damping(damping: Floats, stiffness: Floats, share_gained: Floats) -> F
 
 def _advance(problem: _Problem, point: _Point, search: _Search, polish: bool) -> tuple[_Point, _Search, Mask]:
     """One step for each curve, and whether it is to go on."""
-    search = search._replace(sizes=np.maximum(search.sizes, point.curvature.diagonal(axis1=1, axis2=2)))
+    search = search._replace(
+        sizes=np.maximum(search.sizes * (1 if polish else _MEMORY), point.curvature.diagonal(axis1=1, axis2=2))
+    )
     step, in_valley = problem.step(point, search.damping[:, None] * search.sizes)
     promise = np.vecdot(step, 2 * point.descent - np.vecdot(point.curvature, step[:, None]))
     # This much more damping would about halve the step.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
+from fitbook.expressions.equation import Equation
 from fitbook.expressions.nodes import Node
 from fitbook.load.carried import SourceRow
 from fitbook.load.well_names import WellNames, name_rows
@@ -58,7 +59,7 @@ class FitFindings:
     measures: Measures
     coefficients: list[Coefficient]
     observations: Observations
-    equation: Node  # its right-hand side
+    equation: Equation
     quantities: list[Quantity] = field(default_factory=list)
     equivalences: list[Equivalence] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)

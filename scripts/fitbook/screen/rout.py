@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from fitbook.arrays import Floats, Integers
+from fitbook.arrays import Floats, Integers, Mask
 from fitbook.models.stack import Stack
 from fitbook.numerics.elimination import solve_positive
 from fitbook.numerics.quantiles import quantiles
@@ -21,7 +21,7 @@ _TESTED_FROM = 0.7  # of the rows have smaller residuals than any that is tested
 _LEAST_RSDR = 1e-9  # of the residual SD
 _STEPS_WITHOUT_A_ROW = 4
 _MOST_STEPS = 200
-_MOST_HALVINGS = 12
+_SHARES = np.append(0.5 ** np.arange(1, 12), 0)  # of a step that does not help
 _SETTLED = 1e-6  # of the RSDR
 _CLEARLY_TIGHTER = 3  # leaving out any row tightens a small sample somewhat
 
@@ -40,6 +40,10 @@ class _Point(NamedTuple):
     derivatives: Floats
 
 
+def _helps(trial: _Point, weights: Floats, before: Floats) -> Mask:
+    return (np.vecdot(weights, trial.residuals**2) <= before) & np.isfinite(trial.derivatives.sum(axis=(1, 2)))
+
+
 class _Descent:
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
@@ -47,8 +51,7 @@ class _Descent:
         self.squares = Squares(function, inputs, stack.y, np.sqrt(stack.weights), np.zeros(len(stack.y)))
 
     def at(self, fits: Integers, params: Floats) -> _Point:
-        squares = self.squares if len(fits) == len(self.stack.fits) else self.squares.take(fits)
-        return _Point(fits, params, *squares.at(params))
+        return _Point(fits.copy(), params, *self.squares.take(fits).at(params))
 
     def step(self, point: _Point, weights: Floats) -> _Point:
         """One Gauss-Newton step, halved until it helps. It is solved for in the fit's well-conditioned directions."""
@@ -57,19 +60,22 @@ class _Descent:
         weighted = basis * weights[:, None]
         step = (directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None]))[..., 0]
         before = np.vecdot(weights, point.residuals**2)
-        moved = _Point._make(values.copy() for values in point)
-        pending = np.arange(len(step))
-        for halvings in range(_MOST_HALVINGS):
-            params = np.clip(point.params[pending] + step[pending] / 2**halvings, *self.stack.first.model.bounds)
-            trial = self.at(point.fit[pending], params)
-            helps = np.vecdot(weights[pending], trial.residuals**2) <= before[pending]
-            helps &= np.isfinite(trial.derivatives).all(axis=(1, 2))
-            for old, new in zip(moved, trial):
-                old[pending[helps]] = new[helps]
-            pending = pending[~helps]
-            if not len(pending):
-                break
+        moved = self.at(point.fit, self.within_bounds(point.params + step))
+        failed = np.flatnonzero(~_helps(moved, weights, before))
+        if not len(failed):
+            return moved
+        # All halvings at once. The last is no step at all, which is taken if none helps.
+        each = failed.repeat(len(_SHARES))
+        shorter = step[each] * np.tile(_SHARES, len(failed))[:, None]
+        trials = self.at(point.fit[each], self.within_bounds(point.params[each] + np.nan_to_num(shorter)))
+        helps = _helps(trials, weights[each], before[each]).reshape(len(failed), -1)
+        helps[:, -1] = True
+        for whole, best in zip(moved, rows_of(trials, np.arange(0, len(each), len(_SHARES)) + helps.argmax(axis=1))):
+            whole[failed] = best
         return moved
+
+    def within_bounds(self, params: Floats) -> Floats:
+        return np.clip(params, *self.stack.first.model.bounds)
 
     def rsdr(self, fits: Integers, residuals: Floats) -> Floats:
         first = self.stack.first

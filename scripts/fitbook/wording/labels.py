@@ -184,4 +184,4 @@ class Labels:
         before, after = model.link.around
         if before:
             left = _row(_text(before), left, _text(after)) if after else _text(before + flat(left))
-        return _row(left, _text(" = "), self.math(model.fits[fit].equation))
+        return _row(left, _text(" = "), self.math(model.fits[fit].equation.node))
