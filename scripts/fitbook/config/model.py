@@ -216,4 +216,4 @@ class ModelSpec(Spec):
         changed = {"formula": f"{deparse(self.response)} ~ {' + '.join(terms)}", "degree": degree}
         # A copy would keep what was worked out from the old formula.
         keys = {key: getattr(self, key) for key in self.model_fields_set}
-        return self.model_construct(**keys | changed)
+        return self.model_construct(None, **keys | changed)
