@@ -34,9 +34,8 @@ def _installed() -> list[Path]:
 
 def fonts_for(text: str) -> tuple[tuple[Path, ...], bool]:
     """The font files that the text needs, and whether they cover all of it."""
-    lacking = {ord(character) for character in set(_NOT_ASCII.findall(text)) if character.isprintable()} - _characters(
-        SANS
-    )
+    used = {ord(character) for character in set(_NOT_ASCII.findall(text)) if character.isprintable()}
+    lacking = used - _characters(SANS)
     fonts = [SANS, SANS_BOLD]
     for path in _installed() if lacking else ():
         if lacking and not lacking.isdisjoint(_characters(path)):

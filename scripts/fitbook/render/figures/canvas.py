@@ -24,6 +24,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "
 INK, GREY, FAINT = "#222b33", "#66717b", "#e6e9ec"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, "#8c6d31", GREY)
 # Layout is measured in DejaVu Sans, the widest of these, so that no fallback can overflow.
+# publish/published.py knows a figure for fitbook's by this list.
 _FAMILIES = "Arial,Liberation Sans,DejaVu Sans"
 _ANCHORS = {"left": ' text-anchor="start"', "center": "", "right": ' text-anchor="end"'}
 _THINNEST_ROUND = 2  # a line this wide has round ends, and no dot is smaller

@@ -33,7 +33,8 @@ def _quantiles(panels: Panels, residual: str) -> Chart:
 
 def _leverage(panels: Panels, residual: str) -> Chart:
     dots = panels.leverage
-    x, y = Scale("Leverage", dots.x[np.isfinite(dots.y)], [0], pad=0.06), Scale(residual, dots.y, [-2, 2], pad=0.1)
+    x = Scale("Leverage", dots.x[np.isfinite(dots.y)], [0], pad=0.06)
+    y = Scale(residual, dots.y, [-2, 2], pad=0.1)
     chart = Chart(THIRD, x, y, "Residuals and leverage", right=5)
     chart.level_line(0)
     for distance, contour in panels.cook_contours.items():

@@ -17,7 +17,8 @@ from fitbook.words import listing
 
 
 def _x_scale(trend: Trend, labels: Labels) -> Scale:
-    label, values = labels.full(trend.predictor), (trend.dots.x, *(line.x for line in trend.lines["all"]))
+    label = labels.full(trend.predictor)
+    values = [trend.dots.x, *(line.x for line in trend.lines["all"])]
     return LogScale(label, *values) if trend.logarithmic else Scale(label, *values, kind=trend.kind)
 
 
@@ -27,9 +28,8 @@ def _y_scale(label: str, data: Floats, lines: list[Line], most_room: float = 0.5
     edges = np.concatenate(
         [part for line in lines for part in (line.y, *(line.confidence or ()), *(line.prediction or ()))]
     )
-    return Scale(
-        label, data, np.clip(edges, data.min() - most_room * np.ptp(data), data.max() + most_room * np.ptp(data))
-    )
+    room = most_room * np.ptp(data)
+    return Scale(label, data, edges.clip(data.min() - room, data.max() + room))
 
 
 def _pieces(chart: Chart, x: Floats, *series: Floats) -> list[tuple[Floats, ...]]:
@@ -43,15 +43,18 @@ def _pieces(chart: Chart, x: Floats, *series: Floats) -> list[tuple[Floats, ...]
     ]
 
 
-def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
-    if headline and line.confidence:
-        known = np.isfinite(line.confidence).all(axis=0)
-        for x, low, high in (
-            _pieces(chart, line.x[known], *(edge[known] for edge in line.confidence)) if known.any() else []
-        ):
+def _draw_bands(chart: Chart, line: Line, colour: str) -> None:
+    if line.confidence and (known := np.isfinite(line.confidence).all(axis=0)).any():
+        for x, low, high in _pieces(chart, line.x[known], *(edge[known] for edge in line.confidence)):
             chart.canvas.polygons(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]]), colour, 0.18)
-    for x, *edges in _pieces(chart, line.x, *line.prediction) if headline and line.prediction else []:
-        chart.canvas.lines(x, edges, colour, 0.8, DOTTED)
+    if line.prediction:
+        for x, *edges in _pieces(chart, line.x, *line.prediction):
+            chart.canvas.lines(x, edges, colour, 0.8, DOTTED)
+
+
+def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
+    if headline:
+        _draw_bands(chart, line, colour)
     for x, y in _pieces(chart, line.x, line.y):
         chart.canvas.lines(x, y, colour, 1.5 if headline else 1.1, None if headline else DASHED)
 
@@ -79,7 +82,8 @@ def _has_band(trend: Trend) -> bool:
 
 
 def _keys(model: ModelFindings, trend: Trend, headline: str, level: float) -> list[Key]:
-    colour, line = GREY if trend.factor else BLUE, trend.lines[headline][0]
+    colour = GREY if trend.factor else BLUE
+    line = trend.lines[headline][0]
     keys = [Key("dot", shade, name) for shade, name in zip(PALETTE, trend.levels)]
     names = {"all": "All rows" if len(trend.lines) > 1 else "Fit", "refit": "Refit"}
     keys += [
@@ -162,7 +166,8 @@ def overlay_figure(models: dict[str, ModelFindings], chosen: str, labels: Labels
     trends = {name: model.series.trends[0] for name, model in models.items() if model.series and model.series.trends}
     if chosen not in trends:
         return None
-    trend, response = trends[chosen], labels.response(models[chosen], with_unit=True)
+    trend = trends[chosen]
+    response = labels.response(models[chosen], with_unit=True)
     lines = {name: Line(each.lines["all"][0].x, each.lines["all"][0].y) for name, each in trends.items()}
     colours = {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(lines)}
     keys = [

@@ -16,6 +16,7 @@ from fitbook.wording import numbers
 
 MOST_NAMED = 45
 _MOST_CORRELATED = 12
+_MOST_UPRIGHT = 10  # levels side by side
 
 
 def _columns(rows: Sequence[Estimate]) -> Floats:
@@ -47,10 +48,9 @@ def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, l
     # The golden ratio spreads a level's dots evenly, with no randomness.
     place = spread.dots.x - 0.12 + 0.3 * ((np.argsort(np.argsort(spread.dots.y, kind="stable")) * 0.618034) % 1 - 0.5)
     beside = np.arange(len(names)) + 0.18
-    if (
-        upright := max(text_width(name, WIDE.font) for name in names + letters) + 8 < (WIDE.width - 60) / len(names)
-        and len(names) <= 10
-    ):
+    widest = max(text_width(name, WIDE.font) for name in names + letters)
+    upright = len(names) <= _MOST_UPRIGHT and widest + 8 < (WIDE.width - 60) / len(names)
+    if upright:
         chart = Chart(WIDE, Categories(term, names), values, keys=keys)
     else:
         room = max(text_width(text, WIDE.font) for text in letters) + 4
@@ -101,7 +101,8 @@ def forest_figure(
     )
     ends = np.column_stack([low, high])
     if len(rows) <= MOST_NAMED:
-        chart, place = Chart(tall(len(rows)), values, Categories("", names, downward=True)), np.arange(len(rows))
+        chart = Chart(tall(len(rows)), values, Categories("", names, downward=True))
+        place = np.arange(len(rows))
         if mark is not None:
             chart.upright_line(mark)
         chart.line(ends, place[:, None], BLUE)
@@ -121,10 +122,14 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Corr
     method = rows[0].method
     found = {(row.x, row.y): row.estimate for row in rows if row.method == method}
     side = min(TEXT_WIDTH / len(names), 130)
-    canvas, font = Canvas(side * len(names), side * len(names)), float(np.interp(side, [35, 100], [5, 8.5]))
+    canvas = Canvas(side * len(names), side * len(names))
+    font = float(np.interp(side, [35, 100], [5, 8.5]))
     for i, j in np.ndindex(len(names), len(names)):
-        left, bottom, inner = j * side + 2, canvas.height - (i + 1) * side + 2, side - 4
-        x, y = left + inner * np.array([0, 1, 1, 0, 0]), bottom + inner * np.array([0, 0, 1, 1, 0])
+        left = j * side + 2
+        bottom = canvas.height - (i + 1) * side + 2
+        inner = side - 4
+        x = left + inner * np.array([0, 1, 1, 0, 0])
+        y = bottom + inner * np.array([0, 0, 1, 1, 0])
         canvas.lines(x, y, FAINT, 0.8)
         middle = left + inner / 2, bottom + inner / 2
         if i == j:

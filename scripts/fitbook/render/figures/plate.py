@@ -43,9 +43,13 @@ class _Drawing:
         self.height = min(self.width, 0.8 * self.width + 3)
         self.canvas = Canvas(TEXT_WIDTH, _MARGIN + rows * self.height + _LEGEND)
 
+    def centre(self, well: MappedWell) -> tuple[float, float]:
+        x = _MARGIN + (well.column + 0.5) * self.width
+        return x, self.canvas.height - _MARGIN - (well.row + 0.5) * self.height
+
     def centres(self, wells: list[MappedWell]) -> tuple[Floats, Floats]:
-        x = _MARGIN + (np.array([well.column for well in wells]) + 0.5) * self.width
-        return x, self.canvas.height - _MARGIN - (np.array([well.row for well in wells]) + 0.5) * self.height
+        x, y = np.transpose([self.centre(well) for well in wells])
+        return x, y
 
     def corners(self, wells: list[MappedWell], inset: float = 0.5) -> tuple[Floats, Floats]:
         x, y = self.centres(wells)
@@ -80,7 +84,7 @@ class _Drawing:
         if font < _SMALLEST_FONT:
             return
         texts = texts[: int(self.height // (1.15 * font))]
-        (x,), (y,) = self.centres([well])
+        x, y = self.centre(well)
         for line, text in enumerate(texts):
             height = y + ((len(texts) - 1) / 2 - line - 0.3) * 1.15 * font
             self.canvas.text(x, height, fit_text(text, font, self.width - 2), font, colour=colour)

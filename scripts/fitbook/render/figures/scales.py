@@ -97,14 +97,16 @@ class LogScale(Scale):
     ZERO, BREAK, START = 0.04, 0.095, 0.12
 
     def __init__(self, label: str, *values: Any) -> None:
-        self.label, finite = label, _finite(values)
+        self.label = label
+        finite = _finite(values)
         self.has_zero = bool((finite == 0).any())
         self._cover(np.log10(finite[finite > 0]), 0.05)
 
     def __call__(self, values: Any) -> Floats:
-        values, start = np.asarray(values, float), self.START * self.has_zero
-        inside = start + (1 - start) * super().__call__(np.log10(np.maximum(values, 1e-300)))
-        return np.where((values == 0) & self.has_zero, self.ZERO, inside)
+        shares = super().__call__(np.log10(np.maximum(values, 1e-300)))
+        if not self.has_zero:
+            return shares
+        return np.where(np.equal(values, 0), self.ZERO, self.START + (1 - self.START) * shares)
 
     def ticks(self, most: int) -> Ticks:
         decades = np.arange(math.floor(self.low), math.ceil(self.high) + 1)
