@@ -50,7 +50,7 @@ class Analysis:
 
     def _frame(self, table: str) -> pd.DataFrame:
         if table == "observations":
-            parts = [pd.DataFrame(batch) for batch in observation_batches(self._findings.groups)]
+            parts = [pd.DataFrame(batch).astype({"row": int}) for batch in observation_batches(self._findings.groups)]
         else:
             columns = self._tables.columns(table)
             parts = [pd.DataFrame({name: _plain(name, cells) for name, cells in columns.items()})] if columns else []

@@ -181,3 +181,16 @@ def test_no_row_of_a_table_on_paper_runs_into_the_next(cell):
 
     pypdf.PdfReader(io.BytesIO(Layout(None).pdf(document, paper="a4"))).pages[0].extract_text(visitor_text=note)
     assert heights["end"] - heights["second"] == pytest.approx(12.65, abs=0.2)
+
+
+def test_a_long_gallery_goes_on_in_further_pages_with_each_plot_once(project):
+    tables = [line_data(seed, size=5).assign(g=seed) for seed in range(610)]
+    project.write("data/a.csv", pd.concat(tables))
+    dataset = {"path": "data/a.csv", "by": "g", "models": LINE, "outliers": {"method": "none"}}
+    project.configure(dataset, formats=["html"])
+    project.quickly()
+    first, second = (project.page(f"datasets/a/{name}.html") for name in ("report", "gallery-002"))
+    assert 'href="gallery-002.html"' in first
+    assert 'href="groups-026.html#' in second and 'href="groups-025.html#' not in second
+    plots = [path.name for path in (project.results / "datasets/a/figures").glob("*-small.svg")]
+    assert sorted(plots) == sorted(f"{'gallery-002-' * (g >= 600)}{g}-line-small.svg" for g in range(610))
