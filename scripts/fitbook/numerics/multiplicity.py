@@ -16,9 +16,10 @@ from fitbook.arrays import Floats
 Tail = Callable[[Floats], Floats]  # the chance that the largest of several |z| exceeds a bound, with the variance known
 
 _BOUNDS = np.concatenate([np.arange(0, 8, 0.02), np.arange(8, 37.1, 0.5)])  # a normal tail underflows soon after 37
-_Z_STEP = 0.04
-_Z = np.arange(-36, 36, _Z_STEP)
-_NORMAL_WEIGHTS = np.exp(-(_Z**2) / 2) / np.sqrt(2 * np.pi) * _Z_STEP
+_LARGEST_Z = 36
+_RANGE_STEP = 0.1  # in z: about a quarter of the SD of the largest of a hundred means
+_FINEST_STEP = 0.04
+_STEPS_IN_AN_SD = 5
 _ABOVE_ZERO = 1e-305  # these two keep logarithms finite
 _BELOW_ONE = 1 - 1e-16
 _LEAST_CORRELATION = 1e-6  # product form needs positive correlations
@@ -30,6 +31,13 @@ _SCALE_STEPS = (64, 400)  # the fewest and the most
 _SECANT_STEPS = 7
 _SECANT_TOLERANCE = 1e-12  # in log p
 _NEARLY_THERE = 1e-7  # the step from a miss so small is the last
+
+
+def _normal_nodes(step: float) -> tuple[Floats, Floats]:
+    """An even grid of z that has no node at 0, and the weights that make a sum over it a mean over normal z."""
+    positive = np.arange(step / 2, _LARGEST_Z, step)
+    z = np.concatenate([-positive[::-1], positive])
+    return z, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) * step
 
 
 def _tabulated(areas: Floats) -> Tail:
@@ -46,10 +54,11 @@ def range_tail(means: int) -> Tail:
 
     With z the largest mean, P(range > w) = k * integral of phi(z) (Phi(z)^(k-1) - (Phi(z) - Phi(z - w))^(k-1)) dz.
     """
-    below = special.ndtr(_Z)
-    far_below = np.minimum(special.ndtr(_Z - np.sqrt(2) * _BOUNDS[:, None]) / below, _BELOW_ONE)
+    z, weights = _normal_nodes(_RANGE_STEP)
+    below = special.ndtr(z)
+    far_below = np.minimum(special.ndtr(z - np.sqrt(2) * _BOUNDS[:, None]) / below, _BELOW_ONE)
     any_far_below = -np.expm1((means - 1) * np.log1p(-far_below))
-    return _tabulated(means * (below ** (means - 1) * any_far_below) @ _NORMAL_WEIGHTS)
+    return _tabulated(means * (below ** (means - 1) * any_far_below) @ weights)
 
 
 def _loadings(correlation: Floats) -> Floats:
@@ -66,12 +75,16 @@ def dunnett_tail(correlation: Floats) -> Tail:
 
     Each statistic is then l z + sqrt(1 - l^2) e, so given the shared z they are independent.
     """
-    log_inside = np.zeros((len(_BOUNDS), len(_Z)))
-    for loading, repeats in zip(*np.unique(_loadings(correlation), return_counts=True)):
-        own_sd = np.sqrt(1 - loading**2)
-        outside = sum(special.ndtr((sign * loading * _Z - _BOUNDS[:, None]) / own_sd) for sign in (1, -1))
-        log_inside += repeats * np.log1p(-np.minimum(outside, _BELOW_ONE))
-    return _tabulated(-np.expm1(log_inside) @ _NORMAL_WEIGHTS)
+    loadings, counts = np.unique(_loadings(correlation), return_counts=True)
+    own_sds = np.sqrt(1 - loadings**2)
+    z, weights = _normal_nodes(max(own_sds.min() / _STEPS_IN_AN_SD, _FINEST_STEP))
+    weights = 2 * weights[z > 0]  # the integrand is even
+    z = z[z > 0]
+    log_inside = np.zeros((len(_BOUNDS), len(z)))
+    for loading, own_sd, count in zip(loadings, own_sds, counts):
+        outside = sum(special.ndtr((sign * loading * z - _BOUNDS[:, None]) / own_sd) for sign in (1, -1))
+        log_inside += count * np.log1p(-np.minimum(outside, _BELOW_ONE))
+    return _tabulated(-np.expm1(log_inside) @ weights)
 
 
 class _ScaleMixture:
