@@ -16,6 +16,7 @@ from fitbook.numerics.correlation import (
     resampled_kendall,
     resampled_spearman,
 )
+from fitbook.numerics.ranks import midranks
 from fitbook.numerics.tails import r_squared_p_value
 from fitbook.results.estimates import Correlation
 
@@ -38,7 +39,7 @@ def _estimate(found: Correlation, x: Floats, y: Floats, level: float) -> None:
         found.estimate, found.statistic, found.p_value = _kendall(x, y)
         limits = bootstrap_interval(resampled_kendall, x, y, found.estimate, level)
     elif found.method == "spearman":
-        found.estimate, found.statistic, found.p_value = _pearson(scipy.stats.rankdata(x), scipy.stats.rankdata(y))
+        found.estimate, found.statistic, found.p_value = _pearson(midranks(x), midranks(y))
         limits = bootstrap_interval(resampled_spearman, x, y, found.estimate, level)
     else:
         found.estimate, found.statistic, found.p_value = _pearson(x, y)

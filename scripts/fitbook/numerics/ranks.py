@@ -25,10 +25,14 @@ class MeanRanks(NamedTuple):
         return self.means[first] - self.means[second], errors
 
 
-def mean_ranks(values: Floats, codes: Integers) -> MeanRanks:
+def midranks(values: Floats) -> Floats:
     """Tied values share the mean of their ranks."""
     _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(ties) - (ties - 1) / 2)[which]
+    return (np.cumsum(ties) - (ties - 1) / 2)[which]
+
+
+def mean_ranks(values: Floats, codes: Integers) -> MeanRanks:
+    ranks = midranks(values)
     counts = np.bincount(codes)
     return MeanRanks(np.bincount(codes, ranks) / counts, counts, float(np.var(ranks, ddof=1)))
 
