@@ -100,8 +100,10 @@ def _theta_error(sample: Sample, mean: Floats, theta: float) -> float:
 
 def _joint_maximum(sample: Sample, matrix: Floats, offset: Any, theta: float) -> tuple[NegativeBinomial, Floats]:
     """Fit the means and theta in turn. They are nearly independent, so few rounds are needed."""
+    coefficients = None
     for _ in range(_MOST_ROUNDS):
-        mean = np.exp(matrix @ maximise(sample, matrix, offset, NegativeBinomial(theta), Log()) + offset)
+        coefficients = maximise(sample, matrix, offset, NegativeBinomial(theta), Log(), coefficients)
+        mean = np.exp(matrix @ coefficients + offset)
         previous, theta = theta, _best_theta(sample, mean)
         # A large theta is known to few digits, and matters little: what must settle is the variance.
         if abs(1 / theta - 1 / previous) <= _SETTLED * (1 / theta + 1 / mean.max()):

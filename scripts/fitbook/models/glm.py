@@ -22,7 +22,9 @@ _GREATEST_MEAN = 1e100
 _NOT_CONVERGED = "The fit did not converge. Look for a predictor with extreme values, or fit fewer terms."
 
 
-def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, link: Link) -> Floats:
+def maximise(
+    sample: Sample, matrix: Floats, offset: Any, distribution: Counts, link: Link, start: Floats | None = None
+) -> Floats:
     """The maximum-likelihood coefficients of well-conditioned columns."""
     from statsmodels.genmod.families import links
     from statsmodels.genmod.generalized_linear_model import GLM
@@ -36,7 +38,8 @@ def maximise(sample: Sample, matrix: Floats, offset: Any, distribution: Counts, 
     with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
         # Its weights break down once a mean that runs off has underflowed, and its own start if every count is zero.
         family.fitted = lambda linear: _bounded(sample, link.inverse(linear))
-        start = np.linalg.lstsq(matrix, link.apply(moderated(sample.y, sample.weights)) - offset)[0]
+        if start is None:
+            start = np.linalg.lstsq(matrix, link.apply(moderated(sample.y, sample.weights)) - offset)[0]
         return np.asarray(model.fit(start, atol=1e-10, rtol=1e-13, maxiter=60, wls_method="qr").params)
 
 

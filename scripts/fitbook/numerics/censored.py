@@ -5,6 +5,7 @@ log Phi(z), and one above it log Phi(-z). In b / sigma and 1 / sigma that sum is
 method with step halving reaches the maximum from any start.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,7 @@ def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
         return log_likelihood(columns @ params, sides, unit / params[-1]) if params[-1] > 0 else -np.inf
 
     params = last
+    reached = value(params)
     for _ in range(_MOST_STEPS):
         mean, information = expected_errors(columns @ params, sides)
         score = measured / params[-1] * last - mean @ columns
@@ -66,12 +68,15 @@ def fit_censored(fixed: Floats, y: Floats, sides: Integers) -> Censored:
         step = root @ (score @ root)
         if not score @ step > _CONVERGED:
             break
-        reached = value(params)
-        lengths = 0.5 ** np.arange(_MOST_HALVINGS)
-        params = params + step * next((t for t in lengths if value(params + t * step) >= reached - _CONVERGED), 0)
+        for _ in range(_MOST_HALVINGS):
+            if (ahead := value(params + step)) >= reached - _CONVERGED:
+                params = params + step
+                reached = ahead
+                break
+            step = step / 2
     sigma = unit / params[-1]
     to_coefficients = sigma * np.column_stack([np.eye(len(start)), -params[:-1] / params[-1]])
-    return Censored(start + sigma * params[:-1], float(sigma), to_coefficients @ root, value(params), columns @ params)
+    return Censored(start + sigma * params[:-1], float(sigma), to_coefficients @ root, reached, columns @ params)
 
 
 class CensoredProfile:
@@ -91,13 +96,17 @@ class CensoredProfile:
 
     def upper_limit(self, function: Floats, critical: float, runs_off: bool) -> float:
         """Where the root of the rise is `critical`, within a bracket that is found by doubling."""
-        inside = float(function @ self.best.coefficients)
+        estimate = float(function @ self.best.coefficients)
+        inside = estimate
         unit = self.best.sigma * float(np.linalg.norm(function) / np.abs(self.fixed).max())
         if runs_off and self.rise(function, inside + _FARTHEST * unit) < _FLAT:
             return np.inf
         stride = unit if runs_off else 1.3 * critical * float(np.linalg.norm(function @ self.best.root))
 
+        @cache  # the root finder asks again for the ends of its bracket
         def miss(value: float) -> float:
+            if value == estimate and not runs_off:
+                return -critical
             return float(np.sqrt(self.rise(function, value))) - critical
 
         for _ in range(_MOST_HALVINGS):
