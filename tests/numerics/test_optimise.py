@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fitbook.numerics.optimise import minimise
+from fitbook.numerics.optimise import Starts, minimise
 from fitbook.numerics.pooling import pool
 from fitbook.numerics.squares import Reach
 
@@ -29,7 +29,9 @@ def solved(function, y, starts, weights=X**0, lower=-OPEN, linear=(False, False)
     starts = np.array(starts, float)
     ((_, rows),) = pool([X[None]] * len(starts), [y] * len(starts), [weights] * len(starts))
     reach = Reach(np.full(starts.shape, np.inf), np.zeros(starts.shape), np.zeros(2))
-    return minimise(function, rows, starts, (lower, OPEN), np.array(linear), reach, dampings)
+    return minimise(
+        function, rows, Starts(np.arange(len(starts)), starts, reach, dampings), (lower, OPEN), np.array(linear)
+    )
 
 
 @pytest.mark.parametrize("linear", [(False, False), (True, False)])

@@ -20,9 +20,11 @@ from fitbook.numerics.squares import Function, Reach, Squares
 
 _MOST_STEPS = 100
 _MOST_ROUGH_STEPS = 500
+_SPAN = 40  # steps, over which a search's pace is judged
 _MOST_HELD = 8  # parameters that are held at their reach one by one; any further ones are just cut short
-# These are shares of the RSS. A step that gains less ends the search.
-_SETTLED = 1e-12
+# These are shares of the RSS.
+TIED = 1e-11
+_SETTLED = 1e-12  # a step that gains less ends the search
 _SETTLED_IN_VALLEY = 1e-10  # looser, since the end of a valley can lie at infinity
 # With the largest response as the unit, the RSS has a rounding error of about this times its root, and this more.
 _ROUNDING = 1e-13
@@ -34,6 +36,16 @@ _DAMPING_FALL = 4
 _MEMORY = 0.3  # of an earlier curvature: with all of it, a slope that runs to infinity would crawl
 _CORRECTING = 30  # times the damping that would halve a step
 _SHORTENING_AFTER_REFUSAL = 3  # the next step is shorter by this multiple of itself
+
+
+class Starts(NamedTuple):
+    """With a row for each search. A sample can have several, of which only the best matters."""
+
+    samples: Integers
+    params: Floats
+    reach: Reach
+    # Starts that may be far off come with the damping of their first step. They get more steps, and are polished.
+    dampings: Floats | None = None
 
 
 class Optima(NamedTuple):
@@ -53,7 +65,7 @@ class _Point(NamedTuple):
 class _Search(NamedTuple):
     """What is remembered of each curve from step to step."""
 
-    curve: Integers  # its place in the stack
+    place: Integers  # in the stack
     damping: Floats
     sizes: Floats  # each parameter's greatest curvature of late, by which it is damped (after Moré 1978)
     last_promise: Floats  # while it is being polished; NaN before that
@@ -196,30 +208,35 @@ def _advance(problem: _Problem, point: _Point, search: _Search, polish: bool) ->
     return trial, search, going & np.isfinite(promise)
 
 
+def _could_win(rss: Floats, earlier_rss: Floats, samples: Integers, spans_left: float) -> Mask:
+    """Whether a search has the least RSS of its sample, or would reach that at its present pace."""
+    least = np.full(samples.max() + 1, np.inf)
+    np.minimum.at(least, samples, rss)
+    return rss - (earlier_rss - rss) * spans_left <= least[samples] * (1 + TIED)
+
+
 def minimise(
     function: Function,
     rows: Pooled,
-    starts: Floats,
+    starts: Starts,
     bounds: tuple[Floats, Floats],
     linear: Mask,
-    reach: Reach,
-    rough_dampings: Floats | None = None,
 ) -> Optima:
-    """The least RSS that each curve reaches from its start.
-
-    Starts that may be far off come with the damping of their first step. They get many more steps, and are polished.
-    """
+    """The least RSS that each search reaches. `rows` has the samples."""
+    rows = rows.take(starts.samples)
     unit = (rows.weights * rows.y**2).max(axis=1) + rows.pure_error
     unit[unit == 0] = 1
-    problem = _Problem(Squares.of(function, rows, unit), reach, *bounds, linear)
-    point = problem.at(starts)
-    count = len(starts)
-    rough = rough_dampings is not None
-    dampings = np.zeros(count) if rough_dampings is None else rough_dampings
+    problem = _Problem(Squares.of(function, rows, unit), starts.reach, *bounds, linear)
+    point = problem.at(starts.params)
+    count = len(unit)
+    rough = starts.dampings is not None
+    dampings = np.zeros(count) if starts.dampings is None else starts.dampings
     search = _Search(np.arange(count), dampings, np.zeros(point.descent.shape), np.full(count, np.nan))
     found = Optima(point.rss.copy(), point.params.copy())
+    earlier_rss = point.rss.copy()
     going = np.isfinite(point.rss) & ~linear.all()
-    for _ in range(_MOST_ROUGH_STEPS if rough else _MOST_STEPS):
+    most_steps = _MOST_ROUGH_STEPS if rough else _MOST_STEPS
+    for steps in range(1, most_steps + 1):
         if not going.any():
             break
         if not going.all():
@@ -228,6 +245,9 @@ def minimise(
             point = rows_of(point, kept)
             search = rows_of(search, kept)
         point, search, going = _advance(problem, point, search, rough)
-        found.rss[search.curve] = point.rss
-        found.params[search.curve] = point.params
+        found.rss[search.place] = point.rss
+        found.params[search.place] = point.params
+        if not steps % _SPAN:
+            going &= _could_win(found.rss, earlier_rss, starts.samples, (most_steps - steps) / _SPAN)[search.place]
+            earlier_rss = found.rss.copy()
     return Optima(found.rss * unit, found.params)
