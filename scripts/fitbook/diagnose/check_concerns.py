@@ -5,11 +5,11 @@ from typing import Any
 
 from fitbook.arrays import Mask
 from fitbook.diagnose.advice import weights_for_constant_cv
-from fitbook.diagnose.second_fits import Causes, failed_checks
+from fitbook.diagnose.second_fits import Causes, telling_checks
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.results.findings import ModelFindings
-from fitbook.results.judgements import Check, Concern, Result
+from fitbook.results.judgements import Check, Concern
 from fitbook.results.measures import ALPHA
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
@@ -38,9 +38,7 @@ def _hidden_outliers(model: ModelFindings, fit: Fit[Any], rows: Mask) -> Concern
 
 def _cured_by_refit(model: ModelFindings, check: Check) -> bool:
     refit = model.fits.get("refit")
-    return bool(
-        refit and not any(each.result is Result.WARN and _fault(each) is _fault(check) for each in refit.checks)
-    )
+    return bool(refit and not any(_fault(each) is _fault(check) for each in refit.failed_checks))
 
 
 def _concern(model: ModelFindings, check: Check) -> Concern:
@@ -56,7 +54,7 @@ def _concern(model: ModelFindings, check: Check) -> Concern:
 
 
 def check_concerns(model: ModelFindings, fit: Fit[Any], causes: Causes, labels: Labels) -> Iterator[Concern]:
-    if not (failed := failed_checks(model)):
+    if not (failed := telling_checks(model)):
         return
     told = {(CheckName.VIF, check.term) for check in failed}
     if causes.constant_cv:

@@ -17,7 +17,7 @@ from fitbook.fit.stage import Case
 from fitbook.load.columns import level_named
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.accounts import Reason
 from fitbook.results.estimates import INTERCEPT, Flag, Role, Side
 from fitbook.results.findings import ModelFindings

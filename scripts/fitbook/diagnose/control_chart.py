@@ -17,7 +17,7 @@ from fitbook.load.frame import Frame
 from fitbook.models.fit import Fit
 from fitbook.models.run_order import run_order, run_times
 from fitbook.numerics import westgard
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.control import NO_VALUE, ControlChart, Run, Signal
 from fitbook.results.estimates import Flag, Quantity, ResponseScale, Role
 from fitbook.results.findings import FitFindings, ModelFindings, Observations

@@ -6,7 +6,7 @@ import numpy as np
 
 from fitbook.load.frame import Frame
 from fitbook.models.sample import LeftOut
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.accounts import Dropped, Ledger, Reason
 
 

@@ -24,16 +24,16 @@ from fitbook.models.agreement import MethodFit
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
 from fitbook.models.mixed import MixedFit
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.estimates import Flag, ResponseScale
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Outlier, Status
-from fitbook.results.series import Series
+from fitbook.results.series import PANELS_FOR_ALL, Series
 from fitbook.stacks import attempt, succeeded
 from fitbook.wording.labels import Labels
 
 
-def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Dataset) -> Series:
+def _series(found: ModelFindings, case: Case, headline: Residuals, group: Group, dataset: Dataset) -> Series:
     full = case.fits["all"]
     level = dataset.settings.level
     flagged = np.zeros(full.n, bool)
@@ -50,7 +50,8 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, dataset: Data
     if Analysis.AGREEMENT in full.family.analyses:
         drawn.differences = series.differences(cast(MethodFit, full), rows, flagged)
     if np.isfinite(headline.normal).any():
-        drawn.panels = panels.panels(headline, flagged_in_headline, level)
+        if group.among <= PANELS_FOR_ALL or found.headline.failed_checks:
+            drawn.panels = panels.panels(headline, flagged_in_headline, level)
         if dataset.spec.explain and not full.distribution.discrete and full.family.sums_of_squares:
             drawn.explanation = panels.explanation(headline.fit, found.headline.measures)
     return drawn
@@ -138,7 +139,7 @@ def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Da
     found.key_estimates = key_estimates(found, labels)
     found.answer = answer(found, case.fits[primary], dataset.settings.level)
     if dataset.settings.draws:
-        found.series = _series(found, case, analysed[primary].residuals, dataset)
+        found.series = _series(found, case, analysed[primary].residuals, group, dataset)
     return found
 
 

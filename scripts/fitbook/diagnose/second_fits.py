@@ -11,7 +11,7 @@ from fitbook.models.fit import Fit
 from fitbook.models.stack import Stack
 from fitbook.numerics.stepwise import most_steps
 from fitbook.results.findings import ModelFindings
-from fitbook.results.judgements import Check, Result
+from fitbook.results.judgements import Check
 from fitbook.screen.rout import rout
 from fitbook.stacks import succeeded
 
@@ -30,11 +30,11 @@ class Causes:
     hidden_outliers: Mask | None = None
 
 
-def failed_checks(model: ModelFindings) -> list[Check]:
-    """None of those that judge a curve which is not reported."""
+def telling_checks(model: ModelFindings) -> list[Check]:
+    """The failed ones, unless they judge a curve that is not reported."""
     if model.failed:
         return []
-    failed = [check for check in model.headline.checks if check.result is Result.WARN]
+    failed = model.headline.failed_checks
     return [] if failed and model.headline.flat_levels and not model.spec.compare_by else failed
 
 
@@ -62,7 +62,7 @@ def _robust_outliers(stack: Stack) -> Iterator[tuple[Mask, int]]:
 def causes_of_failed_checks(models: list[ModelFindings], fits: list[Fit[Any] | None], rule: str) -> list[Causes]:
     """For one model in each group, with its headline fit."""
     found = [Causes() for _ in models]
-    doubted = {place: fit for place, fit in enumerate(fits) if fit and not fit.exact and failed_checks(models[place])}
+    doubted = {place: fit for place, fit in enumerate(fits) if fit and not fit.exact and telling_checks(models[place])}
     if wide := {place: fit for place, fit in doubted.items() if _could_have_constant_cv(models[place], fit)}:
         samples = [fit.sample.weighted(fit.sample.y**-2) for fit in wide.values()]
         for (place, fit), weighted in zip(wide.items(), models[0].family.solve_all(samples)):

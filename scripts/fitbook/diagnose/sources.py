@@ -9,12 +9,12 @@ from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Node, unwrap
 from fitbook.infer.own_scale import as_ratio
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.accounts import Reason
 from fitbook.results.answers import KeyEstimate, Level
 from fitbook.results.estimates import Estimate, Quantity, Role
 from fitbook.results.findings import FitFindings, ModelFindings
-from fitbook.results.judgements import Concern, Result, Severity, Status
+from fitbook.results.judgements import Concern, Severity, Status
 from fitbook.results.sources import Repeat, Repeats, SourcesUsed
 from fitbook.wording.labels import Labels
 from fitbook.words import count, listing
@@ -125,8 +125,7 @@ def add_sources(model: ModelFindings, group: Group, labels: Labels, has_rules: b
     assert repeats.mean
     repeats.mean.unit_of = repeats.subject
     model.key_estimates = [KeyEstimate(labels.of(repeats.subject), repeats.mean, repeats.is_geometric)]
-    doubted = any(check.result is Result.WARN for check in model.headline.checks)
-    repeats.are_few = sources.used < _FEWEST_TO_CHECK and not doubted
+    repeats.are_few = sources.used < _FEWEST_TO_CHECK and not model.headline.failed_checks
 
 
 def source_concerns(model: ModelFindings, group: Group) -> Iterator[Concern]:

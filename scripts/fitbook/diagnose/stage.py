@@ -19,7 +19,7 @@ from fitbook.fit.stage import Case, by_model
 from fitbook.infer.comparison import compare_models
 from fitbook.infer.correlations import correlations
 from fitbook.models.sample import LeftOut
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 from fitbook.results.estimates import Flag
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State, Status

@@ -12,7 +12,7 @@ from fitbook.models.family import Family
 from fitbook.models.fit import Fit
 from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
 from fitbook.numerics.stepwise import Flagged
-from fitbook.prepare.dataset import Group
+from fitbook.prepare.groups import Group
 
 
 @dataclass

@@ -24,8 +24,6 @@ from fitbook.prepare.groups import Group, Groups
 from fitbook.prepare.sources import SourcesInput, with_sources
 from fitbook.words import count, fold, listing, quote
 
-__all__ = ["Group", "Loader", "Origin"]
-
 
 @dataclass
 class Origin:

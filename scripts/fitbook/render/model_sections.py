@@ -167,7 +167,7 @@ class ModelSections:
         )
         return of_residuals + of_effects
 
-    def add_to(self, document: Document, depth: int, in_summary: bool, with_panels: bool) -> None:
+    def add_to(self, document: Document, depth: int, in_summary: bool) -> None:
         """`in_summary`: the summary above already has this model's sentences, first warnings and main figure."""
         model = self.model
         title = model_title(model.name)
@@ -198,9 +198,7 @@ class ModelSections:
             document.add("Outliers and refit", depth + 1, [verdict, flagged_table(tables), both_fits_table(tables)])
         heading = "Diagnostics of the refit" if model.primary == "refit" else "Diagnostics"
         if not (model.repeats and model.repeats.are_few):
-            document.add(
-                heading, depth + 1, [check_table(tables), self.named(self._panels() if with_panels else [], 3)]
-            )
+            document.add(heading, depth + 1, [check_table(tables), self.named(self._panels(), 3)])
         if model.series and model.series.explanation:
             blocks = explain_blocks(model, self.labels)
             named = [self.named(b.items, b.columns) if isinstance(b, Figures) else b for b in blocks]

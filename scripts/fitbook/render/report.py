@@ -17,12 +17,12 @@ from fitbook.render.provenance import data_blocks, provenance_blocks
 from fitbook.render.sources import link_to_sources, sources_table
 from fitbook.results.briefs import Brief
 from fitbook.results.findings import GroupFindings
-from fitbook.results.judgements import Concern, Result, Severity, Status, worst
+from fitbook.results.judgements import Concern, Severity, Status, worst
+from fitbook.results.series import PANELS_FOR_ALL
 from fitbook.results.tidy import DatasetFindings
 from fitbook.wording.labels import Labels
 from fitbook.words import count
 
-_PANELS_FOR_ALL = 200  # with more groups than this, only fits with a warning get diagnostic panels
 _ALL_ON_PAPER = 12  # groups
 _MOST_LEADING = 3
 
@@ -97,9 +97,7 @@ class Report:
         box = attention_box(problems[:MOST_IN_SUMMARY] + _capped(concerns, further))
         return [*(Paragraph(text, "lead") for text in texts), box, *figure]
 
-    def _add_details(
-        self, document: Document, group: GroupFindings, sections: Sections, depth: int, all_panels: bool = True
-    ) -> None:
+    def _add_details(self, document: Document, group: GroupFindings, sections: Sections, depth: int) -> None:
         blocks: list[Block] = []
         for ranking in group.rankings:
             blocks += [Paragraph(comparisons.ranking_sentence(ranking))] if depth > 1 else []
@@ -111,9 +109,7 @@ class Report:
         # The model that the summary shows comes first, and does not repeat it.
         first = [model.name for model in group.leading[:1]] if depth == 1 else []
         for name in dict.fromkeys([*first, *sections]):
-            model = sections[name].model
-            doubted = not model.failed and any(check.result is Result.WARN for check in model.headline.checks)
-            sections[name].add_to(document, depth, name in first, all_panels or doubted)
+            sections[name].add_to(document, depth, name in first)
         if group.scatter:
             figure = correlation_figure(group, self.labels) if depth > 1 or group.leading else None
             document.add("Correlations", depth, [figure, correlation_table(group, self.labels, self.level)])
@@ -131,7 +127,7 @@ class Report:
         for group in groups:
             first = len(document.sections)
             document.add(f"{self.by}: {group.name}", 1, [], _anchor(group))
-            self._add_details(document, group, self._sections(group), 2, total_groups <= _PANELS_FOR_ALL)
+            self._add_details(document, group, self._sections(group), 2)
             printed = not (is_screen or total_groups > _ALL_ON_PAPER) or any(m.needs_attention for m in group.models)
             for section in document.sections[first:]:
                 section.in_contents = section.level == 1
@@ -175,7 +171,7 @@ class Report:
         document.following = page_name(number + 1) if number < total_pages else ""
         links = {group.name: f"#{_anchor(group)}" for group in groups}
         blocks: list[Block] = [model.table(links, with_ranks=False) for model in self._across(groups)]
-        if total_groups > _PANELS_FOR_ALL:
+        if total_groups > PANELS_FOR_ALL:
             note = "With this many groups, diagnostic panels are drawn only where a check raises a concern."
             blocks.append(Paragraph(note, "note"))
         document.add("Groups on this page", 1, blocks)

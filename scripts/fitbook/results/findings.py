@@ -34,7 +34,7 @@ from fitbook.results.estimates import (
     Standard,
     Unknown,
 )
-from fitbook.results.judgements import Change, Check, Concern, Outlier, Severity, State, Status
+from fitbook.results.judgements import Change, Check, Concern, Outlier, Result, Severity, State, Status
 from fitbook.results.measures import Comparison, Measures, ScanStep, TermTest
 from fitbook.results.series import Series
 from fitbook.results.sources import Repeats
@@ -75,6 +75,10 @@ class FitFindings:
 
     def of_role(self, *roles: Role) -> list[Quantity]:
         return [quantity for quantity in self.quantities if quantity.role in roles]
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.checks if check.result is Result.WARN]
 
     @property
     def flat_levels(self) -> set[str]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.nodes import Node
 
+PANELS_FOR_ALL = 200  # with more groups than this, only fits that fail a check get diagnostic panels
+
 
 @dataclass
 class Dots:
