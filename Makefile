@@ -42,7 +42,7 @@ test-slurm: .venv-slurm/installed
 	tests/with-slurm.sh .venv-slurm/bin/pytest -m slurm
 
 bench: setup
-	$(BIN)/python benchmarks/speed.py $(PEERS)
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/history.py
 

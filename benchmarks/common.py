@@ -19,12 +19,13 @@ class Measured(NamedTuple):
     peak_mb: float  # of the largest process
 
 
-def measure(command: list[str], folder: Path) -> Measured:
+def measure(command: list[str], folder: Path, allowed: tuple[int, ...] = (0, 1)) -> Measured:
+    """fitbook exits with 1 if any dataset fails, which simulated data can make one do."""
     start = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) not in allowed:
         raise SystemExit(f"{' '.join(command)} failed in {folder}")
     return Measured(seconds, usage.ru_maxrss / 1024)
 

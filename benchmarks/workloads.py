@@ -62,3 +62,8 @@ def wide_table(random: np.random.Generator, rows: int, predictors: int = 10) -> 
     formula = "y ~ " + " + ".join(data.columns)
     data["y"] = data.sum(axis=1) + random.standard_t(8, rows)
     return Workload(data, {"models": {"m": formula}})
+
+
+def narrow_table(random: np.random.Generator, rows: int) -> Workload:
+    x = random.integers(10, 99, rows)
+    return Workload(pd.DataFrame({"x": x, "y": 2 * x + random.integers(0, 30, rows)}), {"models": {"m": "y ~ x"}})
