@@ -36,7 +36,7 @@ from fitbook.infer.variances import precision, variances
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
 from fitbook.models.curve import Curve
-from fitbook.models.curve_fitting import CurveFit
+from fitbook.models.curve_fit import CurveFit
 from fitbook.models.design import Design
 from fitbook.models.family import Analysis, CheckName
 from fitbook.models.fit import Fit

@@ -11,7 +11,7 @@ from fitbook.arrays import Floats, Integers, Mask
 from fitbook.infer.measures import against_flat, total_squares
 from fitbook.infer.profile import can_profile, profile_limits
 from fitbook.models.curve import Curve
-from fitbook.models.curve_fitting import CurveFit
+from fitbook.models.curve_fit import CurveFit
 from fitbook.models.dose_shape import DoseShape
 from fitbook.models.family import Analysis
 from fitbook.models.fit import Fit
@@ -37,8 +37,8 @@ class DoseEvidence(NamedTuple):
 
 
 def _evidence(p_value: float, doses: Floats) -> DoseEvidence:
-    tested = set(doses.tolist()) - {0}
-    return DoseEvidence(p_value, min(tested), max(tested))
+    tested = np.sort(doses[doses > 0])
+    return DoseEvidence(p_value, tested.item(0), tested.item(-1))
 
 
 def dose_evidence(fit: Fit[Curve], overall: Measures) -> dict[str, DoseEvidence]:

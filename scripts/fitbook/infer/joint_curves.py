@@ -10,7 +10,7 @@ from fitbook.infer.doses import dose_shape, log_doses
 from fitbook.infer.hypotheses import significance
 from fitbook.infer.ratios import with_log_interval
 from fitbook.models.curve import Curve
-from fitbook.models.curve_fitting import Optimum, fits_at
+from fitbook.models.curve_fit import Optimum, fits_at
 from fitbook.models.curve_optima import CurveSample, best_from, own_starts, pooled
 from fitbook.models.fit import Fit
 from fitbook.results.estimates import Quantity, Role

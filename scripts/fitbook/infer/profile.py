@@ -6,12 +6,12 @@ import numpy as np
 
 from fitbook.arrays import Floats, Mask
 from fitbook.models.curve import Curve
-from fitbook.models.curve_fitting import CurveFit
+from fitbook.models.curve_fit import CurveFit
 from fitbook.models.curve_optima import pooled
 from fitbook.models.dose_shape import OPEN_ENDED, DoseShape
-from fitbook.numerics.optimise import with_linear_solved
 from fitbook.numerics.pooling import Pooled
 from fitbook.numerics.profile import SIDES, Profile, Targets
+from fitbook.numerics.projection import with_linear_solved
 from fitbook.numerics.rows import rows_of
 from fitbook.numerics.squares import Squares
 from fitbook.stacks import stacked

@@ -14,7 +14,7 @@ from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.nodes import Node, grouped, substitute, unwrap
 from fitbook.expressions.parser import parse
 from fitbook.load.frame import Frame
-from fitbook.models.sample import Sample, finite_values, refuse
+from fitbook.models.sample import Sample, count_distinct, finite_values, refuse
 from fitbook.models.shape import LEAST_REACH, Shape, Values, WithGradient
 from fitbook.numerics.pooling import Pooled
 from fitbook.numerics.squares import Reach
@@ -103,7 +103,7 @@ class DoseShape(Shape):
         return own
 
     def check(self, sample: Sample, inputs: Floats) -> None:
-        if len(set(inputs[0].tolist()) - {_LOG_OF_ZERO}) < 2:
+        if count_distinct(inputs[inputs > _LOG_OF_ZERO], 2) < 2:
             raise FitError("A dose-response curve needs at least two doses above zero.")
 
     def equation(self, numbers: Mapping[str, Node]) -> Node:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fitbook.models.family import Family
 
 _WHOLE = 1e-7
+_ROWS_TO_TELL = 100
 
 
 class Observed(NamedTuple):
@@ -99,6 +100,12 @@ def refuse(frame: Frame, bad: Mask, node: Node, problem: str) -> None:
     if bad.any():
         column = (names(node) or [deparse(node)])[0]
         raise frame.error(int(np.argmax(bad)), column, f"{problem} ({frame.name_rows(bad)}).")
+
+
+def count_distinct(values: Floats, enough: int) -> int:
+    """Exact if it is below `enough`. The first few values mostly settle that."""
+    at_least = len(set(values[:_ROWS_TO_TELL].tolist()))
+    return at_least if at_least >= enough else len(np.unique(values))
 
 
 def is_no_count(values: Floats) -> Mask:

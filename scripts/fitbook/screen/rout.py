@@ -22,6 +22,7 @@ _LEAST_RSDR = 1e-9  # of the residual SD
 _STEPS_WITHOUT_A_ROW = 4
 _MOST_STEPS = 200
 _SHARES = np.append(0.5 ** np.arange(1, 12), 0)  # of a step that does not help
+_CELLS_AT_ONCE = 20_000
 _SETTLED = 1e-6  # of the RSDR
 _CLEARLY_TIGHTER = 3  # leaving out any row tightens a small sample somewhat
 
@@ -51,31 +52,37 @@ class _Descent:
         self.squares = Squares(function, inputs, stack.y, np.sqrt(stack.weights), np.zeros(len(stack.y)))
 
     def at(self, fits: Integers, params: Floats) -> _Point:
-        return _Point(fits.copy(), params, *self.squares.take(fits).at(params))
+        is_all = np.array_equal(fits, np.arange(len(self.stack.fits)))
+        params = np.clip(params, *self.stack.first.model.bounds)
+        return _Point(fits.copy(), params, *(self.squares if is_all else self.squares.take(fits)).at(params))
 
-    def step(self, point: _Point, weights: Floats) -> _Point:
-        """One Gauss-Newton step, halved until it helps. It is solved for in the fit's well-conditioned directions."""
+    def _direction(self, point: _Point, weights: Floats) -> Floats:
+        """Gauss-Newton's. It is solved for in the fit's own well-conditioned directions."""
         directions = self.stack.inverse_root[point.fit]
         basis = directions.mT @ point.derivatives
         weighted = basis * weights[:, None]
-        step = (directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None]))[..., 0]
-        before = np.vecdot(weights, point.residuals**2)
-        moved = self.at(point.fit, self.within_bounds(point.params + step))
-        failed = np.flatnonzero(~_helps(moved, weights, before))
-        if not len(failed):
-            return moved
-        # All halvings at once. The last is no step at all, which is taken if none helps.
-        each = failed.repeat(len(_SHARES))
-        shorter = step[each] * np.tile(_SHARES, len(failed))[:, None]
-        trials = self.at(point.fit[each], self.within_bounds(point.params[each] + np.nan_to_num(shorter)))
-        helps = _helps(trials, weights[each], before[each]).reshape(len(failed), -1)
-        helps[:, -1] = True
-        for whole, best in zip(moved, rows_of(trials, np.arange(0, len(each), len(_SHARES)) + helps.argmax(axis=1))):
-            whole[failed] = best
-        return moved
+        step = directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None])
+        return np.nan_to_num(step[..., 0])
 
-    def within_bounds(self, params: Floats) -> Floats:
-        return np.clip(params, *self.stack.first.model.bounds)
+    def step(self, point: _Point, weights: Floats) -> _Point:
+        """One step, halved until it helps."""
+        step = self._direction(point, weights)
+        before = np.vecdot(weights, point.residuals**2)
+        moved = self.at(point.fit, point.params + step)
+        failed = np.flatnonzero(~_helps(moved, weights, before))
+        # A small fit tries all its halvings at once.
+        at_once = max(_CELLS_AT_ONCE // point.derivatives[0].size, 1)
+        for shares in (_SHARES[start : start + at_once] for start in range(0, len(_SHARES), at_once)):
+            if not len(failed):
+                break
+            each = failed.repeat(len(shares))
+            trials = self.at(point.fit[each], point.params[each] + step[each] * np.tile(shares, len(failed))[:, None])
+            helps = _helps(trials, weights[each], before[each]).reshape(len(failed), -1) | (shares == 0)
+            longest = rows_of(trials, np.arange(0, len(each), len(shares)) + helps.argmax(axis=1))
+            for whole, own in zip(moved, longest):
+                whole[failed] = own
+            failed = failed[~helps.any(axis=1)]
+        return moved
 
     def rsdr(self, fits: Integers, residuals: Floats) -> Floats:
         first = self.stack.first
@@ -100,18 +107,16 @@ class _Descent:
 
 def robust_fit(stack: Stack) -> RobustFit:
     """A row of high leverage can hold the fit on itself, so the most influential row is also left out of a start."""
-    count = len(stack.fits)
-    # Both starts of each fit descend together.
-    twice = Stack(stack.fits * 2)
-    descent = _Descent(twice)
-    start = descent.at(np.arange(2 * count), twice.params)
+    descent = _Descent(stack)
+    start = descent.at(np.arange(len(stack.fits)), stack.params)
+    plain = descent.lorentzian(start)
     most_influential = np.nan_to_num(influence(stack).cooks).argmax(axis=1)
-    other = rows_of(start, np.arange(count, 2 * count))
     for _ in range(_STEPS_WITHOUT_A_ROW):
-        other = descent.step(other, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
-    found = descent.lorentzian(_Point._make(np.concatenate([both[:count], own]) for both, own in zip(start, other)))
-    is_tighter = found.rsdr[count:] < found.rsdr[:count] / _CLEARLY_TIGHTER
-    return rows_of(found, np.arange(count) + count * is_tighter)
+        start = descent.step(start, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
+    other = descent.lorentzian(start)
+    is_tighter = other.rsdr < plain.rsdr / _CLEARLY_TIGHTER
+    residuals = np.where(is_tighter[:, None], other.residuals, plain.residuals)
+    return RobustFit(residuals, np.where(is_tighter, other.rsdr, plain.rsdr))
 
 
 def rout(stack: Stack) -> tuple[Floats, Floats]:
