@@ -9,6 +9,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m compileall -q scripts
 	touch $@
 
 demo: setup
@@ -42,6 +43,7 @@ test-slurm: .venv-slurm/installed
 	tests/with-slurm.sh .venv-slurm/bin/pytest -m slurm
 
 bench: setup
+	$(BIN)/python -m compileall -q scripts
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/history.py

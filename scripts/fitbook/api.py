@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from fitbook.config.datasets import Dataset
-from fitbook.config.model import ModelSpec
+from fitbook.config.model import UNNAMED, ModelSpec
 from fitbook.config.schema import Settings
 from fitbook.diagnose.dataset import diagnose_dataset
 from fitbook.errors import ConfigError, FitbookError, FitError
@@ -142,7 +142,7 @@ def _analyze(frame: Any, formula: str | None, options: dict[str, Any]) -> Analys
         if "models" in options:
             raise ConfigError("Give a formula or models, not both.")
         options["models"] = {
-            "model": {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
+            UNNAMED: {"formula": formula} | {key: options.pop(key) for key in ModelSpec.model_fields if key in options}
         }
     if "from" in options:
         raise ConfigError("from needs a config and a run. Here, pass another result's table as the frame.")

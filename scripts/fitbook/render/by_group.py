@@ -11,6 +11,7 @@ from fitbook.render.ranking import RankedGroups, SmallPlot
 from fitbook.results.answers import KeyEstimate
 from fitbook.results.findings import GroupFindings
 from fitbook.wording import numbers
+from fitbook.wording.labels import model_title
 from fitbook.words import count
 
 _MOST_POTENT = 25
@@ -64,11 +65,12 @@ class AcrossGroups:
         return RankedGroups(self.models, {} if is_calibration else next(iter(self.estimates.values()), {}), self.labels)
 
     def table(self, links: dict[str, str], with_ranks: bool = True) -> TableBlock:
-        return self.ranked.table(f"Model {self.name} by {self.by}", self.by, self.level, links, with_ranks)
+        return self.ranked.table(f"{model_title(self.name)} by {self.by}", self.by, self.level, links, with_ranks)
 
     def gallery(self, links: dict[str, str]) -> list[SmallPlot]:
         return self.ranked.gallery(self.name, links)
 
     def gallery_note(self) -> Paragraph:
-        axes = "most potent first, on one response axis" if self.ranked.by_potency else "each on its own axes"
-        return Paragraph(f"Model {self.name} in each {self.by}, {axes}. Crosses are flagged rows.", "note")
+        order = "most potent first, " if self.ranked.by_potency else ""
+        axes = order + ("on one response axis" if self.ranked.shares_an_axis else "each on its own axes")
+        return Paragraph(f"{model_title(self.name)} in each {self.by}, {axes}. Crosses are flagged rows.", "note")

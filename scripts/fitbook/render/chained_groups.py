@@ -13,6 +13,7 @@ from fitbook.render.tabulate import ESTIMATE, TableColumn, confidence, decimals,
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import State
 from fitbook.wording.control import run_name
+from fitbook.wording.labels import model_title
 
 _MOST_RANKED = 60
 _MOST_CHARTS = 6
@@ -89,7 +90,7 @@ class ChartsAcrossGroups(_Chained):
         ]
         columns = [column.of(charts.get) for column in of_chart]
         return self._table(
-            f"Model {self.name} by {self.by}", list(dict.fromkeys([*charts, *self.models])), columns, links
+            f"{model_title(self.name)} by {self.by}", list(dict.fromkeys([*charts, *self.models])), columns, links
         )
 
 

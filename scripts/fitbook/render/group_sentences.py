@@ -18,7 +18,7 @@ from fitbook.results.judgements import Concern, State
 from fitbook.results.measures import ALPHA
 from fitbook.results.sources import Repeats
 from fitbook.wording import numbers
-from fitbook.wording.labels import Labels
+from fitbook.wording.labels import Labels, model_title
 from fitbook.words import count, listing
 
 _MOST_EXPLAINED = 2
@@ -66,7 +66,7 @@ class GroupsInWords:
         states = Counter(model.status.status for model in self.models.values())
         trouble = listing(f"{states[state]:,} {state}" for state in (State.FAILED, State.REJECTED) if states[state])
         size = count(len(self.models), "group") + (f", of which {trouble}" if trouble else "")
-        parts = [f"Model {self.name} was fitted to each {self.by}: {size}."]
+        parts = [f"{model_title(self.name)} was fitted to each {self.by}: {size}."]
         if self.estimates and not any(model.unknowns for model in self.models.values()):
             parts += self._range(*next(iter(self.estimates.items())))
         unknowns = [unknown for model in self.models.values() for unknown in model.unknowns]
@@ -133,7 +133,9 @@ class RepeatsInWords(GroupsInWords):
         ranked = {group: each for group, each in found.items() if group in means}
         first = next(iter(found.values()))
         mean = f"{'geometric mean' if first.is_geometric else 'mean'} of {self.labels.of(first.subject)}"
-        parts = [f"Model {self.name} gives the {mean} for {len(ranked):,} of {count(len(self.models), 'group')}."]
+        parts = [
+            f"{model_title(self.name)} gives the {mean} for {len(ranked):,} of {count(len(self.models), 'group')}."
+        ]
         parts += [*self._of_means(ranked), *self._of_left_out(ranked)]
         if rejected := [self.named(group) for group, each in found.items() if each.mean and group not in means]:
             parts.append(f"It is rejected for {listing(rejected, 5)}.")
@@ -155,7 +157,7 @@ class ChartsInWords(GroupsInWords):
         tally = "; ".join(f"{state}: {size:,}" for state, size in states.items() if size)
         signalling = [self.named(group) for group in self.charts if self.models[group].latest_signals]
         alarm = f" The latest run signals for {listing(signalling, 5)}." if signalling else ""
-        return f"Model {self.name} has a control chart for each {self.by} ({tally}).{alarm}"
+        return f"{model_title(self.name)} has a control chart for each {self.by} ({tally}).{alarm}"
 
 
 class EquivalenceInWords(GroupsInWords):

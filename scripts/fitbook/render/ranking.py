@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from enum import IntEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from fitbook.results.series import Trend
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import one_limit, remark
+
+_OTHER_SCALE = 30  # from the residual SD of the quieter groups to that of the noisier ones
 
 
 class _Standing(IntEnum):
@@ -125,12 +128,18 @@ class RankedGroups:
             return group
         return f"{group}: {numbers.estimate(key.value)}{self.labels.unit(key.value.unit_of)}"
 
+    @cached_property
+    def shares_an_axis(self) -> bool:
+        """Dose-response curves do, so that a flat one looks flat, unless their scatter shows them on other scales."""
+        scatters = [model.headline.measures.sigma for model in self.models.values() if not model.failed]
+        low, high = np.quantile(scatters or [0], [0.1, 0.9])
+        return self.by_potency and not high > _OTHER_SCALE * low
+
     def gallery(self, name: str, links: Mapping[str, str]) -> list[SmallPlot]:
-        """Dose-response curves share one response axis, so that a flat one looks flat."""
         series = {group: self.models[group].series for group in self.order}
         trends = {group: own.trends[0] for group, own in series.items() if own and len(own.trends) == 1}
         shared = None
-        if self.by_potency and trends:
+        if self.shares_an_axis and trends:
             responses = np.concatenate([trend.dots.y for trend in trends.values()])
             shared = np.array([np.nanmin(responses), np.nanmax(responses)])
         return [

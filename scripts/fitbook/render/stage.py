@@ -20,14 +20,18 @@ from fitbook.wording.numbers import percent
 layout_for = lru_cache(maxsize=4)(Layout)
 
 
-def _write_document(folder: Path, name: str, document: Document, dataset: Dataset, tables: list[str]) -> None:
+def _write_figures(folder: Path, document: Document, dataset: Dataset) -> None:
     settings = dataset.settings
-    layout = layout_for(settings.templates)
     (folder / "figures").mkdir(exist_ok=True)
     for file_name, svg in document.figures.items():
         (folder / "figures" / file_name).write_bytes(svg.encode())
         if "png" in settings.formats:
-            (folder / "figures" / file_name).with_suffix(".png").write_bytes(layout.png(svg))
+            (folder / "figures" / file_name).with_suffix(".png").write_bytes(layout_for(settings.templates).png(svg))
+
+
+def _write_document(folder: Path, name: str, document: Document, dataset: Dataset, tables: list[str]) -> None:
+    settings = dataset.settings
+    layout = layout_for(settings.templates)
     if "html" in settings.formats:
         page = layout.html("report.html.j2", document=document, name=name, formats=settings.formats, tables=tables)
         (folder / f"{name}.html").write_bytes(page.encode())
@@ -39,10 +43,12 @@ def write_page(
     folder: Path, dataset: Dataset, number: int, groups: list[GroupFindings], total_groups: int, total_pages: int
 ) -> None:
     document = Report(dataset).page(number, groups, total_groups, total_pages)
+    _write_figures(folder, document, dataset)
     _write_document(folder, page_name(number), document, dataset, [])
 
 
 def write_gallery_page(folder: Path, dataset: Dataset, page: GalleryPage) -> None:
+    """Its plots get no files: each group has one of the same plot at full size."""
     _write_document(folder, gallery_name(page.number), page.document(dataset), dataset, [])
 
 
@@ -62,6 +68,7 @@ def write_report(
     """`filled` names the tables that have rows."""
     report = Report(dataset)
     document = report.main(origin, pages, findings)
+    _write_figures(folder, document, dataset)
     _write_document(folder, "report", document, dataset, filled + (["observations"] if "models" in filled else []))
     return Drawn(index_charts(dataset, findings), report.further)
 
