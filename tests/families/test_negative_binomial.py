@@ -1,5 +1,6 @@
 import pandas as pd
 from pytest import approx
+from scipy import optimize, stats
 
 from fitbook import analyze
 from helpers import DATA, estimates, model_row, rows
@@ -27,4 +28,26 @@ def test_counts_with_no_extra_variance_give_poissons_fit():
     table = pd.DataFrame({"g": list("aaaabbbb"), "y": [4, 5, 5, 6, 9, 10, 10, 11]})
     result = analyze(table, "y ~ g", family="negative_binomial")
     assert estimates(result).tolist() == approx(estimates(analyze(table, "y ~ g", family="poisson")).tolist())
+    assert rows(result, "quantities", "quantity").flag["theta"] == "poorly_determined"
+
+
+def test_a_term_is_tested_even_if_the_model_without_it_fits_very_badly():
+    """Without x, the fitted means are the levels' own under any theta, which leaves one parameter to search for."""
+    table = pd.DataFrame(
+        {
+            "x": [0.9, 1.7, -1.6, 3.2, -4.5, 1.5, 2.1, -1.6, -2.9, 1.6, -2, -2.5, 0, -3.2, -0.3, 6, -1.2, 2.7, -3, 2.3],
+            "g": list("ccbbcbaacababaaabaac"),
+            "y": [53, 1687, 1, 8707, 0, 44, 3689, 3, 0, 1868, 0, 1, 6, 0, 121, 106167, 2, 24027, 2, 13456],
+        }
+    )
+    means = table.groupby("g").y.transform("mean")
+    best = optimize.minimize_scalar(
+        lambda theta: -stats.nbinom.logpmf(table.y, theta, theta / (theta + means)).sum(), bounds=(0.01, 10)
+    )
+    result = analyze(table, "y ~ x + g", family="negative_binomial", outliers="none")
+    assert rows(result, "anova", "term").statistic["x"] == approx(2 * (model_row(result).log_lik + best.fun))
+
+
+def test_counts_that_are_all_zero_say_nothing_of_theta():
+    result = analyze(pd.DataFrame({"x": range(8), "y": 0}), "y ~ x", family="negative_binomial")
     assert rows(result, "quantities", "quantity").flag["theta"] == "poorly_determined"

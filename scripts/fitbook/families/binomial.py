@@ -1,7 +1,6 @@
 """Logistic, probit and complementary log-log regression of proportions, and lethal doses."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import scipy
@@ -56,11 +55,6 @@ class Binomial(Counts):
     def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
         trials = np.maximum(_trials_and_successes(sample)[0].astype(int), 1)
         return random.binomial(trials, mean, (times, len(mean))) / trials
-
-    def for_statsmodels(self, link: Any) -> Any:
-        from statsmodels.genmod import families
-
-        return families.Binomial(link)
 
 
 def _require_whole(spec: ModelSpec, frame: Frame, fractional: Mask, what: str) -> None:

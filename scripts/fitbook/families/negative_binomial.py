@@ -51,14 +51,13 @@ class NegativeBinomial(Counts):
     def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
         return random.poisson(random.gamma(self.theta, mean / self.theta, (times, len(mean)))).astype(float)
 
+    def observed_over_expected(self, y: Floats, mean: Floats) -> Floats:
+        """Under the log link."""
+        return (y + self.theta) / (mean + self.theta)
+
     def regained(self, sample: Sample, mean: Floats) -> float:
         best = NegativeBinomial(_best_theta(sample, mean))
         return 2 * (best.log_likelihood(sample, mean) - self.log_likelihood(sample, mean))
-
-    def for_statsmodels(self, link: Any) -> Any:
-        from statsmodels.genmod import families
-
-        return families.NegativeBinomial(link, alpha=1 / self.theta)
 
 
 def _largest_theta(sample: Sample) -> float:
@@ -69,7 +68,7 @@ def _best_theta(sample: Sample, mean: Floats) -> float:
     """The maximum-likelihood theta for these means: the root of its score, from the moment estimate."""
     y = sample.y
     excess = sample.weights @ ((y - mean) ** 2 - y)
-    if excess <= 0:  # the likelihood rises all the way to Poisson's
+    if excess <= 0 or not y.any():  # the likelihood rises all the way to Poisson's, or no count speaks of theta
         return _largest_theta(sample)
 
     def score(log_theta: float) -> float:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import scipy
@@ -34,11 +33,6 @@ class Poisson(Counts):
 
     def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
         return random.poisson(mean, (times, len(mean))).astype(float)
-
-    def for_statsmodels(self, link: Any) -> Any:
-        from statsmodels.genmod import families
-
-        return families.Poisson(link)
 
 
 _BASE = counts_family(

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -74,9 +73,9 @@ class Counts(Distribution):
     def cdf(self, sample: Sample, mean: Floats) -> tuple[Floats, Floats]:
         """The chance of a count below each row's, and of one up to it."""
 
-    @abstractmethod
-    def for_statsmodels(self, link: Any) -> Any:
-        """The same distribution as a statsmodels family."""
+    def observed_over_expected(self, y: Floats, mean: Floats) -> Floats | float:
+        """A row's information. Where the two differ much, Fisher's scoring needs this to become Newton's method."""
+        return 1.0
 
     def regained(self, sample: Sample, mean: Floats) -> float:
         """The deviance won back at these means by estimating the distribution's own parameters again."""
@@ -111,6 +110,3 @@ class Quasi(Counts):
 
     def draw(self, random: np.random.Generator, sample: Sample, mean: Floats, scale: float, times: int) -> Floats:
         return self.base.draw(random, sample, mean, scale, times)
-
-    def for_statsmodels(self, link: Any) -> Any:
-        return self.base.for_statsmodels(link)

@@ -1,7 +1,6 @@
 """Generalized linear models of counts."""
 
-import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,34 +12,52 @@ from fitbook.models.fit import Fit, with_errors
 from fitbook.models.links import Link
 from fitbook.models.sample import Sample
 from fitbook.models.terms import build_design, terms_fit, unseen_directions, weighted_design
-from fitbook.numerics.least_squares import Decomposition, triangle
+from fitbook.numerics.least_squares import Decomposition, triangle, weighted_solution
 
 _CERTAIN = 1e-7  # in a count: a row fitted this closely to 0, or to all, is a certainty
 _LEAST_MEAN = 1e-15
 _CONVERGED = 1e-6
+_MOST_STEPS = 100
+_MOST_HALVINGS = 30
+_SETTLED = 1e-10  # a change in the deviance
+_ROUNDING = 1e-13  # of the deviance
 _GREATEST_MEAN = 1e100
 _NOT_CONVERGED = "The fit did not converge. Look for a predictor with extreme values, or fit fewer terms."
+
+
+class _Point(NamedTuple):
+    coefficients: Floats
+    mean: Floats
+    deviance: float
 
 
 def maximise(
     sample: Sample, matrix: Floats, offset: Any, distribution: Counts, link: Link, start: Floats | None = None
 ) -> Floats:
-    """The maximum-likelihood coefficients of well-conditioned columns."""
-    from statsmodels.genmod.families import links
-    from statsmodels.genmod.generalized_linear_model import GLM
-
+    """The maximum-likelihood coefficients of well-conditioned columns, by Fisher's scoring with step halving."""
     if not matrix.shape[1]:
         return np.zeros(0)
-    known = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog, "log": links.Log}
-    family = distribution.for_statsmodels(known[link.name]())
-    offset = np.zeros(len(matrix)) + offset
-    model = GLM(sample.y, matrix, family, offset=offset, var_weights=sample.weights, hasconst=False)
-    with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
-        # Its weights break down once a mean that runs off has underflowed, and its own start if every count is zero.
-        family.fitted = lambda linear: _bounded(sample, link.inverse(linear))
-        if start is None:
-            start = np.linalg.lstsq(matrix, link.apply(moderated(sample.y, sample.weights)) - offset)[0]
-        return np.asarray(model.fit(start, atol=1e-10, rtol=1e-13, maxiter=60, wls_method="qr").params)
+    if start is None:
+        start = weighted_solution(matrix, link.apply(moderated(sample.y, sample.weights)) - offset, sample.weights)
+
+    def at(coefficients: Floats) -> _Point:
+        mean = _bounded(sample, link.inverse(matrix @ coefficients + offset))
+        return _Point(coefficients, mean, float(sample.weights @ distribution.unit_deviance(sample.y, mean)))
+
+    point = at(start)
+    for _ in range(_MOST_STEPS):
+        slope = link.slope(point.mean)
+        curvature = distribution.observed_over_expected(sample.y, point.mean)
+        weights = sample.weights * curvature * slope**2 / distribution.variance(point.mean)
+        step = weighted_solution(matrix, (sample.y - point.mean) / (slope * curvature), weights)
+        noise = _SETTLED + _ROUNDING * point.deviance
+        # A model that fits badly, as a restricted one may, can overshoot.
+        tried = (at(point.coefficients + step / 2**halvings) for halvings in range(_MOST_HALVINGS))
+        previous = point
+        point = next((ahead for ahead in tried if ahead.deviance <= previous.deviance + noise), previous)
+        if previous.deviance - point.deviance <= noise:
+            break
+    return point.coefficients
 
 
 def moderated(y: Floats, weights: Floats) -> Floats:

@@ -69,6 +69,15 @@ def triangle(matrix: Floats) -> Floats:
     return triangle_of_blocks(matrix[rows] for rows in row_blocks(*matrix.shape))
 
 
+def weighted_solution(matrix: Floats, y: Floats, weights: Floats) -> Floats:
+    """Weighted least squares for columns of full rank, with no refinement: for a step that later ones will correct."""
+    width = matrix.shape[1]
+    roots = np.sqrt(weights)[:, None]
+    blocks = row_blocks(*matrix.shape)
+    factor = triangle_of_blocks(np.column_stack([matrix[rows], y[rows]]) * roots[rows] for rows in blocks)
+    return np.linalg.solve(factor[:width, :width], factor[:width, width])
+
+
 def independent_columns(matrix: Floats, floors: Floats) -> tuple[Integers, Floats]:
     """From the left, as in R: the columns that add more than their floor to those before, and an orthonormal basis.
 
