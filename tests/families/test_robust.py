@@ -15,15 +15,14 @@ SLOW = ([1, 2, 3, 4, 5, 7, 12], [5.4, 3.2, 5.5, 7.4, 10.2, 14.2, 21.3], "y ~ x +
 
 
 def test_a_slow_fit_is_carried_to_convergence():
-    # rlm(y ~ x + I(x^2), k = 1.345 * 0.6745 / qnorm(0.75), maxit = 1e5, acc = 1e-13) takes 2,496 steps.
-    # That k undoes MASS's rounding of qnorm(0.75), which so flat a problem magnifies.
+    # rlm(y ~ x + I(x^2), maxit = 1e5, acc = 1e-13) takes 2,494 steps.
     result = robust(*SLOW)
-    assert estimates(result).tolist() == approx([0.151389855, 2.04813483, -0.022308779], rel=1e-5)
-    assert model_row(result).sigma == approx(0.882157643, rel=1e-5)
+    assert estimates(result).tolist() == approx([0.14887653, 2.04893281, -0.0223590269], rel=1e-5)
+    assert model_row(result).sigma == approx(0.88131017, rel=1e-5)
 
 
 def test_a_fit_that_runs_out_of_steps_fails(monkeypatch):
-    monkeypatch.setattr("fitbook.families.robust._MOST_ROUNDS", 1)
+    monkeypatch.setattr("fitbook.families.robust._MOST_STEPS", 300)
     with pytest.raises(FitError, match="did not converge in 300 steps"):
         robust(*SLOW)
 
