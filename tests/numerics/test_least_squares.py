@@ -45,3 +45,11 @@ def test_rows_taken_by_level_give_the_variances_of_the_levels_means():
     solved = decompose(matrix, 1e-10, np.argsort(levels))
     assert solved.kept.tolist() == list(range(80))
     assert (solved.inverse_root @ solved.inverse_root.T)[:80, :80] == approx(np.diag(1 / np.bincount(levels)))
+
+
+def test_a_tall_matrix_that_is_mostly_zeros_still_has_a_square_triangle():
+    matrix = np.zeros((20_001, 5))
+    matrix[10_000:, 3] = 1
+    factor = triangle(matrix)
+    assert factor.shape == (5, 5)
+    assert factor.T @ factor == approx(matrix.T @ matrix)

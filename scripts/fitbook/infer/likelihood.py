@@ -10,6 +10,7 @@ from fitbook.models.design import Design
 from fitbook.models.distributions import Counts
 from fitbook.models.fit import Fit
 from fitbook.models.glm import moderated
+from fitbook.numerics.cells import combinations
 from fitbook.numerics.glm_profile import GlmProfile, Local
 
 _MOST_WORK = 5e8  # functions times rows times coefficients squared; with more, Wald's results stand
@@ -32,16 +33,17 @@ class Likelihood:
         rows = np.column_stack(
             [fit.model.matrix(fit.frame)[:, self.kept], np.zeros(fit.n) + fit.model.offset(fit.frame)]
         )
-        which = np.arange(fit.n)
+        which: Integers = np.arange(fit.n)
         if not fit.numeric_predictors and not fit.auxiliary:
             # Rows of one setting count as one, with their weighted mean. That changes the deviance by a constant.
-            codes = [np.zeros(fit.n, int), *(np.asarray(fit.frame.columns[name].codes) for name in fit.model.levels)]
-            _, first, which = np.unique(codes, axis=1, return_index=True, return_inverse=True)
+            codes = [np.asarray(fit.frame.columns[name].codes) for name in fit.model.levels]
+            which = combinations([np.zeros(fit.n, int), *codes])
+            _, first = np.unique(which, return_index=True)
             rows = rows[first]
         self.matrix = rows[:, :-1]
         self.offset = rows[:, -1]
-        self.weights = np.bincount(which.ravel(), fit.sample.weights).astype(float)
-        self.y = np.bincount(which.ravel(), fit.sample.weights * fit.sample.y) / self.weights
+        self.weights = np.bincount(which, fit.sample.weights).astype(float)
+        self.y = np.bincount(which, fit.sample.weights * fit.sample.y) / self.weights
 
     def _mean(self, linear: Floats) -> Floats:
         mean = self.fit.link.inverse(np.clip(linear + self.offset, -_LARGEST_LINEAR, _LARGEST_LINEAR))

@@ -8,7 +8,7 @@ import scipy
 from fitbook.arrays import Floats
 from fitbook.numerics import newton
 from fitbook.numerics.gls import Unexplained, Whitened
-from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.least_squares import triangle, triangles
 
 _STARTS = np.linspace(-3, 3, 13)  # of atanh(phi)
 _FARTHEST = 7.0  # phi = 0.999998: the REML criterion of a random walk can fall all the way to 1
@@ -58,7 +58,7 @@ def fit_autoregression(fixed: Floats, y: Floats, restricted: bool = True) -> Aut
         angles = np.clip(angles, -_FARTHEST, _FARTHEST)
         later = np.cosh(angles)[..., None, None] * current - np.sinh(angles)[..., None, None] * before
         first = np.broadcast_to(columns[:1], (*angles.shape, *columns[:1].shape))
-        upper = np.asarray(np.linalg.qr(np.concatenate([first, later], axis=-2), mode="r"))
+        upper = triangles(np.concatenate([first, later], axis=-2))
         return Whitened(-2 * (len(y) - 1) * np.log(np.cosh(angles)), upper, len(y), restricted)
 
     start = _STARTS[np.argmin(whitened(_STARTS).criterion())]

@@ -61,7 +61,10 @@ def triangle_of_blocks(blocks: Iterable[Floats]) -> Floats:
         if sum(map(len, gathered)) > _TALL * block.shape[1]:
             gathered = [_condensed(np.vstack(gathered))]
         gathered.append(block)
-    return triangles(np.concatenate(gathered))
+    rows = np.concatenate(gathered)
+    if len(gathered) > 1 and len(rows) < rows.shape[1]:  # columns of zeros have left it without a full diagonal
+        rows = np.pad(rows, [(0, rows.shape[1] - len(rows)), (0, 0)])
+    return triangles(rows)
 
 
 def triangle(matrix: Floats) -> Floats:
