@@ -192,5 +192,13 @@ def test_a_long_gallery_goes_on_in_further_pages_with_each_plot_once(project):
     first, second = (project.page(f"datasets/a/{name}.html") for name in ("report", "gallery-002"))
     assert 'href="gallery-002.html"' in first
     assert 'href="groups-026.html#' in second and 'href="groups-025.html#' not in second
-    plots = [path.name for path in (project.results / "datasets/a/figures").glob("*-small.svg")]
-    assert sorted(plots) == sorted(f"{'gallery-002-' * (g >= 600)}{g}-line-small.svg" for g in range(610))
+    plots = re.findall(r'data-name="([^"]*-small)"', first + second)
+    assert sorted(plots) == sorted(f"{'gallery-002-' * (g >= 600)}{g}-line-small" for g in range(610))
+
+
+@pytest.mark.parametrize(("units", "axes"), [([1, 1, 2], "on one response axis"), ([1, 1e3, 1e6], "on its own axes")])
+def test_curves_share_an_axis_only_if_they_are_on_one_scale(units, axes):
+    x = np.repeat(np.logspace(-2, 2, 8), 2)
+    y = 1 / (1 + x) + np.random.default_rng(0).normal(0, 0.02, len(x))
+    data = pd.concat([pd.DataFrame({"g": g, "x": x, "y": unit * y}) for g, unit in enumerate(units)])
+    assert axes in analyze(data, "y ~ x", family="LL.4", by="g").html()
