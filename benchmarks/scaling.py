@@ -21,7 +21,7 @@ from common import FITBOOK, SNAKEMAKE, measure, verdict
 from scaling_files import FILES, Writer, table
 
 import fitbook
-from fitbook.config.datasets import find_datasets
+from fitbook.config.datasets import survey
 from fitbook.families import FAMILIES
 from fitbook.models.family import Analysis
 from fitbook.pipeline.stages import quiet_numerics
@@ -91,7 +91,7 @@ def of_levels(method: str, times: int) -> float:
 def reading(write: Writer, times: int) -> float:
     """From the file to its groups of rows."""
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), quiet_numerics():
-        (dataset,) = find_datasets(validate({"datasets": [write(Path(), times)]}))
+        (dataset,) = survey(validate({"datasets": [write(Path(), times)]})).checked().datasets
         start = time.perf_counter()
         Loader(dataset).from_file()
         return time.perf_counter() - start

@@ -17,7 +17,7 @@ import pandas as pd
 import pypdf
 
 from fitbook.api import Analysis
-from fitbook.config.datasets import find_datasets
+from fitbook.config.datasets import survey
 from fitbook.config.model import ModelSpec
 from fitbook.families import family_of
 from fitbook.models.sample import LeftOut, draw_sample
@@ -35,6 +35,10 @@ BIN = Path(sys.executable).parent
 SIZES = {2: "be", 3: "bde", 4: "bcde"}
 SIGMOIDS = {f"{kind}.{size}": names for kind in ("LL", "W1", "W2") for size, names in SIZES.items()} | {"LL.5": "bcdef"}
 LINE = {"line": {"formula": "y ~ x"}}
+
+
+def find_datasets(config):
+    return survey(config).checked().datasets
 
 
 def on_file(path, model, **keys):

@@ -7,9 +7,9 @@ import yaml
 from click.testing import CliRunner
 
 from fitbook.cli.main import main
-from fitbook.config.datasets import find_datasets
 from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import read_config
+from helpers import find_datasets
 from plate_files import column, grid, readings, save, text, value, workbook
 
 DOSES = grid(corner="Dose", cell=lambda row, column, base: row)

@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fitbook.config.datasets import find_datasets, safe_name
+from fitbook.config.datasets import safe_name
 from fitbook.errors import ConfigError
 from fitbook.validation.json_schema import json_schema
 from fitbook.validation.validate import read_config, validate
-from helpers import DATA, LINE, ROOT
+from helpers import DATA, LINE, ROOT, find_datasets
 
 HEAD = "datasets:\n  - path: a.csv\n    models:\n"
 

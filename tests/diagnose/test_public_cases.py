@@ -8,9 +8,19 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fitbook.config.datasets import find_datasets
 from fitbook.validation.validate import read_config
-from helpers import DATA, analysis_of, estimates, failure, model_row, on_file, rows, summary, visible_text
+from helpers import (
+    DATA,
+    analysis_of,
+    estimates,
+    failure,
+    find_datasets,
+    model_row,
+    on_file,
+    rows,
+    summary,
+    visible_text,
+)
 
 
 @cache

@@ -20,6 +20,10 @@ MODELS = [
     {"family": "nonlinear", "formula": "y ~ a + b * exp(-k * scale(x))", "start": {"a": 10, "b": 50, "k": 1}},
     {"family": "linear", "formula": "y ~ log(x + 0.01)", "outliers": "rout"},
     {"family": "linear", "formula": "y ~ x + sqrt(x)"},
+    {"family": "robust", "formula": "y ~ log(x + 0.01)"},
+    {"family": "negative_binomial", "formula": "count ~ log(x + 0.01)", "outliers": "studentized"},
+    {"family": "linear", "formula": "y ~ log(x + 0.01) + (1 | plate)"},
+    {"family": "linear", "formula": "reading ~ log(x + 0.01)", "censored": True},
 ]
 
 
@@ -30,7 +34,9 @@ def screen(random):
         y = 10 + 90 / (1 + (DOSES / middle) ** random.uniform(0.7, 4)) + random.normal(0, 4, len(DOSES))
         y += 40 * (random.random(len(y)) < 0.03)
         frames.append(pd.DataFrame({"g": f"g{index}", "x": DOSES, "y": y})[random.random(len(y)) > 0.02])
-    return pd.concat(frames, ignore_index=True)
+    data = pd.concat(frames, ignore_index=True)
+    reading = data.y.round(2).astype(str).where(data.y > 12, "<12")
+    return data.assign(count=data.y.round().clip(0), plate=data.index % 4, reading=reading)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)

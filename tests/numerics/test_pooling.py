@@ -24,3 +24,8 @@ def test_any_function_has_the_same_rss_on_the_pooled_rows(seed, sizes):
             assert [rows.centre[place], rows.spread[place]] == approx([y.mean(), np.ptp(y)])
             seen.append(sample)
     assert sorted(seen) == list(range(len(sizes)))
+
+
+def test_neighbouring_samples_do_not_share_a_setting():
+    ((_, rows),) = pool([np.ones((1, 2))] * 2, [np.array([1.0, 3]), np.array([5.0, 9])], [np.ones(2)] * 2)
+    assert rows.y.tolist() == [[2], [7]]

@@ -8,11 +8,10 @@ import pytest
 from click.testing import CliRunner
 
 from fitbook.cli.main import main
-from fitbook.config.datasets import find_datasets
 from fitbook.families import FAMILIES
 from fitbook.reference import cases, verdict
 from fitbook.validation.validate import read_config
-from helpers import files_in, pdf_pages
+from helpers import files_in, find_datasets, pdf_pages
 
 
 @pytest.fixture

@@ -135,7 +135,3 @@ def survey(config: Config) -> Survey:
         problems += [f"path: {each.folder} cannot be listed: {each.reason}." for each in unlisted]
     graph = graph_of({dataset.name: dataset.spec for dataset in datasets}, partly_listed)
     return Survey(datasets, unlisted, problems + graph.problems, graph)
-
-
-def find_datasets(config: Config) -> list[Dataset]:
-    return survey(config).checked().datasets

@@ -1,33 +1,28 @@
 """Run the analyses that a fit's family declares, and flag what they give."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any, NamedTuple, cast
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fitbook import limits
 from fitbook.diagnose import flags
 from fitbook.diagnose.answer import names_a_dose
 from fitbook.diagnose.calibration import calibrate
-from fitbook.diagnose.checks import run_checks
 from fitbook.diagnose.curve_checks import parallelism, shared_parameters
 from fitbook.diagnose.equivalence import add_equivalence
 from fitbook.diagnose.requirements import add_derived
-from fitbook.diagnose.residuals import Residuals, ResidualStack
+from fitbook.diagnose.stacked import Analysed
 from fitbook.diagnose.verdicts import Verdicts, noted
 from fitbook.errors import FitError
 from fitbook.infer import calibration, ranks
 from fitbook.infer.agreement import agreement
 from fitbook.infer.contrasts import compare_levels, factor_terms
-from fitbook.infer.doses import curve_estimates, dose_evidence, hill_slopes
-from fitbook.infer.equation import equation_text, equations
+from fitbook.infer.equation import equation_text
 from fitbook.infer.hypotheses import anova
 from fitbook.infer.inverse import Inverse
 from fitbook.infer.joint_curves import potencies, sharing
-from fitbook.infer.linear_functions import Estimator, coefficients
-from fitbook.infer.measures import measures
+from fitbook.infer.linear_functions import Estimator
 from fitbook.infer.own_scale import add_own_values, add_ratios, response_scale
 from fitbook.infer.predict import predictions
 from fitbook.infer.ratios import auxiliaries, ratios
@@ -36,26 +31,14 @@ from fitbook.infer.variances import precision, variances
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
 from fitbook.models.curve import Curve
-from fitbook.models.curve_fit import CurveFit
 from fitbook.models.design import Design
 from fitbook.models.family import Analysis, CheckName
 from fitbook.models.fit import Fit
 from fitbook.models.mixed import MixedFit
 from fitbook.numerics.ranks import mean_ranks
 from fitbook.results.estimates import Role
-from fitbook.results.findings import FitFindings, Observations
-from fitbook.results.judgements import Check
+from fitbook.results.findings import FitFindings
 from fitbook.results.measures import ALPHA, Significance
-from fitbook.stacks import each_on_its_own, in_stacks
-
-
-class Analysed(NamedTuple):
-    """A fit, with what was found for its whole stack."""
-
-    found: FitFindings
-    estimator: Estimator
-    residuals: Residuals
-    checks: list[Check]  # of its assumptions. They come last in the table
 
 
 def _has_effect(found: FitFindings, fit: Fit[Any]) -> bool:
@@ -73,22 +56,6 @@ def _terms(found: FitFindings, estimator: Estimator) -> None:
     flags.flag_linear([*found.coefficients, *found.contrasts, *found.slopes])
     flags.flag_means(found.means, fit.distribution.censored)
     found.quantities += ratios(fit, found.coefficients, "profile" if estimator.likelihood else "log_wald")
-
-
-def _add_curves(alike: list[Analysed]) -> list[Analysed]:
-    """Profile limits and doses, for curves of one layout."""
-    fits = [cast(CurveFit, each.estimator.fit) for each in alike]
-    of_doses = Analysis.EFFECTIVE_DOSES in fits[0].family.analyses
-    evidence = [dose_evidence(fit, each.found.measures) if of_doses else {} for fit, each in zip(fits, alike)]
-    with_limits = [not of_doses or not all(map(flags.is_flat, own.values())) for own in evidence]
-    doses = curve_estimates(fits, [each.found.coefficients for each in alike], alike[0].estimator.level, with_limits)
-    for (found, *_), fit, own_evidence, own_doses in zip(alike, fits, evidence, doses):
-        flags.flag_parameters(fit, found.coefficients)
-        if of_doses:
-            flags.flag_doses(fit, found.coefficients, own_doses, own_evidence)
-            own_doses += hill_slopes(fit, found.coefficients)
-        found.quantities = own_doses
-    return alike
 
 
 def _shared_parameters(found: FitFindings, estimator: Estimator) -> None:
@@ -188,46 +155,6 @@ _ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
     Analysis.RANKS: _ranks,
     Analysis.AGREEMENT: _agreement,
 }
-
-
-def _wells(fit: Fit[Any], nowhere: NDArray[np.object_]) -> NDArray[np.object_]:
-    if not fit.frame.wells:
-        return nowhere
-    return np.array([fit.frame.well(row) or None for row in fit.frame.rows.tolist()], object)
-
-
-def _of_stack(stack: ResidualStack, level: float) -> Iterator[Analysed]:
-    nowhere = np.broadcast_to(np.array(None), stack.first.n)  # takes no memory
-    estimators = [Estimator(fit, level) for fit in stack.fits]
-    observations = [
-        Observations(
-            fit.frame.rows,
-            fit.fitted,
-            fit.residuals,
-            fit.leverage,
-            standardized,
-            studentized,
-            cooks,
-            _wells(fit, nowhere),
-        )
-        for fit, standardized, studentized, cooks in zip(stack.fits, *stack.influence)
-    ]
-    found = list(map(FitFindings, measures(stack), coefficients(estimators), observations, equations(stack)))
-    for own, largest in zip(found, np.fmax.reduce(stack.influence.cooks, axis=1).tolist()):
-        own.measures.max_cooks_d = largest
-    checks = run_checks(stack)
-    stack.release()
-    return map(Analysed, found, estimators, stack.each(), checks)
-
-
-def analyse_all(fits: list[Fit[Any]], level: float) -> list[Analysed | Exception]:
-    """What can be found for many fits of one model at once."""
-    analysed = ResidualStack.apply(partial(_of_stack, level=level), fits)
-    if not fits or Analysis.CURVE not in fits[0].family.analyses:
-        return analysed
-    return each_on_its_own(
-        lambda some: in_stacks(_add_curves, some, lambda each: each.estimator.fit.model.layout), analysed
-    )
 
 
 def fit_findings(analysed: Analysed, points: Frame | None, readings: Frame | None) -> FitFindings:

@@ -6,13 +6,14 @@ import numpy as np
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose import panels, series, subject_series
-from fitbook.diagnose.analyses import Analysed, analyse_all, fit_findings
+from fitbook.diagnose.analyses import fit_findings
 from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
 from fitbook.diagnose.control_chart import chart_findings
 from fitbook.diagnose.design_answers import own_results
 from fitbook.diagnose.ledger import account
 from fitbook.diagnose.refit import changes
 from fitbook.diagnose.residuals import Residuals
+from fitbook.diagnose.stacked import Analysed, analyse_all
 from fitbook.errors import Failure
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Chain, Node, deparse, unwrap

@@ -1,6 +1,6 @@
 """Alike fits of one model, side by side, so that screening and checks can work on all of them at once."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, Self, TypeVar
@@ -14,9 +14,9 @@ from fitbook.stacks import each_on_its_own, in_stacks, stacked
 Result = TypeVar("Result")
 
 
-def _likeness(fit: Fit[Any]) -> Hashable:
-    sizes = fit.n, fit.rank, fit.inverse_root.shape, fit.df_screening
-    return sizes, fit.untestable, fit.sample.is_tallied
+def _likeness(fit: Fit[Any]) -> tuple[object, ...]:
+    sizes = fit.n, fit.rank, fit.inverse_root.shape, fit.df_screening, fit.df_tests
+    return type(fit), type(fit.distribution), sizes, fit.untestable, fit.sample.is_tallied
 
 
 def _gathered(path: str) -> cached_property[Floats]:
