@@ -40,12 +40,14 @@ def test_a_file_that_was_briefly_absent_costs_one_run(project, name):
     assert len(project.table("unknowns")) == 2
 
 
-@pytest.mark.parametrize(("event", "name"), [("open", "d0.csv"), ("import", "scipy.interpolate")])
+@pytest.mark.parametrize(("event", "name"), [("open", "d0.csv"), ("import", "statsmodels")])
 def test_an_internal_error_is_logged_and_strict_stops_at_it(project, event, name):
     """One outside any model, and one inside a model's fit."""
     project.write("data/d0.csv", line_data())
-    project.configure({"path": "data/d0.csv", "models": {"m": "y ~ ns(x, 2)"}}, formats=["html"])
-    fault = project.with_fault(event, name, "{}['/home/secret']")
+    project.configure(
+        {"path": "data/d0.csv", "models": {"m": {"formula": "y ~ x", "family": "robust"}}}, formats=["html"]
+    )
+    fault = project.with_fault(event, name if event == "open" else "statsmodels.robust.norms", "{}['/home/secret']")
     assert "internal error (KeyError)" in project.run(status=1, env=fault)
     assert "Traceback" in project.page(".fitbook/logs/d0.log")
     assert any("Traceback" in log.read_text() for log in project.folder.glob(".snakemake/fitbook/*/0/*.log"))
@@ -53,7 +55,7 @@ def test_an_internal_error_is_logged_and_strict_stops_at_it(project, event, name
     for command in (
         ["run"],
         ["run", "--strict", "--", "--quiet"],
-        ["fit", "data/d0.csv", "-f", "y ~ ns(x, 2)"],
+        ["fit", "data/d0.csv", "-f", "y ~ x", "--family", "robust"],
     ):
         process = project.start(command[0], "--strict", *command[1:], env=fault)
         assert "KeyError: '/home/secret'" in process.communicate()[0] and process.returncode == 1

@@ -1,8 +1,11 @@
 """Huber's M-estimate, as MASS::rlm gives it."""
 
+import gc
+import warnings
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from fitbook.arrays import Floats
 from fitbook.errors import FitError
@@ -20,6 +23,8 @@ _NO_SCALE = 1e-9  # of the largest response
 _SETTLED = 1e-9  # of the scale: a scale that is collapsing takes ever smaller steps too
 _ROUNDING = 1e-14  # in a coefficient, for each unit of the response's length
 _MOST_STEPS = 15_000  # most fits need under 50, but a few rows can need thousands
+_STEPS_IN_A_ROUND = 300
+_CELLS_IN_A_ROUND = 20_000_000  # each step leaves a copy of the design, which only the collector frees
 
 
 class Contaminated(Normal):
@@ -31,24 +36,25 @@ class Contaminated(Normal):
         return np.nan
 
 
-def _scale(residuals: Floats) -> float:
-    return float(np.median(np.abs(residuals))) / _NORMAL_MAD
-
-
 def _huber_coefficients(y: Floats, basis: Floats) -> Floats:
     """By iteratively reweighted least squares, for orthonormal columns and a response no larger than 1."""
-    coefficients = y @ basis
-    for _ in range(_MOST_STEPS):
-        residuals = y - basis @ coefficients
-        scale = _scale(residuals)
-        if scale <= _NO_SCALE:
+    from statsmodels.robust.norms import HuberT
+    from statsmodels.robust.robust_linear_model import RLM
+
+    # Its scale has the exact median of |z|, and MASS's the rounded one.
+    model = RLM(y, basis, HuberT(HUBER * scipy.special.ndtri(0.75) / _NORMAL_MAD))
+    coefficients = None
+    tolerance = 1e-12  # until the scale is known
+    steps = min(max(_CELLS_IN_A_ROUND // basis.size, 2), _STEPS_IN_A_ROUND)
+    for _ in range(_MOST_STEPS // steps):
+        with warnings.catch_warnings(action="ignore"):  # importing statsmodels turns its own warnings back on
+            result = model.fit(conv="coefs", tol=tolerance, maxiter=steps, start_params=coefficients)
+        gc.collect(0)
+        if result.scale <= _NO_SCALE:
             raise FitError("Half of the rows lie exactly on the fit, so a robust fit has no scale. Use family: linear.")
-        weights = 1 / np.maximum(np.abs(residuals) / (HUBER * scale), 1)
-        # X'WX is the identity, less what the rows of low weight have lost.
-        lost = basis[weights < 1] * np.sqrt(1 - weights[weights < 1, None])
-        step = np.linalg.solve(np.eye(len(coefficients)) - lost.T @ lost, (weights * residuals) @ basis)
-        coefficients = coefficients + step
-        if np.abs(step).max() <= max(_SETTLED * scale, _ROUNDING * np.sqrt(len(y))):
+        previous, coefficients = result.fit_history["params"][-2:]
+        tolerance = max(_SETTLED * result.scale, _ROUNDING * np.sqrt(len(y)))
+        if np.abs(coefficients - previous).max() <= tolerance:
             return coefficients
     raise FitError(
         f"The robust fit did not converge in {_MOST_STEPS:,} steps. Add data, fit fewer terms, or use family: linear."
@@ -63,7 +69,7 @@ def _fit(sample: Sample) -> Fit[Design]:
     size = np.abs(y).max() or 1.0
     coefficients = _huber_coefficients(y / size, basis)
     residuals = y - size * (basis @ coefficients)
-    scale = _scale(residuals)
+    scale = float(np.median(np.abs(residuals))) / _NORMAL_MAD
     params = solved.inverse_root @ coefficients * size
     fit = terms_fit(sample, design, solved, residuals / np.sqrt(sample.weights), constant, params)
     fit.distribution = Contaminated()
