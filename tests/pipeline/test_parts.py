@@ -25,8 +25,8 @@ def test_parts_hold_every_group_once_in_whole_pages(groups, rows, models):
 
 
 def test_a_screen_comes_in_large_parts_and_a_plate_in_one():
-    assert {len(part) for part in part_ranges([30] * 20_000, spec_with(1))[:-1]} == {768}
-    assert len(part_ranges([30] * 1000, spec_with(1))) == 7
+    assert {len(part) for part in part_ranges([30] * 20_000, spec_with(1))} <= set(range(800, 850))
+    assert len(part_ranges([70] * 1000, spec_with(1))) == 8
     assert part_ranges([12] * 32, spec_with(1)) == [range(32)]
 
 

@@ -8,7 +8,7 @@ from fitbook.arrays import Floats, Mask
 from fitbook.models.curve import Curve
 from fitbook.models.curve_fit import CurveFit
 from fitbook.models.curve_optima import pooled
-from fitbook.models.dose_shape import OPEN_ENDED, DoseShape
+from fitbook.models.dose_shape import OPEN_ENDED
 from fitbook.numerics.pooling import Pooled
 from fitbook.numerics.profile import SIDES, Profile, Targets
 from fitbook.numerics.projection import with_linear_solved
@@ -60,7 +60,7 @@ def _acceptable_steps(curve: Curve, rows: Pooled, fits: _Fits) -> Mask:
     """For each fit and inner dose: whether a sheer step at that dose has an RSS within the threshold too."""
     shape = curve.shape
     inner = np.arange(1, rows.y.shape[1] - 1)
-    plateaus = shape.step_plateaus(slope=1) if isinstance(shape, DoseShape) else None
+    plateaus = shape.step_plateaus(slope=1)
     if not plateaus or curve.by or curve.spec.bounds or not {"b", "e"} <= curve.slots.keys():
         return np.zeros((len(rows.y), len(inner)), bool)
     # A row for each step: -1 for the doses before it, 0 for its own, 1 for those after.

@@ -88,10 +88,6 @@ class DoseShape(Shape):
         """The log dose of a response. A family that takes `ed_absolute` has it."""
         raise NotImplementedError
 
-    def step_plateaus(self, slope: float) -> tuple[str, str] | None:
-        """The plateaus before and after the sheer step into which the curve can steepen, if it can."""
-        return None
-
     def learn(self, frame: Frame) -> Self:
         doses = finite_values(self.shown_dose, frame)
         advice = "a dose cannot be negative. If these are logarithms, write the predictor as I(10^x)"

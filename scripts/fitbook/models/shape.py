@@ -98,6 +98,10 @@ class Shape(ABC):
     # The rest guides the solver and the search for profile limits. `names` has the shape's parameter behind each of
     # the fit's, and the arrays are samples by parameters.
 
+    def step_plateaus(self, slope: float) -> tuple[str, str] | None:
+        """The plateaus before and after the sheer step into which the curve can steepen, if it can."""
+        return None
+
     def solver_reach(self, names: Sequence[str], rows: Pooled) -> Reach:
         zeros = np.zeros((len(rows.y), len(names)))
         return Reach(zeros + np.inf, zeros, zeros[0])

@@ -36,4 +36,5 @@ def worker_environment() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name not in ("MPLBACKEND", "MATPLOTLIBRC")}
     # A folder of fitbook's own has matplotlib's list of fonts, and no matplotlibrc.
     own = {"MPLCONFIGDIR": str(cache_folder() / "fitbook/matplotlib")}
+    own["ARROW_DEFAULT_MEMORY_POOL"] = "system"  # its own pool takes half as long again over a first large file
     return inherited | own | dict.fromkeys(_THREAD_COUNTS, "1")

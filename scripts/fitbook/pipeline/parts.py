@@ -8,9 +8,9 @@ from fitbook.config.schema import DatasetSpec
 
 _FITS_ON_A_PAGE = 24
 _FEWEST_GROUPS_ON_A_PAGE = 4
-_MOST_PAGES = 32  # in a part. Curves are solved in stacks, which gain little beyond several hundred
+_MOST_PAGES = 40  # in a part. Curves are solved in stacks, which gain little beyond several hundred
 _FEWEST_PAGES = 4  # a part has a fixed cost of some milliseconds
-_PARTS_WANTED = 8  # to keep several cores busy. Their real number must not count, or results could depend on it
+_PARTS_IN_A_ROUND = 8  # to keep several cores busy. Their real number must not count, or results could depend on it
 _MOST_ROWS = 30_000  # counted once for each model; it bounds a part's time and memory
 
 
@@ -34,15 +34,18 @@ def page_count(groups: int, spec: DatasetSpec) -> int:
 def part_ranges(sizes: Sequence[int], spec: DatasetSpec) -> list[range]:
     """The positions of each part's groups, given each group's number of rows. A part holds whole pages."""
     page = page_size(spec)
-    pages_wanted = math.ceil(page_count(len(sizes), spec) / _PARTS_WANTED)
-    most_groups = page * min(max(pages_wanted, _FEWEST_PAGES), _MOST_PAGES)
+    pages = page_count(len(sizes), spec)
     most_rows = _MOST_ROWS / max(len(spec.fitted_models), 1)
+    needed = max(pages / _MOST_PAGES, sum(sizes) / most_rows)
+    # Equal parts, in a multiple of that number, end together on two, four or eight cores.
+    parts = min(_PARTS_IN_A_ROUND * math.ceil(needed / _PARTS_IN_A_ROUND), math.ceil(pages / _FEWEST_PAGES))
+    even_starts = {page * (pages * part // parts) for part in range(parts)}
     ranges = []
     first = 0
     rows = 0
     for start in range(0, len(sizes), page):
         on_page = sum(sizes[start : start + page])
-        if start > first and (start - first == most_groups or rows + on_page > most_rows):
+        if start > first and (start in even_starts or rows + on_page > most_rows):
             ranges.append(range(first, start))
             first = start
             rows = 0
