@@ -30,7 +30,7 @@ from fitbook.validation.validate import validate
 
 Case = Callable[[int], float]  # from a multiple of the usual size to seconds
 
-MOST_GROWTH = 15  # sorting, and the cache, make it a little more than ten
+MOST_GROWTH = 12
 SNAKEFILE = str(Path(__file__).resolve().parents[1] / "Snakefile")
 NAMED_CURVES = [
     name for name, family in FAMILIES.items() if Analysis.CURVE in family.analyses and "start" not in family.options
