@@ -172,3 +172,24 @@ def test_no_plateau_is_surer_than_a_mean_of_all_rows(seed):
     found = result.coefficients.query("term in ['c', 'd'] and flag == ''").merge(result.models[["group", "sigma"]])
     margins = np.minimum(found.conf_high - found.estimate, found.estimate - found.conf_low)
     assert len(found) > 50 and (margins >= stats.t.ppf(0.975, 26) * found.sigma / np.sqrt(30)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dose_interval_holds_every_curve_that_fits(seed):
+    """On one limb the contour forks: into a step at one of the doses, and into a valley that leads beyond them."""
+    random = np.random.default_rng(seed)
+    logs = np.repeat(np.linspace(-5, 4, 10), 3)
+    responses = special.expit(random.uniform(1, 2.5, (30, 1)) * (random.uniform(3.5, 5.5, (30, 1)) - logs))
+    responses += random.normal(0, 0.05, responses.shape)
+    data = pd.DataFrame({"g": np.repeat(np.arange(30), 30), "x": np.exp(np.tile(logs, 30)), "y": responses.ravel()})
+    result = analyze(data, "y ~ x", family="LL.4", by="g", outliers="none", ed=[10])
+    slopes, middles = np.meshgrid(np.geomspace(0.3, 30, 40), np.linspace(0, 9, 90))
+    shares = special.expit(slopes[..., None] * (logs - middles[..., None]))
+    shares -= shares.mean(axis=-1, keepdims=True)
+    given = result.quantities.query("quantity == 'ED10' and flag == ''").merge(result.models[["group", "rss"]])
+    assert len(given)
+    for row in given.itertuples():
+        y = responses[int(row.group)]
+        rss = y.var() * 30 - (shares @ y) ** 2 / (shares**2).sum(axis=-1)
+        fitting = (middles - np.log(9) / slopes)[rss <= row.rss * (1 + stats.t.ppf(0.975, 26) ** 2 / 26)]
+        assert np.log(row.conf_low) - 0.02 < fitting.min() and fitting.max() < np.log(row.conf_high) + 0.02

@@ -37,7 +37,7 @@ def limits_of_half(rise, open_at=np.inf, bounds=None):
     ((_, rows),) = pool([X[None]], [Y], [WEIGHTS])
     reach = Reach(np.zeros((1, 2)), np.zeros((1, 2)), np.full(2, 0.5))
     profile = Profile(Squares.of(saturation, rows, np.array([rise])), reach, each_parameter, bounds)
-    return profile.limits(estimates, np.array([RSS / rise]), np.array([[np.inf, open_at]]))[0, :, 1]
+    return profile.limits(estimates, np.array([RSS / rise]), np.array([[np.inf, open_at]])).limits[0, :, 1]
 
 
 def crossing(rise, end):

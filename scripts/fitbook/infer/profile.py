@@ -118,10 +118,10 @@ def _walk(curve: Curve, rows: Pooled, fits: _Fits, targets: Targets, at_step: Ma
     open_at[:, : curve.size] = shape.open_ends(curve.names, starts, rows)
     reach = shape.profile_reach(curve.names, rows, fits.errors)
     profile = Profile(squares, reach, targets, curve.bounds if curve.spec.bounds else None, _slopes(curve))
-    walked = profile.limits(starts, fits.rss / fits.rise, open_at)
+    walked, reached = profile.limits(starts, fits.rss / fits.rise, open_at)
     # A walk from an eased start can end before it has passed the estimate.
     settled = SIDES * (walked - fits.values[:, None]) >= 0
-    limits = np.where(settled, walked, fits.wald)
+    limits = np.where(settled, walked, np.where(SIDES * (reached - fits.wald) > 0, reached, fits.wald))
     _widen_to_steps(limits, curve, rows, fits, at_step)
     _widen_linear(limits, curve, fits)
     return limits, settled.sum(axis=1) == 2

@@ -37,7 +37,15 @@ _RSS_ROUNDING = 1e-9
 # A walk has settled when a step gains less than this share of its distance from the estimate.
 _SETTLED = 3e-4
 _SETTLED_STEEPENING = 3e-3  # looser, as a slope that runs to infinity approaches its limit slowly
+_OVERTAKEN = 2e-2  # likewise, by another walk
 _STEEPENING = 1.4  # a step that adds this multiple of a slope to it is about as long as its reach allows
+
+
+class Walked(NamedTuple):
+    """Fits by sides (lower, upper) by targets."""
+
+    limits: Floats  # NaN where a walk did not settle
+    reached: Floats  # the true limit lies at least this far out
 
 
 class _Goal(NamedTuple):
@@ -129,7 +137,8 @@ class Profile:
         still = (np.abs(trial.value - point.value) <= tolerance) & (np.abs(trial.rss - point.rss) < _ON_CONTOUR)
         return still & (blocked | (np.abs(point.rss - goal.threshold) < _ON_CONTOUR))
 
-    def _walk(self, goal: _Goal, point: _Point, limits: Floats) -> None:
+    def _walk(self, goal: _Goal, point: _Point, limits: Floats, ends: Floats) -> None:
+        """Fills in each walk's limit, and its last parameters within the contour."""
         profile = self
         damping: Floats = np.full(len(goal.place), _LEAST_DAMPING)
         for _ in range(_MOST_STEPS):
@@ -138,7 +147,9 @@ class Profile:
             trial = _Point(params, *_quadratic(profile.squares, params), *self.targets(params, goal.target))
             settled = self._has_settled(goal, point, step, trial)
             distance = goal.side * (point.value - goal.estimate)
-            unbounded = (distance > goal.open_at) & (point.rss < goal.threshold + _NEAR_CONTOUR)
+            inside = point.rss < goal.threshold + _NEAR_CONTOUR
+            ends[goal.place[inside]] = point.params[inside]
+            unbounded = inside & (distance > goal.open_at)
             limits[goal.place] = np.where(unbounded, goal.side * np.inf, np.where(settled, trial.value, np.nan))
             accepted = _improves(goal, point, step, trial)
             damping = np.where(
@@ -159,23 +170,42 @@ class Profile:
                 point = rows_of(point, walking)
                 damping = damping[walking]
 
-    def limits(self, starts: Floats, least_rss: Floats, open_at: Floats) -> Floats:
-        """Fits by sides (lower, upper) by targets, walking from each fit's parameters in `starts`.
+    def _walk_from(self, fits: Integers, goal: _Goal, params: Floats, limits: Floats, ends: Floats) -> None:
+        profile = self._take(fits)
+        point = _Point(params, *_quadratic(profile.squares, params), *self.targets(params, goal.target))
+        profile._walk(goal, point, limits, ends)
 
-        A limit is infinite if it lies beyond its `open_at` (fits by targets) from its value at the start, and NaN if
-        its walk did not settle.
+    def _furthest(self, ends: Floats) -> tuple[Floats, Floats]:
+        """Of each fit's ends: for each side and target, the most extreme value, and the end that has it."""
+        fits, walks, size = ends.shape
+        count = walks // 2
+        everywhere = ends.reshape(-1, size).repeat(count, axis=0)
+        values = self.targets(everywhere, np.tile(np.arange(count), fits * walks))[0].reshape(fits, 1, walks, count)
+        outward = np.where(np.isnan(values), -np.inf, values * SIDES[..., None])
+        best = outward.argmax(axis=2).reshape(fits, walks)
+        return (outward.max(axis=2) * SIDES).ravel(), ends[np.arange(fits)[:, None], best].reshape(-1, size)
+
+    def limits(self, starts: Floats, least_rss: Floats, open_at: Floats) -> Walked:
+        """Walking from each fit's parameters in `starts`.
+
+        A limit is infinite if it lies beyond its `open_at` (fits by targets) from its value at the start.
         """
         shape = (len(starts), 2, open_at.shape[1])
         fit, side, target = np.indices(shape).reshape(3, -1)
-        value, gradient = self.targets(starts[fit], target)
+        params = starts[fit]
+        value = self.targets(params, target)[0]
         goal = _Goal(np.arange(len(fit)), target, SIDES[side, 0], value, open_at[fit, target], least_rss[fit] + 1)
-        rss, descent, curvature = _quadratic(self.squares, starts)
-        point = _Point(starts[fit], rss[fit], descent[fit], curvature[fit], value, gradient)
         limits: Floats = np.full(len(fit), np.nan)
+        ends: Floats = np.full(params.shape, np.nan)
         defined = np.flatnonzero(np.isfinite(value))
-        goal = rows_of(goal, defined)
-        self._take(fit[defined])._walk(goal, rows_of(point, defined), limits)
-        return limits.reshape(shape)
+        self._walk_from(fit[defined], rows_of(goal, defined), params[defined], limits, ends)
+        # The contour can fork. Where another walk has ended beyond a limit, its own took the shorter branch.
+        reached, params = self._furthest(ends.reshape(len(starts), -1, starts.shape[1]))
+        again = np.flatnonzero(goal.side * (reached - limits) > _OVERTAKEN * np.abs(limits - value))
+        if len(again):
+            self._walk_from(fit[again], rows_of(goal, again), params[again], limits, ends)
+        reached = np.where(goal.side * (reached - value) > goal.open_at, goal.side * np.inf, reached)
+        return Walked(limits.reshape(shape), reached.reshape(shape))
 
 
 def _improves(goal: _Goal, point: _Point, step: _Step, trial: _Point) -> Mask:
