@@ -43,7 +43,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000
 PartitionName=main Nodes=localhost Default=YES MaxTime=INFINITE State=UP
 CONF
 
