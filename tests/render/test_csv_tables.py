@@ -32,3 +32,9 @@ def test_text_reads_back_and_is_never_a_formula(texts):
     cells = [row[1] for row in read_back({"group": texts, "n": [1] * len(texts)})]
     assert list(map(as_typed, cells)) == texts
     assert all(cell.lstrip("+-").isdigit() for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@")))
+
+
+def test_a_column_is_text_by_its_cells_and_not_by_its_name():
+    texts = [None, '=true "null"],[', "NaN"]
+    printed = lines({"response": texts, "n": [1, 2, 3]})
+    assert list(csv.reader(printed)) == [["", "1"], ['\'=true "null"],[', "2"], ["NaN", "3"]]

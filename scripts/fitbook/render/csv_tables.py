@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
-from fitbook.tables import COLUMNS, TEXT_COLUMNS
+from fitbook.tables import COLUMNS
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d*\.?\d+([eE][+-]?\d+)?")
@@ -49,11 +49,16 @@ def number_cells(columns: Sequence[Sequence[Any]]) -> list[str]:
     return text.removeprefix("[[").removesuffix("]]").split("],[")
 
 
+def _holds_text(column: Sequence[Any]) -> bool:
+    """A column's name does not tell: `response` is a number in one table, and text in another."""
+    return isinstance(next((cell for cell in column if cell is not None), None), str)
+
+
 def lines(columns: Mapping[str, Sequence[Any]]) -> list[str]:
     """Without their line ends. There must be at least one row."""
     cells: list[list[str]] = []
-    for is_text, names in groupby(columns, TEXT_COLUMNS.__contains__):
-        neighbours = [columns[name] for name in names]
+    for is_text, alike in groupby(columns.values(), _holds_text):
+        neighbours = list(alike)
         cells += map(_text_cells, neighbours) if is_text else [number_cells(neighbours)]
     return list(map(",".join, zip(*cells, strict=True)))
 
