@@ -193,3 +193,10 @@ def test_a_dose_interval_holds_every_curve_that_fits(seed):
         rss = y.var() * 30 - (shares @ y) ** 2 / (shares**2).sum(axis=-1)
         fitting = (middles - np.log(9) / slopes)[rss <= row.rss * (1 + stats.t.ppf(0.975, 26) ** 2 / 26)]
         assert np.log(row.conf_low) - 0.02 < fitting.min() and fitting.max() < np.log(row.conf_high) + 0.02
+
+
+def test_a_logistic_curve_through_pure_decay_ends_as_an_exponential():
+    """It starts far out on its tail, where the midpoint does nothing that the asymptote cannot."""
+    x = np.array([0, 0.1, 0.1, 0.3, 0.3, 3, 10, 100])
+    result = analyze(pd.DataFrame({"x": x, "y": 50 * np.exp(-9 * x)}), "y ~ x", family="logistic", outliers="none")
+    assert model_row(result).rss < 1e-8

@@ -15,6 +15,7 @@ from fitbook.arrays import Floats, Integers, Mask
 from fitbook.numerics.elimination import solve_holding, solve_positive
 from fitbook.numerics.squares import Reach, Squares
 
+_ROUNDING = 1e-12  # of a column's length
 _MOST_HELD = 8  # parameters that are held at their reach one by one; any further ones are just cut short
 
 
@@ -40,6 +41,12 @@ class _Regression:
         targets = targets - coefficients @ self.columns
         correction = targets @ self.inverse.mT
         return coefficients + correction, targets - correction @ self.columns
+
+    def beyond(self, targets: Floats) -> Floats:
+        """The residuals, and 0 where they are only rounding error: a step along those would lead anywhere."""
+        residuals = self(targets)[1]
+        is_real = np.vecdot(residuals, residuals) > _ROUNDING**2 * np.vecdot(targets, targets)
+        return residuals * is_real[..., None]
 
 
 def _solve_linear(squares: Squares, params: Floats, linear: Mask) -> tuple[Floats, _Regression]:
@@ -71,7 +78,7 @@ class Projected:
         if self.linear.any():
             params, regression = _solve_linear(self.squares, params, self.linear)
             residuals, derivatives = self.squares.at(params)
-            derivatives = regression(derivatives.compress(~self.linear, axis=1))[1]
+            derivatives = regression.beyond(derivatives.compress(~self.linear, axis=1))
         else:
             residuals, derivatives = self.squares.at(params)
         rss = self.squares.rss(residuals)

@@ -58,7 +58,7 @@ class _Descent:
 
     def _direction(self, point: _Point, weights: Floats) -> Floats:
         """Gauss-Newton's. It is solved for in the fit's own well-conditioned directions."""
-        directions = self.stack.inverse_root[point.fit]
+        directions = np.ascontiguousarray(self.stack.inverse_root[point.fit])  # the order in memory affects rounding
         basis = directions.mT @ point.derivatives
         weighted = basis * weights[:, None]
         step = directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None])
