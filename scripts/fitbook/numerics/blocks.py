@@ -6,9 +6,14 @@ _FEWEST_ROWS = 2_000
 _CELLS = 100_000  # few enough to stay in the cache
 
 
+def spans(count: int, step: int) -> list[slice]:
+    """Slices that cover so many items, `step` at a time, or one at a time if that is 0."""
+    step = max(step, 1)
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
 def row_blocks(rows: int, columns: int) -> list[slice]:
-    step = max(_CELLS // max(columns, 1), _FEWEST_ROWS)
-    return [slice(start, start + step) for start in range(0, rows, step)]
+    return spans(rows, max(_CELLS // max(columns, 1), _FEWEST_ROWS))
 
 
 def multiply_in_place(matrix: Floats, right: Floats) -> Floats:

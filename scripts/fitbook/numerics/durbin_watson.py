@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from fitbook.arrays import Floats
-from fitbook.numerics.blocks import row_blocks
+from fitbook.numerics.blocks import row_blocks, spans
 
 _EXACT_BELOW = 100  # rows, as in lmtest
 _LARGEST_EIGENVALUE = 4
@@ -72,6 +72,5 @@ def durbin_watson_p_values(statistics: Floats, basis: Floats) -> Floats:
     count, n, _ = basis.shape
     if n >= _EXACT_BELOW:
         return _normal(statistics, basis)
-    step = max(_CELLS_AT_ONCE // n**2, 1)
-    parts = (slice(start, start + step) for start in range(0, count, step))
+    parts = spans(count, _CELLS_AT_ONCE // n**2)
     return np.concatenate([_exact(statistics[part], np.diff(basis[part], axis=1)) for part in parts])

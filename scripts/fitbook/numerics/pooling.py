@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
+from fitbook.numerics.blocks import spans
 
 
 class Pooled(NamedTuple):
@@ -23,11 +24,10 @@ class Pooled(NamedTuple):
     def take(self, samples: Integers | Mask | slice) -> Pooled:
         return Pooled(self.inputs[:, samples], *(values[samples] for values in self[1:]))
 
-    def slices(self, most_settings: int) -> Iterator[slice]:
+    def slices(self, most_settings: int) -> list[slice]:
         """Of the samples, each with no more settings in all than this, or with one sample."""
         samples, settings = self.y.shape
-        step = max(most_settings // settings, 1)
-        return (slice(start, start + step) for start in range(0, samples, step))
+        return spans(samples, most_settings // settings)
 
 
 def pool(

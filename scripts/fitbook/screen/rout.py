@@ -9,6 +9,7 @@ from scipy import special
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.models.stack import Stack
+from fitbook.numerics.blocks import spans
 from fitbook.numerics.elimination import solve_positive
 from fitbook.numerics.quantiles import quantiles
 from fitbook.numerics.rows import rows_of
@@ -71,10 +72,10 @@ class _Descent:
         moved = self.at(point.fit, point.params + step)
         failed = np.flatnonzero(~_helps(moved, weights, before))
         # A small fit tries all its halvings at once.
-        at_once = max(_CELLS_AT_ONCE // point.derivatives[0].size, 1)
-        for shares in (_SHARES[start : start + at_once] for start in range(0, len(_SHARES), at_once)):
+        for span in spans(len(_SHARES), _CELLS_AT_ONCE // point.derivatives[0].size):
             if not len(failed):
                 break
+            shares = _SHARES[span]
             each = failed.repeat(len(shares))
             trials = self.at(point.fit[each], point.params[each] + step[each] * np.tile(shares, len(failed))[:, None])
             helps = _helps(trials, weights[each], before[each]).reshape(len(failed), -1) | (shares == 0)
