@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fitbook.arrays import Mask
+from fitbook.errors import FitbookError
 from fitbook.models.fit import Fit
 from fitbook.models.stack import Stack
 from fitbook.numerics.stepwise import most_steps
@@ -74,7 +75,9 @@ def causes_of_failed_checks(models: list[ModelFindings], fits: list[Fit[Any] | N
     if wide := {place: fit for place, fit in doubted.items() if _could_have_constant_cv(models[place], fit)}:
         samples = [fit.sample.weighted(fit.sample.y**-2) for fit in wide.values()]
         for (place, fit), weighted in zip(wide.items(), models[0].family.solve_all(samples)):
-            found[place].constant_cv = not isinstance(weighted, Exception) and _suits_better(weighted, fit)
+            found[place].constant_cv = not isinstance(weighted, FitbookError) and _suits_better(
+                succeeded(weighted), fit
+            )
     hiding = {place: fit for place, fit in doubted.items() if _could_hide_outliers(fit, rule)}
     many = Stack.apply(_roughly_many, list(hiding.values()))
     hiding = dict(compress(hiding.items(), map(succeeded, many)))
