@@ -1,5 +1,7 @@
 """A Levey-Jennings chart: a centre and an SD, from the first runs or as given, by which later runs are judged."""
 
+from functools import partial
+
 import numpy as np
 
 from fitbook.arrays import Floats
@@ -8,7 +10,7 @@ from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.expressions.nodes import Name, deparse
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis, Family, Words
+from fitbook.models.family import Analysis, Family, Words, one_by_one
 from fitbook.models.fit import Fit
 from fitbook.models.kinds import check_single_response
 from fitbook.models.run_order import run_order
@@ -88,7 +90,7 @@ FAMILY = Family(
     check_model=_check,
     read_response=read_numbers,
     build_model=_level,
-    solve=_fit,
+    solve_all=partial(one_by_one, _fit),
     analyses=frozenset({Analysis.CONTROL_RULES}),
     checks=(),
     defaults={"baseline": 20},

@@ -16,6 +16,7 @@ from fitbook.models.glm import deviance_rise
 from fitbook.numerics.least_squares import triangle
 from fitbook.numerics.tails import f_test
 from fitbook.results.measures import RESIDUALS, Significance, TermTest
+from fitbook.stacks import succeeded
 
 _UNTESTABLE = 1e-8  # a constraint with more of itself in the null space has no test
 
@@ -113,7 +114,7 @@ def anova(fit: Fit[Design]) -> list[TermTest]:
                 f"Type III tests are not defined when a cell is empty or a term is aliased ({', '.join(fit.aliased)}). "
                 "Use anova: 2."
             )
-        fit = fit.family.solve(replace(fit.sample, sum_coding=True))
+        fit = succeeded(fit.family.solve_all([replace(fit.sample, sum_coding=True)])[0])
     terms = fit.model.formula.terms
     rows = []
     for index, term in enumerate(terms):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fitbook.expressions.formula import check_value
 from fitbook.expressions.nodes import Name, deparse, names, substitute, unwrap
 from fitbook.models.design import Design
 from fitbook.models.distributions import Normal
-from fitbook.models.family import Analysis, CheckName, Family, Words
+from fitbook.models.family import Analysis, CheckName, Family, Words, one_by_one
 from fitbook.models.fit import Fit, require_rows, with_errors
 from fitbook.models.kinds import check_one_predictor, check_terms
 from fitbook.models.sample import Sample, finite_values, read_numbers
@@ -101,7 +102,7 @@ def agreement_family(
         check_model=_check,
         read_response=read_numbers,
         build_model=build_design,
-        solve=solve,
+        solve_all=partial(one_by_one, solve),
         analyses=frozenset({Analysis.AGREEMENT}),
         checks=(*checks, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN),
         tests_parameters=False,

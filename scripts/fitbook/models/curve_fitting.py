@@ -14,7 +14,7 @@ from fitbook.models.curve_optima import CurveSample, optima
 from fitbook.models.fit import Fit, require_rows
 from fitbook.models.sample import Sample, count_distinct
 from fitbook.models.shape import Shape
-from fitbook.stacks import attempt, each_on_its_own, succeeded
+from fitbook.stacks import attempt, each_on_its_own
 from fitbook.words import quote
 
 ShapeMaker = Callable[[ModelSpec], Shape]
@@ -79,7 +79,3 @@ def fit_curves(shape: ShapeMaker, samples: Sequence[Sample]) -> list[Fit[Curve] 
         checked = [attempt(lambda sample: _checked(_learnt(curve, sample), sample), each) for each in samples]
         found = each_on_its_own(_single_optima, checked)
     return each_on_its_own(fits_at, found)
-
-
-def fit_curve(shape: ShapeMaker, sample: Sample) -> Fit[Curve]:
-    return succeeded(fit_curves(shape, [sample])[0])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fitbook.config.model import ModelSpec
 from fitbook.models.reweighting import reweighted, with_sound_weights
-from fitbook.stacks import attempt, each_on_its_own, succeeded
+from fitbook.stacks import attempt, succeeded
 
 if TYPE_CHECKING:
     from fitbook.arrays import Floats
@@ -88,7 +88,8 @@ class Family:
     check_model: Callable[[ModelSpec], None]  # raises ValueError for a formula or options that it cannot take
     read_response: Callable[[ModelSpec, Frame, Floats], Observed]
     build_model: Callable[[Sample], Model]  # without fitting, so that `fitbook check` finds what is wrong with the rows
-    solve: Callable[[Sample], Fit[Any]]  # with the sample's weights as they are
+    # For each sample, with its weights as they are: its fit, or its error.
+    solve_all: Callable[[Sequence[Sample]], Sequence[Fit[Any] | Exception]]
     analyses: frozenset[Analysis]
     checks: tuple[CheckName, ...]  # in the order of the table
     skipped_checks: Mapping[CheckName, str] = field(default_factory=dict)  # among those, with the reason
@@ -105,13 +106,6 @@ class Family:
     without: Callable[[Any, list[int]], Unexplained] | None = None
     # The test of further weighted columns, where rows are correlated.
     extension: Callable[[Any, Floats], FRatio] | None = None
-    # Many samples at once, each with its fit or its error. Without it they are solved one by one.
-    solve_stack: Callable[[Sequence[Sample]], Sequence[Fit[Any] | Exception]] | None = None
-
-    def solve_all(self, samples: Sequence[Sample]) -> Sequence[Fit[Any] | Exception]:
-        if self.solve_stack:
-            return each_on_its_own(self.solve_stack, samples)
-        return [attempt(self.solve, sample) for sample in samples]
 
     def fit_all(self, samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
         """One model on many groups. A sample that cannot be fitted gives its error, and stops no other."""
@@ -122,6 +116,11 @@ class Family:
 
     def fit(self, sample: Sample) -> Fit[Any]:
         return succeeded(self.fit_all([sample])[0])
+
+
+def one_by_one(solve: Callable[[Sample], Fit[Any]], samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
+    """`solve_all` for a family whose solver takes one sample."""
+    return [attempt(solve, sample) for sample in samples]
 
 
 class Variant(NamedTuple):

@@ -8,13 +8,14 @@ from typing import Any
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.formula import BASES, check_value, expand
 from fitbook.expressions.nodes import Call, Chain, is_call, names, unwrap, walk
-from fitbook.models.curve_fitting import ShapeMaker, build_curve, fit_curve, fit_curves
-from fitbook.models.family import Analysis, CheckName, Family, Words
+from fitbook.models.curve_fitting import ShapeMaker, build_curve, fit_curves
+from fitbook.models.family import Analysis, CheckName, Family, Words, one_by_one
 from fitbook.models.fit import Fit
 from fitbook.models.glm import deviance_rise
 from fitbook.models.sample import Sample, read_numbers
 from fitbook.models.terms import build_design
 from fitbook.numerics.gls import Unexplained
+from fitbook.stacks import each_on_its_own
 from fitbook.words import quote
 
 ALL_OUTLIER_RULES = ("stepwise", "studentized", "chauvenet", "rout")
@@ -80,7 +81,7 @@ def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Call
         check_model=check_terms,
         read_response=read_numbers,
         build_model=build_design,
-        solve=solve,
+        solve_all=partial(one_by_one, solve),
         analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
         checks=(*_OF_SHAPE, *of_errors, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
         errors=("classical", "HC3"),
@@ -130,7 +131,7 @@ def counts_family(
         check_model=check_terms,
         read_response=read_response,
         build_model=build_design,
-        solve=solve,
+        solve_all=partial(one_by_one, solve),
         analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
         checks=(CheckName.RESET, CheckName.DISPERSION, CheckName.SHAPIRO_WILK, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
         errors=("classical", "HC3", "quasi"),
@@ -161,8 +162,7 @@ def curve_family(
         check_model=check_model,
         read_response=read_numbers,
         build_model=partial(build_curve, shape),
-        solve=partial(fit_curve, shape),
-        solve_stack=partial(fit_curves, shape),
+        solve_all=partial(each_on_its_own, partial(fit_curves, shape)),
         analyses=frozenset({Analysis.CURVE, Analysis.RANKING}),
         checks=(*_OF_SHAPE, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.DURBIN_WATSON, *_OF_DESIGN),
         skipped_checks={
