@@ -9,6 +9,7 @@ from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Node, unwrap
 from fitbook.infer.own_scale import as_ratio
+from fitbook.load.frame import incomplete
 from fitbook.prepare.groups import Group
 from fitbook.results.accounts import Reason
 from fitbook.results.answers import KeyEstimate, Level
@@ -32,8 +33,7 @@ def _name(row: int, group: Group) -> str:
 def _sources_used(model: ModelFindings, group: Group) -> SourcesUsed:
     left_out: dict[str, list[str]] = {}
     columns = model.spec.columns
-    incomplete = np.logical_or.reduce([group.frame.missing(name) for name in columns])
-    for row in group.frame.rows[incomplete].tolist():
+    for row in group.frame.rows[incomplete(group.frame, columns)].tolist():
         gap = group.sources[row].gap(columns)
         left_out.setdefault(gap.words if gap else "no value", []).append(_name(row, group))
     for reason, words in _BY_THE_MODEL.items():

@@ -8,8 +8,7 @@ import numpy as np
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Name
-from fitbook.load.frame import Column, Frame
-from fitbook.load.groups import incomplete
+from fitbook.load.frame import Column, Frame, incomplete
 from fitbook.models.fit import Fit, Uncertainty
 from fitbook.results.estimates import Prediction
 

@@ -1,1 +1,1 @@
-"""From a file's bytes to typed columns, filtered and split into groups."""
+"""From a file's bytes to typed columns."""

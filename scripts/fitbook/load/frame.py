@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -250,3 +250,8 @@ class Frame:
 
 def factor_column(codes: Integers, levels: tuple[str, ...]) -> Column:
     return Column("factor", np.full(len(codes), np.nan), codes, levels)
+
+
+def incomplete(frame: Frame, names: Iterable[str]) -> Mask:
+    """The rows that lack a value in any of these columns."""
+    return np.logical_or.reduce([np.zeros(len(frame), bool), *map(frame.missing, names)])

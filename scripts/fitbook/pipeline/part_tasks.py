@@ -11,7 +11,6 @@ import numpy as np
 from fitbook.diagnose.multiplicity import Tests, tests_in
 from fitbook.errors import DataError, Failure
 from fitbook.fit.stage import Case
-from fitbook.load.carried import Carried
 from fitbook.pipeline import stages
 from fitbook.pipeline.fingerprint import Item
 from fitbook.pipeline.parts import Extent, page_count, page_size
@@ -19,6 +18,7 @@ from fitbook.pipeline.sources import load_sources
 from fitbook.pipeline.stages import Part
 from fitbook.pipeline.work_files import WorkFiles
 from fitbook.prepare.dataset import Loader, Origin
+from fitbook.prepare.source_rows import Carried
 from fitbook.publish.output import Output
 from fitbook.render.carried import carried_rows
 from fitbook.render.overview import Summary

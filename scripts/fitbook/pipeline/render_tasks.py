@@ -12,13 +12,13 @@ from fitbook.config.datasets import Dataset
 from fitbook.diagnose.dataset import diagnose_dataset
 from fitbook.diagnose.multiplicity import adjusted
 from fitbook.errors import Failure
-from fitbook.load.carried import CARRIED, write_carried
 from fitbook.pipeline.fingerprint import Item, hash_of
 from fitbook.pipeline.part_tasks import Diagnosed, Loaded
 from fitbook.pipeline.parts import Extent
 from fitbook.pipeline.plan import Run
 from fitbook.pipeline.work_files import WorkFiles
 from fitbook.prepare.dataset import Origin
+from fitbook.prepare.source_rows import CARRIED, write_carried
 from fitbook.publish.install import publish_dataset, publishing
 from fitbook.publish.logs import write_log
 from fitbook.publish.manifest import Manifest

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from fitbook.config.datasets import Dataset
 from fitbook.errors import DataError
-from fitbook.load.carried import CARRIED, SourceRow, decode_carried, failed_source
 from fitbook.pipeline.fingerprint import Item, lineage_of
 from fitbook.prepare.dataset import Loader
 from fitbook.prepare.groups import Groups
 from fitbook.prepare.name_parts import name_cells
+from fitbook.prepare.source_rows import CARRIED, SourceRow, decode_carried, failed_source
 from fitbook.publish.manifest import entry_for
 from fitbook.publish.output import Output
 from fitbook.publish.published import published

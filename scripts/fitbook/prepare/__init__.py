@@ -1,1 +1,1 @@
-"""From a file's cells to the groups of rows that are fitted. Only `dataset` can be imported without pandas."""
+"""From a file's typed columns to the groups of rows that are fitted. `dataset` is the way in."""

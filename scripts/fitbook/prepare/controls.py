@@ -9,8 +9,8 @@ from fitbook.config.preparing import Controls
 from fitbook.errors import DataError
 from fitbook.expressions.nodes import Node, backtick
 from fitbook.expressions.parser import parse
-from fitbook.load.prepared import PlateControls, Role
 from fitbook.prepare.groupwise import GroupwiseEvaluator
+from fitbook.prepare.rows import PlateControls, WellRole
 
 
 class _Summary(NamedTuple):
@@ -27,7 +27,7 @@ class _Summary(NamedTuple):
 
 class ControlResults(NamedTuple):
     plates: list[PlateControls]
-    roles: dict[Role, Mask]
+    roles: dict[WellRole, Mask]
     z_primes: Floats | None  # of each row's group
 
 

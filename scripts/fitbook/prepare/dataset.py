@@ -7,21 +7,22 @@ from fitbook.arrays import Mask
 from fitbook.config.datasets import Dataset
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, Failure, FitbookError
-from fitbook.load.carried import SourceRow
 from fitbook.load.columns import level_named
 from fitbook.load.frame import Frame
 from fitbook.load.inputs import FileInput, Input
 from fitbook.load.needs import request_for
-from fitbook.load.prepared import PlateControls, Plates, Rows
-from fitbook.load.rows import typed_rows
-from fitbook.load.selection import kept_rows
-from fitbook.load.side_inputs import Points, prediction_points, unknown_readings
 from fitbook.load.source import Source, read_source
 from fitbook.load.well_names import WellNames
 from fitbook.prepare.descriptions import Descriptions
 from fitbook.prepare.grouping import into_groups
 from fitbook.prepare.groups import Group, Groups
+from fitbook.prepare.plate_maps import Plates
+from fitbook.prepare.rows import PlateControls, Rows, typed_rows
+from fitbook.prepare.selection import kept_rows
+from fitbook.prepare.side_inputs import Points, prediction_points, unknown_readings
+from fitbook.prepare.source_rows import SourceRow
 from fitbook.prepare.sources import SourcesInput, with_sources
+from fitbook.prepare.stage import prepare
 from fitbook.words import count, fold, listing, quote
 
 
@@ -69,8 +70,6 @@ class Loader:
     def _read(self, data: Input) -> Rows:
         if not self.spec.needs_preparing:
             return typed_rows(data.table(request_for(self.spec)), self.spec)
-        from fitbook.prepare.stage import prepare  # pandas is slow to import
-
         return prepare(data, self.dataset, self.open)
 
     def _from_rows(self, rows: Rows) -> Groups:

@@ -9,8 +9,7 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.expressions.nodes import Node, is_call, names, walk
 from fitbook.expressions.parser import AGGREGATES
 from fitbook.load.beyond import Beyond
-from fitbook.load.frame import Column
-from fitbook.load.groups import incomplete
+from fitbook.load.frame import Column, incomplete
 from fitbook.load.needs import labelled_columns
 from fitbook.prepare.groupwise import GroupwiseEvaluator
 from fitbook.prepare.made import as_cells, made_columns

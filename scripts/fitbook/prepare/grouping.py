@@ -7,9 +7,9 @@ import numpy as np
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import DataError
 from fitbook.load.frame import Column, Frame
-from fitbook.load.groups import sort_by
-from fitbook.load.prepared import Rows
 from fitbook.prepare.groups import Group, Groups
+from fitbook.prepare.rows import Rows
+from fitbook.prepare.splitting import sort_by
 from fitbook.words import listing, quote
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.errors import Failure
-from fitbook.load.carried import SourceRow
 from fitbook.load.frame import Frame
-from fitbook.load.groups import cut_at
-from fitbook.load.side_inputs import Points
+from fitbook.prepare.side_inputs import Points
+from fitbook.prepare.source_rows import SourceRow
+from fitbook.prepare.splitting import cut_at
 
 
 @dataclass

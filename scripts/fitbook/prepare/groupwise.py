@@ -11,8 +11,7 @@ from fitbook.errors import DataError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import SELECTION, Call, Node, deparse, is_call, unwrap
 from fitbook.expressions.parser import AGGREGATES
-from fitbook.load.frame import Frame
-from fitbook.load.groups import incomplete
+from fitbook.load.frame import Frame, incomplete
 from fitbook.numerics.cells import cell_summary, combinations
 from fitbook.words import quote
 

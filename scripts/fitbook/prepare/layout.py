@@ -17,7 +17,7 @@ from fitbook.load.needs import labelled_columns
 from fitbook.load.plates.wells import NAMES, parse_well, position
 from fitbook.prepare.layout_files import WellTable
 from fitbook.prepare.made import as_cells
-from fitbook.prepare.readings import PlateTable
+from fitbook.prepare.plate_table import PlateTable
 from fitbook.prepare.wells import WellKeys, positions_in
 from fitbook.words import count, listing, quote
 

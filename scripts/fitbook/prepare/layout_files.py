@@ -14,10 +14,10 @@ from fitbook.load.plates.picks import into_plates, pick_sets, refuse_if_faulty
 from fitbook.load.plates.scan import Contents, scan
 from fitbook.load.plates.sets import WellSet
 from fitbook.load.plates.wells import NAMES, Size, parse_well
-from fitbook.load.side_inputs import Opener, side_spec
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
 from fitbook.prepare.made import as_cells
+from fitbook.prepare.side_inputs import Opener, side_spec
 from fitbook.words import fold, quote
 
 _SAMPLE_CELLS = 2000

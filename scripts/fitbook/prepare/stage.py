@@ -14,12 +14,12 @@ from fitbook.expressions.nodes import Node, names
 from fitbook.expressions.parser import is_groupwise, parse
 from fitbook.load.frame import CellError, Column
 from fitbook.load.inputs import Input
-from fitbook.load.prepared import Rows
-from fitbook.load.side_inputs import Opener
 from fitbook.prepare.controls import control_results, normalised
 from fitbook.prepare.derived import derived_column, spread
 from fitbook.prepare.groupwise import Grouping, GroupwiseEvaluator
-from fitbook.prepare.reading import read_rows
+from fitbook.prepare.read_rows import read_rows
+from fitbook.prepare.rows import Rows
+from fitbook.prepare.side_inputs import Opener
 
 
 @contextmanager

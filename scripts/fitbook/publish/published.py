@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from fitbook.errors import ConfigError
-from fitbook.load.carried import CARRIED
+from fitbook.prepare.source_rows import CARRIED
 from fitbook.publish.manifest import MANIFEST, Manifest, entry_for
 from fitbook.publish.output import SUMMARY, Output
 from fitbook.publish.run_record import RUN_RECORD, START, read_run_record

@@ -7,9 +7,9 @@ from operator import attrgetter
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.requirements import by_name
-from fitbook.load.carried import FITS, Carried, SourceRow, encode_rows
 from fitbook.prepare.descriptions import Descriptions
 from fitbook.prepare.groups import Group
+from fitbook.prepare.source_rows import FITS, Carried, SourceRow, encode_rows
 from fitbook.results.estimates import Unknown
 from fitbook.results.findings import GroupFindings, ModelFindings
 from fitbook.results.judgements import State

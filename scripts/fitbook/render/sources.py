@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from fitbook.load.carried import SourceRow
 from fitbook.load.frame import Frame
+from fitbook.prepare.source_rows import SourceRow
 from fitbook.prepare.sources import DATASET
 from fitbook.render.document import Document, Figure, Figures, PointLink, TableBlock
 from fitbook.render.phrases import Phrases

@@ -10,11 +10,11 @@ from fitbook.arrays import Floats, Integers
 from fitbook.config.model import ModelSpec
 from fitbook.expressions.equation import Equation
 from fitbook.expressions.nodes import Node
-from fitbook.load.carried import SourceRow
 from fitbook.load.well_names import WellNames, name_rows
 from fitbook.models.distributions import Distribution, Normal
 from fitbook.models.family import Family
 from fitbook.models.links import Identity, Link
+from fitbook.prepare.source_rows import SourceRow
 from fitbook.results.accounts import Ledger
 from fitbook.results.answers import KeyEstimate, Statement
 from fitbook.results.control import ControlChart, Signal

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 
 from fitbook.arrays import Floats
 from fitbook.load.plates.wells import ROW_LETTERS
-from fitbook.load.prepared import MappedWell, PlateMap
+from fitbook.prepare.plate_maps import MappedWell, PlateMap
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import FAINT, GREY, INK, VERMILION, Canvas, fit_text, text_width
 from fitbook.render.figures.chart import TEXT_WIDTH

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fitbook.load.frame import Column, Frame
-from fitbook.load.groups import cut_at
+from fitbook.prepare.splitting import cut_at
 
 LEVELS = ("d", "a", "c", "b")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fitbook.arrays import Integers, Mask
-from fitbook.load.frame import Column, Frame
+from fitbook.arrays import Integers
+from fitbook.load.frame import Column, Frame, incomplete
 
 
 class Sorted(NamedTuple):
@@ -17,10 +17,6 @@ class Sorted(NamedTuple):
     names: list[str]
     positions: Integers
     bounds: Integers  # a group's rows are `positions` from its own bound up to the next
-
-
-def incomplete(frame: Frame, names: Sequence[str]) -> Mask:
-    return np.logical_or.reduce([np.zeros(len(frame), bool), *map(frame.missing, names)])
 
 
 def _name(levels: Sequence[str]) -> str:

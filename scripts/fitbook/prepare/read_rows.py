@@ -11,15 +11,14 @@ from fitbook.load.header import match_columns
 from fitbook.load.inputs import Input
 from fitbook.load.needs import request_before_preparing
 from fitbook.load.plates.wells import smallest_plate
-from fitbook.load.prepared import Rows
-from fitbook.load.rows import typed_rows
-from fitbook.load.side_inputs import Opener
 from fitbook.load.table import Request, Table
 from fitbook.prepare.layout import join_layout, layout_columns
 from fitbook.prepare.layout_files import WellTable, read_layout
 from fitbook.prepare.made import made_columns
 from fitbook.prepare.name_parts import name_columns
-from fitbook.prepare.readings import PlateTable, key_table, plate_table
+from fitbook.prepare.plate_table import PlateTable, key_table, plate_table
+from fitbook.prepare.rows import Rows, typed_rows
+from fitbook.prepare.side_inputs import Opener
 from fitbook.prepare.wells import WellKeys, excluded_wells
 from fitbook.prepare.wide import wide_table
 from fitbook.words import listing, quote

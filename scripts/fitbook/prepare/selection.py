@@ -10,8 +10,7 @@ from fitbook.errors import DataError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import is_logical, names
 from fitbook.expressions.parser import parse
-from fitbook.load.frame import CellError, Frame
-from fitbook.load.groups import incomplete
+from fitbook.load.frame import CellError, Frame, incomplete
 from fitbook.load.table import Doubt
 from fitbook.words import listing, quote
 

@@ -13,11 +13,11 @@ from fitbook.errors import DataError
 from fitbook.expressions.nodes import names
 from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
-from fitbook.load.frame import Column, Frame, factor_column
-from fitbook.load.groups import incomplete, split
+from fitbook.load.frame import Column, Frame, factor_column, incomplete
 from fitbook.load.needs import dilution_column, labelled_columns, named_columns
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table, one_copy
+from fitbook.prepare.splitting import split
 from fitbook.words import fold, quote, suggest
 
 Opener = Callable[[Path], Source]
