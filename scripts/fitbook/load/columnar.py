@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fitbook import limits
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table, one_copy
 from fitbook.words import quote
@@ -51,7 +52,7 @@ def _categories_as_text(values: pa.ChunkedArray) -> tuple[pa.ChunkedArray, list[
     levels: list[str] = []
     for chunk in values.chunks:
         texts = ["" if value is None else as_level(value) for value in chunk.dictionary.to_pylist()]
-        chunks.append(pa.array(texts, pa.large_string()).take(chunk.indices))
+        chunks.append(as_cells(texts).take(chunk.indices))
         levels += texts
     return pa.chunked_array(chunks, pa.large_string()), list(dict.fromkeys(levels))
 

@@ -13,10 +13,11 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.load import percentages
 from fitbook.load.beyond import Beyond
 from fitbook.load.cell_problems import ABOVE_BOUND, BELOW_BOUND, LONG_INTEGER, NEVER_CALCULATED, NO_VALUE
+from fitbook.load.cells import is_among, matches
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.frame import Column, Frame
 from fitbook.load.needs import censored_columns, dilution_columns
-from fitbook.load.numbers import Numbers, matches, read_numbers
+from fitbook.load.numbers import Numbers, read_numbers
 from fitbook.load.table import Table
 from fitbook.words import fold, listing, quote
 
@@ -103,14 +104,12 @@ def _absent(cells: pa.Array, numbers: Numbers, spec: DatasetSpec, listed: Sequen
     if spec.missing and numbers.percent.any():
         absent |= percentages.listed_as_missing(numbers, [text for text in spec.missing if text not in listed])
     if (unread := np.isnan(numbers.values)).any():
-        tokens = pa.array({*NO_VALUE, *spec.missing} - set(listed), pa.large_string())
-        absent[unread] = pc.is_in(cells.filter(pa.array(unread)), tokens).to_numpy(zero_copy_only=False)
+        absent[unread] = is_among(cells.filter(pa.array(unread)), {*NO_VALUE, *spec.missing} - set(listed))
     return absent
 
 
 def _spelt_as(cells: pa.Array, numbers: Numbers, spellings: Sequence[str]) -> Mask:
-    as_text = pc.is_in(cells, pa.array(spellings, pa.large_string())).to_numpy(zero_copy_only=False)
-    return as_text | np.isin(numbers.values, [_float(text) for text in spellings])
+    return is_among(cells, spellings) | np.isin(numbers.values, [_float(text) for text in spellings])
 
 
 def _beyond(name: str, numbers: Numbers, table: Table, spec: DatasetSpec) -> Beyond | None:
@@ -159,7 +158,7 @@ def _by_content(name: str, numbers: Numbers, absent: Mask, table: Table, spec: D
     cells = table.cells[name]
     counted = ~absent & ~table.doubted()  # the cells that have a say in the column's kind
     if table.sheet is not None:
-        counted &= pc.not_equal(cells, NEVER_CALCULATED).to_numpy(zero_copy_only=False)
+        counted &= ~is_among(cells, [NEVER_CALCULATED])
     if name not in table.number_columns and not numbers.numeric[counted].all():
         if dates := _as_dates(cells, absent, counted, spec):
             return dates

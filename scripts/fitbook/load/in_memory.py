@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from fitbook.load.cells import as_cells
 from fitbook.load.columnar import Stored, as_level, columnar_table
 from fitbook.load.plates.scan import Contents, sets_in
 from fitbook.load.plates.sheet import Sheet
@@ -26,7 +27,7 @@ def as_arrow(data: Any) -> pa.Table | None:
 def _from_pandas(column: pd.Series) -> Stored:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy()
-        levels = pa.array(map(as_level, column.cat.categories), pa.large_string())
+        levels = as_cells(map(as_level, column.cat.categories))
         array = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), levels)
     elif column.dtype == object:  # its cells can be of several types
         array = pa.array(column.map(as_level, na_action="ignore"), from_pandas=True)

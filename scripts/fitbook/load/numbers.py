@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from fitbook.arrays import Floats, Mask
 from fitbook.load.cell_problems import AMBIGUOUS_NUMBER
+from fitbook.load.cells import as_cells, characters_of, matches
 
 _THOUSANDS_SEPARATOR = {".": ",", ",": "."}  # by decimal mark
 
@@ -44,16 +45,6 @@ def _pattern(mark: str) -> str:
 
 
 _NUMBER = {mark: _pattern(mark) for mark in ".,"}
-
-
-def matches(cells: pa.Array, pattern: str) -> Mask:
-    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
-
-
-def characters_of(cells: pa.Array) -> bytes:
-    """All the cells' text at once. One search in it spares a pass over the cells for what none of them holds."""
-    _validity, _offsets, text = cells.buffers()
-    return text.to_pybytes() if text else b""
 
 
 def _plain_characters(cells: pa.Array) -> pa.Array:
@@ -178,4 +169,4 @@ def read_numbers(
 
 def read_typed(texts: Sequence[str]) -> Numbers:
     """Values from the config."""
-    return read_numbers(pa.array(texts, pa.large_string()))
+    return read_numbers(as_cells(texts))

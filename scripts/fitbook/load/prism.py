@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
-import pyarrow as pa
 
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
 from fitbook.words import fold, listing, quote, suggest
@@ -129,7 +129,7 @@ def read_prism(source: Source, sheet: str | None, request: Request) -> Table:
         raise DataError(f"{where} is empty.")
     xs, groups, ys, excluded, rows = zip(*chosen.values)
     texts = ({"x": xs} if any(xs) else {}) | {"group": groups, "y": ys}
-    columns = {name: pa.array(cells, pa.large_string()) for name, cells in texts.items()}
+    columns = {name: as_cells(cells) for name, cells in texts.items()}
     table = Table(where, columns, len(ys), np.array(rows), "row")
     table.sample = list(ys[:200])
     table.excluded = {row: EXCLUDED for row, is_excluded in enumerate(excluded, 1) if is_excluded}

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from fitbook import limits
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells, characters_of, matches
 from fitbook.load.chunks import Chunk
 from fitbook.load.header import FileLine
-from fitbook.load.numbers import characters_of, matches
 from fitbook.load.source import Source
 
 csv.field_size_limit(limits.CONFIG_BYTES)
@@ -33,7 +33,7 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
 
 def _plainly_split(lines: list[str], delimiter: str) -> pa.ListArray | None:
     """The lines' cells, unless it takes a parser to tell which delimiters and line ends count."""
-    texts = pc.utf8_rtrim(pa.array(lines, pa.large_string()), "\n")
+    texts = pc.utf8_rtrim(as_cells(lines), "\n")
     if delimiter == " " or pc.max(pc.binary_length(texts)).as_py() > csv.field_size_limit():
         return None
     if b'"' in characters_of(texts):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from fitbook.arrays import Integers
-from fitbook.load.numbers import characters_of, matches
+from fitbook.load.cells import characters_of, matches
 from fitbook.words import fold
 
 SUMS = ("total", "totals", "subtotal", "subtotals", "sum", "summe", "zwischensumme", "gesamt", "ergebnis")

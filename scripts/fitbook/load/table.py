@@ -9,7 +9,7 @@ import pyarrow as pa
 from fitbook.arrays import Integers, Mask
 from fitbook.errors import DataError
 from fitbook.load.header import filled, match_columns
-from fitbook.load.numbers import read_numbers
+from fitbook.load.numbers import read_typed
 from fitbook.words import listing, quote
 
 
@@ -56,7 +56,7 @@ class Table:
 
     def order_levels(self, name: str, levels: list[str]) -> None:
         """Make the column a factor with its levels in this order, unless they are all numbers."""
-        if not read_numbers(pa.array(levels, pa.large_string())).numeric.all():
+        if not read_typed(levels).numeric.all():
             self.levels[name] = levels
 
     def answer(self, request: Request) -> None:

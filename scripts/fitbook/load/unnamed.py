@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from itertools import takewhile
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fitbook.arrays import Mask
 from fitbook.load.cell_problems import NO_VALUE
+from fitbook.load.cells import is_among
 from fitbook.load.numbers import read_numbers
 
 _COLUMNS_SEARCHED = 24
@@ -21,12 +21,11 @@ def unnamed_after(header: Sequence[str], position: int) -> list[int]:
 
 def replicates_among(columns: dict[int, pa.Array], data_rows: Mask, missing: Collection[str]) -> list[int]:
     """Of a run of unnamed columns, the positions of those that hold readings and not notes."""
-    no_value = pa.array([*NO_VALUE, *missing], pa.large_string())
     found = []
     set_apart = False
     for position, cells in columns.items():
         cells = cells.filter(pa.array(data_rows))
-        present = cells.filter(pc.invert(pc.is_in(cells, no_value)))
+        present = cells.filter(pa.array(~is_among(cells, [*NO_VALUE, *missing])))
         if not len(present):
             set_apart = True
             continue

@@ -9,10 +9,11 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.expressions.nodes import Node, is_call, names, walk
 from fitbook.expressions.parser import AGGREGATES
 from fitbook.load.beyond import Beyond
+from fitbook.load.cells import as_cells
 from fitbook.load.frame import Column, incomplete
 from fitbook.load.needs import labelled_columns
 from fitbook.prepare.groupwise import GroupwiseEvaluator
-from fitbook.prepare.made import as_cells, made_columns
+from fitbook.prepare.made import made_columns
 from fitbook.words import count, quote
 
 _STEP = 0.01  # of a column's largest size: how far a probe moves past the range

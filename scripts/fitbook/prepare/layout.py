@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from fitbook.arrays import Integers, Mask
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells, is_among
 from fitbook.load.columns import type_columns
 from fitbook.load.frame import Column
 from fitbook.load.needs import labelled_columns
 from fitbook.load.plates.wells import NAMES, parse_well, position
 from fitbook.prepare.layout_files import WellTable
-from fitbook.prepare.made import as_cells
 from fitbook.prepare.plate_table import PlateTable
 from fitbook.prepare.wells import WellKeys, positions_in
 from fitbook.words import count, listing, quote
@@ -31,8 +31,7 @@ class Joined(NamedTuple):
 
 
 def _is_filled(layout: WellTable, spec: DatasetSpec) -> Mask:
-    blanks = as_cells(["", *spec.missing])
-    empty = [pc.is_in(cells, blanks).to_numpy(zero_copy_only=False) for cells in layout.table.cells.values()]
+    empty = [is_among(cells, ["", *spec.missing]) for cells in layout.table.cells.values()]
     filled = ~np.logical_and.reduce([np.ones(layout.table.size, bool), *empty])
     if not filled.any():
         raise DataError(f"{layout.table.source}: the layout is blank. Fill in the wells that are in use.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from fitbook.config.preparing import Layout, Pick
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError, MissingColumnError
+from fitbook.load.cells import as_cells
 from fitbook.load.files import read_table
 from fitbook.load.inputs import Input
 from fitbook.load.plates.picks import into_plates, pick_sets, refuse_if_faulty
@@ -16,7 +17,6 @@ from fitbook.load.plates.sets import WellSet
 from fitbook.load.plates.wells import NAMES, Size, parse_well
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
-from fitbook.prepare.made import as_cells
 from fitbook.prepare.side_inputs import Opener, side_spec
 from fitbook.words import fold, quote
 

@@ -1,6 +1,6 @@
 """Columns that fitbook makes, and no file spells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pyarrow as pa
 
@@ -11,10 +11,6 @@ from fitbook.load.needs import labelled_columns
 from fitbook.load.table import Table
 
 _FILE_SPELLINGS: dict[str, object] = {"missing": [], "above": [], "below": [], "decimal": None}
-
-
-def as_cells(texts: Sequence[str]) -> pa.Array:
-    return pa.array(texts, pa.large_string())
 
 
 def made_columns(

@@ -7,8 +7,9 @@ import numpy as np
 from fitbook.config.datasets import Dataset, file_stem
 from fitbook.config.preparing import NAME_PART
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells
 from fitbook.load.frame import Column
-from fitbook.prepare.made import as_cells, made_columns
+from fitbook.prepare.made import made_columns
 from fitbook.words import quote
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from fitbook.arrays import Floats, Integers
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells
 from fitbook.load.plates.cells import MASKED, is_placeholder
 from fitbook.load.plates.picks import into_plates, pick_sets
 from fitbook.load.plates.scan import Contents
@@ -16,7 +17,6 @@ from fitbook.load.plates.times import TimeReader
 from fitbook.load.plates.wells import NAMES
 from fitbook.load.table import Table
 from fitbook.load.well_names import WellNames
-from fitbook.prepare.made import as_cells
 from fitbook.words import count, listing, quote
 
 MASKED_REASON = "marked with asterisks in the file"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import DataError
 from fitbook.expressions.nodes import names
+from fitbook.load.cells import as_cells
 from fitbook.load.columns import type_columns
 from fitbook.load.files import read_table
 from fitbook.load.frame import Column, Frame, factor_column, incomplete
@@ -65,7 +65,7 @@ def prediction_points(model: ModelSpec, spec: DatasetSpec, opener: Opener) -> Po
         for key in {key for point in model.predict for key in point if fold(key) not in map(fold, known)}:
             raise DataError(f"predict: {quote(key)} is not a predictor of this model.{suggest(key, known)}")
         header = list(dict.fromkeys(key for point in model.predict for key in point))
-        columns = [pa.array([point.get(key, "") for point in model.predict], pa.large_string()) for key in header]
+        columns = [as_cells([point.get(key, "") for point in model.predict]) for key in header]
         cells = {
             name: one_copy(name, {position: columns[position] for position in positions}, "predict")
             for name, positions in request.positions(header, "predict").items()

@@ -11,11 +11,11 @@ from fitbook.errors import DataError
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import names
 from fitbook.expressions.parser import parse
+from fitbook.load.cells import as_cells
 from fitbook.load.frame import CellError
 from fitbook.load.header import match_columns
 from fitbook.load.plates.scan import Contents
 from fitbook.load.table import Request, Table
-from fitbook.prepare.made import as_cells
 from fitbook.prepare.rows import Rows
 from fitbook.prepare.source_rows import SourceRow
 from fitbook.words import quote

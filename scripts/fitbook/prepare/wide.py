@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from fitbook.config.preparing import Wide
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells, is_among
 from fitbook.load.header import match_columns
 from fitbook.load.inputs import Input
 from fitbook.load.table import Request, Table
-from fitbook.prepare.made import as_cells
 from fitbook.words import count, fold, quote
 
 _UNNAMED = re.compile(r"Unnamed: \d+")  # what pandas makes of an empty header
@@ -82,7 +82,7 @@ def wide_table(data: Input, wide: Wide, request: Request) -> Table:
     if not stacked:
         raise DataError(f"{table.source}: the columns to stack are empty.")
     by_column = pa.concat_arrays([table.cells[column.key] for column in stacked])
-    is_filled = pc.not_equal(by_column, "").to_numpy(zero_copy_only=False)
+    is_filled = ~is_among(by_column, [""])
     rows, columns = np.nonzero(is_filled.reshape(len(stacked), table.size).T)
     names = [column.name for column in stacked]
     cells = {name: cells.take(rows) for name, cells in table.cells.items() if not name.startswith("\0")}

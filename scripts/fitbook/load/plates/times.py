@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from fitbook.arrays import Floats
 from fitbook.errors import DataError
+from fitbook.load.cells import as_cells
 from fitbook.load.dates import read_dates, split_date
 from fitbook.load.numbers import read_numbers
 from fitbook.load.plates.cells import is_reading
@@ -103,5 +103,5 @@ class TimeReader:
         unit = stated_unit(caption) or self.unit
         if unit is None:
             raise DataError(f"{where}: its times have no unit. Set time_unit: seconds, minutes, hours or days.")
-        numbers = read_numbers(pa.array(stamps, pa.large_string()), delimiter, self.decimal)
+        numbers = read_numbers(as_cells(stamps), delimiter, self.decimal)
         return np.round(numbers.values * SECONDS[unit], 6)
