@@ -23,7 +23,7 @@ from scaling_files import FILES, Writer, table
 import fitbook
 from fitbook.config.datasets import survey
 from fitbook.families import FAMILIES
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.pipeline.stages import quiet_numerics
 from fitbook.prepare.dataset import Loader
 from fitbook.validation.validate import validate
@@ -33,7 +33,7 @@ Case = Callable[[int], float]  # from a multiple of the usual size to seconds
 MOST_GROWTH = 12
 SNAKEFILE = str(Path(__file__).resolve().parents[1] / "Snakefile")
 NAMED_CURVES = [
-    name for name, family in FAMILIES.items() if Analysis.CURVE in family.analyses and "start" not in family.options
+    name for name, family in FAMILIES.items() if AnalysisName.CURVE in family.analyses and "start" not in family.options
 ]
 MODELS: dict[str, dict] = {
     "linear": {"formula": "y ~ x * side + z"},

@@ -22,7 +22,7 @@ from fitbook.config.model import ModelSpec
 from fitbook.families import family_of
 from fitbook.models.sample import LeftOut, draw_sample
 from fitbook.pipeline import launcher
-from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.outcome import RunOutcome
 from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.stages import all_findings, quiet_numerics
 from fitbook.prepare.dataset import Loader
@@ -165,7 +165,7 @@ class Project:
                 if not plan.nothing_to_do():
                     plan.begin()
                     launcher.directly(plan, 1)
-                return "\n".join(Outcome(plan.output).complaints())
+                return "\n".join(RunOutcome(plan.output).complaints())
 
     def with_fault(self, event, suffix, fault):
         """An environment in which a worker runs `fault` on this audit event, for a file of this name."""

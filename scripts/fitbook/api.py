@@ -20,7 +20,7 @@ from fitbook.render.document import Document
 from fitbook.render.overview import Summary, overview
 from fitbook.render.prepared_tables import data_columns
 from fitbook.render.report import Report
-from fitbook.render.stage import layout_for
+from fitbook.render.stage import typesetter_for
 from fitbook.render.table_parts import add_own_rows, group_tables
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import Tables, observation_batches
@@ -87,11 +87,11 @@ class Analysis:
 
     def html(self) -> str:
         """The report as one self-contained page."""
-        layout = layout_for(self._dataset.settings.templates)
-        return layout.html("report.html.j2", document=self._document, name="", formats=[], tables=[])
+        typesetter = typesetter_for(self._dataset.settings.templates)
+        return typesetter.html("report.html.j2", document=self._document, name="", formats=[], tables=[])
 
     def pdf(self) -> bytes:
-        return layout_for(self._dataset.settings.templates).pdf(
+        return typesetter_for(self._dataset.settings.templates).pdf(
             document=self._document, paper=self._dataset.settings.paper
         )
 

@@ -13,7 +13,7 @@ from statsmodels.tools.numdiff import approx_hess3
 
 from fitbook import analyze
 from fitbook.families import FAMILIES, VARIANTS
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from helpers import SIGMOIDS, model_row, rows, visible_text
 
 X = np.repeat([0.25, 0.5, 1, 2, 3, 5, 8, 13, 21, 34], 4)
@@ -23,7 +23,7 @@ GROUPS = np.arange(len(X)) % 8
 LIMIT = 1.01  # of the censored response: about a fifth of the rows lie below it
 NAMES = [*FAMILIES, *(variant.family.name for variant in VARIANTS)]
 # A control chart has limits, and no coefficients, likelihood or predictions.
-CHARTS = [name for name, family in FAMILIES.items() if Analysis.CONTROL_RULES in family.analyses]
+CHARTS = [name for name, family in FAMILIES.items() if AnalysisName.CONTROL_RULES in family.analyses]
 REGRESSIONS = [name for name in NAMES if name not in CHARTS]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from fitbook.infer.doses import log_doses
+from fitbook.infer.doses import log_doses_with_gradients
 from fitbook.load.frame import Column, Frame
 from helpers import SIGMOIDS, fit_of
 
@@ -28,16 +28,18 @@ class Internals:
         # Off the optimum, where no term of a gradient vanishes by luck.
         self.params = self._fit.params * 1.02 + 0.01
 
-    def log_doses(self, sizes, absolute):
+    def log_doses_with_gradients(self, sizes, absolute):
         levels = np.repeat(np.arange(len(self._fit.model.groups)), len(sizes))
         sizes = np.resize(sizes, len(levels))
         shape = self._fit.model.shape
         dose = partial(shape.dose_at, response=sizes) if absolute else partial(shape.effective_dose, percent=sizes)
-        return lambda params: log_doses(self._fit.model, dose, np.tile(params, (len(levels), 1)), levels)
+        return lambda params: log_doses_with_gradients(self._fit.model, dose, np.tile(params, (len(levels), 1)), levels)
 
     def log_landmark(self):
         curve = self._fit.model
-        return lambda params: log_doses(curve, curve.shape.landmarks[0].log_dose, params[None], np.zeros(1, int))
+        return lambda params: log_doses_with_gradients(
+            curve, curve.shape.landmarks[0].log_dose, params[None], np.zeros(1, int)
+        )
 
 
 def assert_gradient(function, params):

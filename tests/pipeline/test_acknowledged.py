@@ -1,7 +1,7 @@
 """A known failure is silent for as long as its input stays the same, and no longer."""
 
 from chain_files import reading
-from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.outcome import RunOutcome
 from fitbook.publish.output import Output
 from helpers import LINE, line_data
 
@@ -13,7 +13,7 @@ def night(project, *datasets, **reasons):
     known = [{"dataset": name, "reason": reason} for name, reason in reasons.items()]
     project.configure(*datasets, formats=["html"], acknowledged=known)
     mail = project.quickly()
-    return Outcome(Output(project.results)).exit_status, mail
+    return RunOutcome(Output(project.results)).exit_status, mail
 
 
 def test_it_holds_lapses_and_is_renewed(project):

@@ -10,7 +10,7 @@ from pytest import approx
 
 from fitbook.render.figures.canvas import Box, Canvas
 from fitbook.render.figures.paths import dots_data, outline, rules_data
-from fitbook.render.layout import PNG_DPI, Layout
+from fitbook.render.typesetter import PNG_DPI, Typesetter
 from svg_reading import subpaths
 
 HEIGHT = 200
@@ -69,7 +69,7 @@ def test_lines_end_at_the_box_and_dots_do_not():
     canvas.clip(Box(10, 10, 60, 40))
     canvas.lines([30, 30], [0, np.inf], "#000000", 4)
     canvas.dots(np.array([66.0]), np.array([66.0]), "#000000", 4)
-    pixels = Image.open(io.BytesIO(Layout(None).png(canvas.svg()))).convert("L")
+    pixels = Image.open(io.BytesIO(Typesetter(None).png(canvas.svg()))).convert("L")
 
     def is_inked(x, y):
         return pixels.getpixel((x * PNG_DPI // 72, (72 - y) * PNG_DPI // 72)) < 128

@@ -11,7 +11,7 @@ from PIL import Image
 from fitbook import analyze
 from fitbook.render.document import Document, TableBlock
 from fitbook.render.figures.canvas import text_width
-from fitbook.render.layout import Layout
+from fitbook.render.typesetter import Typesetter
 from fitbook.wording import numbers
 from helpers import LINE, PITFALLS, line_data, on_file, summary, visible_text
 from svg_reading import figure_texts
@@ -179,7 +179,7 @@ def test_no_row_of_a_table_on_paper_runs_into_the_next(cell):
     def note(text, matrix, text_matrix, *_):
         heights.update(dict.fromkeys(text.split(), matrix[5] + matrix[3] * text_matrix[5]))
 
-    pypdf.PdfReader(io.BytesIO(Layout(None).pdf(document, paper="a4"))).pages[0].extract_text(visitor_text=note)
+    pypdf.PdfReader(io.BytesIO(Typesetter(None).pdf(document, paper="a4"))).pages[0].extract_text(visitor_text=note)
     assert heights["end"] - heights["second"] == pytest.approx(12.65, abs=0.2)
 
 

@@ -103,7 +103,7 @@ def test_libreoffice_shows_the_names_as_they_were_typed(done, tmp_path):
 def test_a_table_too_long_for_a_sheet_is_named(done, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_ROWS", 100)
     folder = done.results / "datasets/groups/tables"
-    content = workbook.workbook(folder, ["models", "observations"], "groups", "", "95%", workbook.Grouping())
+    content = workbook.workbook(folder, ["models", "observations"], "groups", "", "95%", workbook.ByColumns())
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     assert book.sheet_names == ["Results", "models"]
     assert "observations.csv" in book.get_sheet_by_name("Results", load_merged_cells=False).to_python()[1][0]

@@ -12,7 +12,7 @@ import click
 from fitbook.cli.progress import progress_bar
 from fitbook.errors import ConfigError, FitbookError
 from fitbook.pipeline import launcher, workers
-from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.outcome import RunOutcome
 from fitbook.pipeline.plan import Plan
 from fitbook.pipeline.rules import CONFIG_PATH, STRICT
 from fitbook.pipeline.stopping import stop_on_signal
@@ -23,7 +23,7 @@ _MOST_PRINTED = 40
 
 
 def _conclude(plan: Plan) -> int:
-    outcome = Outcome(plan.output)
+    outcome = RunOutcome(plan.output)
     for line in outcome.complaints():
         click.echo(line, err=True)
     click.echo(outcome.summary(len(plan.stale) + len(plan.run.unlisted)))
@@ -55,7 +55,7 @@ def run_workflow(path: Path, cores: int, arguments: list[str], strict: bool) -> 
 
 
 def _print_estimates(plan: Plan) -> None:
-    for dataset in Outcome(plan.output).datasets[:_MOST_PRINTED]:
+    for dataset in RunOutcome(plan.output).datasets[:_MOST_PRINTED]:
         if dataset["result"]:
             warnings = f" The report has {count(dataset['warnings'], 'warning')}." if dataset["warnings"] else ""
             click.echo(printable(f"{dataset['name']}: {dataset['result']}{warnings}"))

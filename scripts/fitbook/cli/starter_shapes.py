@@ -14,7 +14,7 @@ from fitbook.load.plates.cells import MASKED, are_readings, is_overflow, is_plac
 from fitbook.load.plates.picks import describe, refuse_if_faulty
 from fitbook.load.plates.sets import WellSet
 from fitbook.load.plates.times import TimeReader
-from fitbook.load.plates.wells import ROW_LETTERS, Size, smallest_plate
+from fitbook.load.plates.wells import ROW_LETTERS, PlateSize, smallest_plate
 from fitbook.load.prism import data_tables, is_prism
 from fitbook.load.source import Source, read_source
 from fitbook.words import fold
@@ -23,7 +23,7 @@ LAYOUT_COLUMNS = ("role", "sample", "conc")
 _SETS_LISTED = 20
 
 
-def blank_layout(size: Size) -> str:
+def blank_layout(size: PlateSize) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for name in LAYOUT_COLUMNS:

@@ -20,7 +20,7 @@ Ratio = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]
 
 
-class Unknown(Spec):
+class TypedUnknown(Spec):
     response: Annotated[list[Finite], OneOrMore, Field(min_length=1)]
     """One reading, or its replicates."""
     sample: str = ""
@@ -33,7 +33,7 @@ def _as_unknown(value: Any) -> Any:
 
 
 class Unknowns(Spec):
-    values: list[Annotated[Unknown, BeforeValidator(_as_unknown)]] | None = None
+    values: list[Annotated[TypedUnknown, BeforeValidator(_as_unknown)]] | None = None
     """Readings typed into the config."""
     path: str | None = None
     """A file of readings. With neither values nor path: this file's rows whose predictor is empty."""

@@ -32,7 +32,7 @@ from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
 from fitbook.models.curve import Curve
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis, CheckName
+from fitbook.models.family import AnalysisName, CheckName
 from fitbook.models.fit import Fit
 from fitbook.models.mixed import MixedFit
 from fitbook.numerics.ranks import mean_ranks
@@ -146,14 +146,14 @@ def _agreement(found: FitFindings, estimator: Estimator) -> None:
     found.quantities += agreement(cast(MethodFit, estimator.fit), estimator.level)
 
 
-_ANALYSES: dict[Analysis, Callable[[FitFindings, Estimator], None]] = {
-    Analysis.TERMS: _terms,
-    Analysis.CURVE: _shared_parameters,
-    Analysis.EFFECTIVE_DOSES: _potencies,
-    Analysis.LETHAL_DOSES: _lethal_doses,
-    Analysis.VARIANCES: _variances,
-    Analysis.RANKS: _ranks,
-    Analysis.AGREEMENT: _agreement,
+_ANALYSES: dict[AnalysisName, Callable[[FitFindings, Estimator], None]] = {
+    AnalysisName.TERMS: _terms,
+    AnalysisName.CURVE: _shared_parameters,
+    AnalysisName.EFFECTIVE_DOSES: _potencies,
+    AnalysisName.LETHAL_DOSES: _lethal_doses,
+    AnalysisName.VARIANCES: _variances,
+    AnalysisName.RANKS: _ranks,
+    AnalysisName.AGREEMENT: _agreement,
 }
 
 
@@ -178,7 +178,7 @@ def fit_findings(analysed: Analysed, points: Frame | None, readings: Frame | Non
     add_derived(found, fit, level)
     scale = response_scale(fit)
     add_own_values(fit, scale, [*found.means, *found.predictions])
-    if Analysis.RANKS not in fit.family.analyses:  # a difference of ranks is no ratio
+    if AnalysisName.RANKS not in fit.family.analyses:  # a difference of ranks is no ratio
         add_ratios(scale, [*found.contrasts, *found.slopes])
     found.checks += checks
     if not found.flat_levels:

@@ -15,7 +15,7 @@ from fitbook.expressions.nodes import walk
 from fitbook.infer.course import course
 from fitbook.infer.doses import dose_shape
 from fitbook.infer.own_scale import on_own_scale
-from fitbook.models.family import Analysis, CheckName
+from fitbook.models.family import AnalysisName, CheckName
 from fitbook.models.fit import Fit
 from fitbook.results import answers
 from fitbook.results.answers import KeyEstimate, Statement
@@ -38,7 +38,7 @@ def names_a_dose(spec: ModelSpec) -> bool:
 
 def is_of_doses(model: ModelFindings) -> bool:
     """Any binomial model of one number has a halfway point, but only that of a dose is an LD50."""
-    return Analysis.LETHAL_DOSES not in model.family.analyses or names_a_dose(model.spec)
+    return AnalysisName.LETHAL_DOSES not in model.family.analyses or names_a_dose(model.spec)
 
 
 def key_estimates(model: ModelFindings, labels: Labels) -> list[KeyEstimate]:
@@ -95,7 +95,7 @@ def _curve(model: ModelFindings, fit: Fit[Any]) -> Iterator[Statement]:
         yield answers.SeveralCurves(
             next(check for check in found.checks if check.check is CheckName.SAME_CURVE), differing
         )
-    if Analysis.EFFECTIVE_DOSES in model.family.analyses:
+    if AnalysisName.EFFECTIVE_DOSES in model.family.analyses:
         yield from _dose_response(model, fit)
         return
     flat = _overall_test(model) if found.measures.p_value >= ALPHA else None
@@ -129,13 +129,13 @@ def answer(model: ModelFindings, fit: Fit[Any], level: float) -> list[Statement]
         statements.append(answers.StandardCurve())
     if found.equivalences:
         statements += found.equivalences
-    elif Analysis.CURVE in model.family.analyses and not found.unknowns:
+    elif AnalysisName.CURVE in model.family.analyses and not found.unknowns:
         statements += _curve(model, fit)
-    if Analysis.RANKS in model.family.analyses:
+    if AnalysisName.RANKS in model.family.analyses:
         statements.append(design_answers.ranked_groups(model, level))
-    elif Analysis.TERMS in model.family.analyses and not found.unknowns:
+    elif AnalysisName.TERMS in model.family.analyses and not found.unknowns:
         statements += _terms(model, fit, level)
-    if Analysis.AGREEMENT in model.family.analyses:
+    if AnalysisName.AGREEMENT in model.family.analyses:
         statements.append(design_answers.agreement(model))
     statements += design_answers.of_errors(model, fit)
     if derived := found.of_role(Role.DERIVED):

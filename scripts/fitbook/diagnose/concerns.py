@@ -15,7 +15,7 @@ from fitbook.diagnose.second_fits import Causes
 from fitbook.diagnose.sources import source_concerns
 from fitbook.fit.stage import Case
 from fitbook.load.columns import level_named
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.prepare.groups import Group
 from fitbook.results.accounts import Reason
@@ -49,7 +49,7 @@ def _of_coefficients(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
     if terms and model.spec.unknowns:
         evidence = f"The standards do not determine {terms}. That does not affect samples within their range."
         yield Concern(Flag.POORLY_DETERMINED, evidence, severity=Severity.NOTE)
-    elif terms and not model.family.analyses & {Analysis.EFFECTIVE_DOSES, Analysis.AGREEMENT}:
+    elif terms and not model.family.analyses & {AnalysisName.EFFECTIVE_DOSES, AnalysisName.AGREEMENT}:
         advice = (
             "Extend the range of the predictor until the curve bends, fix a known parameter, or fit a simpler model."
         )
@@ -112,7 +112,7 @@ def _of_doses(model: ModelFindings, labels: Labels) -> Iterator[Concern]:
             advice = "Compare its level with the controls: the doses may all be too low, or all too high."
             yield Concern(dose.flag, f"There is no {label}: the response does not change with the dose.", advice)
         elif is_dose and dose.flag:
-            of_curve = dose.side or Analysis.CURVE in model.family.analyses
+            of_curve = dose.side or AnalysisName.CURVE in model.family.analyses
             advice = _DOSE_ADVICE[dose.side] if of_curve else "Add doses at which the outcome is mixed."
             in_general = f"The {label} is {remark(dose, labels, with_limit=False)}."
             yield Concern(dose.flag, f"The {label} is {remark(dose, labels)}.", advice, in_general=in_general)

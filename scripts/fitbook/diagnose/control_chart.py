@@ -18,7 +18,7 @@ from fitbook.models.fit import Fit
 from fitbook.models.run_order import run_order, run_times
 from fitbook.numerics import westgard
 from fitbook.prepare.groups import Group
-from fitbook.results.control import NO_VALUE, ControlChart, Run, Signal
+from fitbook.results.control import NO_VALUE, ChartRun, ControlChart, Signal
 from fitbook.results.estimates import Flag, Quantity, ResponseScale, Role
 from fitbook.results.findings import FitFindings, ModelFindings, Observations
 from fitbook.results.judgements import Concern, Status
@@ -41,13 +41,13 @@ def _times_in_words(frame: Frame, predictor: str) -> list[str]:
     return [numbers.moment(time, kind).strftime(_TIME_FORMS[kind]) for time in frame.numbers(predictor).tolist()]
 
 
-def _runs(fit: Fit[Any], group: Group, scale: ResponseScale) -> list[Run]:
+def _runs(fit: Fit[Any], group: Group, scale: ResponseScale) -> list[ChartRun]:
     """Every row that has a place in time, with a value or without."""
     predictor = fit.spec.predictors[0]
     frame = group.frame.take(~group.frame.missing(predictor))
     frame = frame.take(run_order(frame, predictor))
     places = zip(frame.rows.tolist(), run_times(frame, predictor).tolist(), _times_in_words(frame, predictor))
-    runs = {row: Run(row, time, words) for row, time, words in places}
+    runs = {row: ChartRun(row, time, words) for row, time, words in places}
     for row, value, own in zip(fit.frame.rows.tolist(), fit.sample.y.tolist(), undo(fit, scale, fit.sample.y).tolist()):
         runs[row].value = value
         runs[row].own = own
@@ -58,7 +58,7 @@ def _runs(fit: Fit[Any], group: Group, scale: ResponseScale) -> list[Run]:
     return list(runs.values())
 
 
-def _apply_rules(later: list[Run]) -> None:
+def _apply_rules(later: list[ChartRun]) -> None:
     """A run with no value signals that, and does not interrupt a streak."""
     measured = [run for run in later if not math.isnan(run.value)]
     z = np.array([run.z for run in measured])
@@ -153,7 +153,7 @@ def latest_signals(model: ModelFindings) -> list[str]:
     return [f"The latest run, {run_name(run)}, {signalling(run)}." for run in latest if run.rules]
 
 
-def _stray_in_baseline(chart: ControlChart) -> Run | None:
+def _stray_in_baseline(chart: ControlChart) -> ChartRun | None:
     """By Grubbs's test: G > (n - 1) / sqrt(n) * t / sqrt(n - 2 + t^2)."""
     measured = [run for run in chart.baseline if not math.isnan(run.z)]
     n = len(measured)

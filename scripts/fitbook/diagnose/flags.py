@@ -12,7 +12,7 @@ from fitbook.infer.inverse import Inverse
 from fitbook.infer.predict import usable_points
 from fitbook.load.frame import Frame
 from fitbook.models.curve import Curve
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.results.estimates import Coefficient, Estimate, Flag, Mean, Prediction, Quantity, Role, Side
 from fitbook.results.measures import ALPHA
@@ -48,7 +48,7 @@ def _is_narrow(estimate: Estimate) -> bool:
 
 def is_determined(value: Estimate, inverse: Inverse) -> bool:
     """Of a value of the predictor that was read off the fit."""
-    is_dose = inverse.fit.family.analyses & {Analysis.EFFECTIVE_DOSES, Analysis.LETHAL_DOSES}
+    is_dose = inverse.fit.family.analyses & {AnalysisName.EFFECTIVE_DOSES, AnalysisName.LETHAL_DOSES}
     if is_dose and inverse.has_amounts and (inverse.log_slope or inverse.grid[0] >= 0):
         centre, *limits = inverse.amounts(np.array([value.estimate, value.conf_low, value.conf_high])).tolist()
         return _within_fold(centre, *sorted(limits))
@@ -179,7 +179,7 @@ def _outside(fit: Fit[Any], points: Frame) -> Mask:
     for name in varied:
         seen = fit.frame.numbers(name)
         outside |= (points.numbers(name) < seen.min()) | (points.numbers(name) > seen.max())
-    if len(varied) > 1 and Analysis.TERMS in fit.family.analyses:
+    if len(varied) > 1 and AnalysisName.TERMS in fit.family.analyses:
         # Each value can be in range while the combination is far from any row.
         new, old = (np.sum((fit.model.matrix(rows) @ fit.inverse_root) ** 2, axis=1) for rows in (points, fit.frame))
         outside |= new > old.max() * (1 + _ROUNDING)
@@ -197,5 +197,5 @@ def flag_predictions(fit: Fit[Any], points: Frame, predictions: list[Prediction]
             prediction.flag = Flag.OFF_CURVE
         elif is_outside:
             prediction.flag = Flag.EXTRAPOLATED
-        elif math.isnan(prediction.conf_low) and Analysis.AGREEMENT not in fit.family.analyses:
+        elif math.isnan(prediction.conf_low) and AnalysisName.AGREEMENT not in fit.family.analyses:
             prediction.flag = Flag.POORLY_DETERMINED

@@ -22,7 +22,7 @@ from fitbook.infer.calibration import unread_samples
 from fitbook.infer.own_scale import response_scale
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.mixed import MixedFit
 from fitbook.prepare.groups import Group
@@ -42,13 +42,13 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, group: Group,
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
     drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
     flagged_in_headline = flagged if headline.fit is full else flagged[~flagged]
-    if Analysis.VARIANCES in full.family.analyses:
+    if AnalysisName.VARIANCES in full.family.analyses:
         mixed = cast(MixedFit, headline.fit)
         drawn.own_lines = subject_series.own_lines(mixed, flagged_in_headline)
         drawn.effect_quantiles = subject_series.effect_quantiles(mixed, level)
-    if Analysis.RANKS in full.family.analyses:
-        drawn.spreads[0].medians = series.medians(headline.fit, level)
-    if Analysis.AGREEMENT in full.family.analyses:
+    if AnalysisName.RANKS in full.family.analyses:
+        drawn.spreads[0].medians = series.median_bars(headline.fit, level)
+    if AnalysisName.AGREEMENT in full.family.analyses:
         drawn.differences = series.differences(cast(MethodFit, full), rows, flagged)
     if np.isfinite(headline.normal).any():
         if group.among <= PANELS_FOR_ALL or found.headline.failed_checks:
@@ -146,7 +146,7 @@ def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Da
 
 def model_findings(cases: list[Case], groups: list[Group], dataset: Dataset, labels: Labels) -> list[ModelFindings]:
     """Of one model in each group."""
-    is_chart = Analysis.CONTROL_RULES in cases[0].family.analyses
+    is_chart = AnalysisName.CONTROL_RULES in cases[0].family.analyses
     fits = [] if is_chart else [fit for case in cases for fit in case.fits.values()]
     analysed = iter(analyse_all(fits, dataset.settings.level))
 

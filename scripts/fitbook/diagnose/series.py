@@ -12,7 +12,7 @@ from fitbook.infer.predict import bands, marginal, typical_rows
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
 from fitbook.models.design import level_codes
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.sample import finite_values
 from fitbook.numerics.ranks import median_interval
@@ -93,13 +93,13 @@ def _grid(x: Floats, logarithmic: bool) -> Floats:
 
 
 def _on_log_axis(fit: Fit[Any], x: Floats) -> bool:
-    if Analysis.EFFECTIVE_DOSES in fit.family.analyses:
+    if AnalysisName.EFFECTIVE_DOSES in fit.family.analyses:
         return isinstance(unwrap(fit.spec.right), Name)
-    of_doses = Analysis.LETHAL_DOSES in fit.family.analyses
+    of_doses = AnalysisName.LETHAL_DOSES in fit.family.analyses
     parts = walk(fit.spec.right) if of_doses and len(fit.numeric_predictors) == 1 else [fit.spec.right]
     if not any(is_call(part, "log", "log2", "log10") for part in parts) or x.min() <= 0:
         return False
-    return of_doses or Analysis.AGREEMENT in fit.family.analyses or x.max() > 100 * x.min()
+    return of_doses or AnalysisName.AGREEMENT in fit.family.analyses or x.max() > 100 * x.min()
 
 
 def _adjusted(fit: Fit[Any], varied: Mapping[str, Floats | Integers], rows: Integers) -> Floats:
@@ -135,7 +135,7 @@ def _trend(fits: dict[str, Fit[Any]], name: str, rows: Integers, flagged: Mask, 
     drawn = _data_dots(fit, x[rows], y, rows, flagged)
     drawn.level = codes[rows] if view.factor else None
     trend = Trend(name, fit.frame.columns[name].kind, drawn, lines, view.factor, levels, logarithmic, view.partial)
-    if Analysis.AGREEMENT in fit.family.analyses:
+    if AnalysisName.AGREEMENT in fit.family.analyses:
         trend.identity = Line(grids[0], finite_values(fit.spec.right, typical_rows(fit, {name: grids[0]})))
     return trend
 
@@ -147,7 +147,7 @@ def trends(fits: dict[str, Fit[Any]], rows: Integers, flagged: Mask, level: floa
     return [trend for trend in found if np.isfinite(trend.dots.y).any()]
 
 
-def medians(fit: Fit[Any], level: float) -> Floats:
+def median_bars(fit: Fit[Any], level: float) -> Floats:
     """Of a model of one factor, on its own scale."""
     (cells,) = factor_terms(fit)
     groups = [fit.sample.y[cells.of_row == code] for code in range(len(cells.labels))]
@@ -155,7 +155,7 @@ def medians(fit: Fit[Any], level: float) -> Floats:
 
 
 def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
-    if Analysis.TERMS not in fit.family.analyses:
+    if AnalysisName.TERMS not in fit.family.analyses:
         return []
     found = []
     for cells in list(factor_terms(fit))[:_MOST_EFFECTS]:

@@ -15,7 +15,7 @@ from fitbook.infer.equation import equations
 from fitbook.infer.linear_functions import Estimator, coefficients
 from fitbook.infer.measures import measures
 from fitbook.models.curve_fit import CurveFit
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.results.findings import FitFindings, Observations
 from fitbook.results.judgements import Check
@@ -64,7 +64,7 @@ def _of_stack(stack: ResidualStack, level: float) -> Iterator[Analysed]:
 def _add_curves(alike: list[Analysed]) -> list[Analysed]:
     """Profile limits and doses, for curves of one layout."""
     fits = [cast(CurveFit, each.estimator.fit) for each in alike]
-    of_doses = Analysis.EFFECTIVE_DOSES in fits[0].family.analyses
+    of_doses = AnalysisName.EFFECTIVE_DOSES in fits[0].family.analyses
     evidence = [dose_evidence(fit, each.found.measures) if of_doses else {} for fit, each in zip(fits, alike)]
     with_limits = [not of_doses or not all(map(flags.is_flat, own.values())) for own in evidence]
     doses = curve_estimates(fits, [each.found.coefficients for each in alike], alike[0].estimator.level, with_limits)
@@ -80,7 +80,7 @@ def _add_curves(alike: list[Analysed]) -> list[Analysed]:
 def analyse_all(fits: list[Fit[Any]], level: float) -> list[Analysed | Exception]:
     """What can be found for many fits of one model at once."""
     analysed = ResidualStack.apply(partial(_of_stack, level=level), fits)
-    if not fits or Analysis.CURVE not in fits[0].family.analyses:
+    if not fits or AnalysisName.CURVE not in fits[0].family.analyses:
         return analysed
     return each_on_its_own(
         lambda some: in_stacks(_add_curves, some, lambda each: each.estimator.fit.model.layout), analysed

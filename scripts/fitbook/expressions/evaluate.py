@@ -11,7 +11,7 @@ from fitbook.expressions.nodes import BARS, COMPARISONS, Call, Chain, Name, Node
 from fitbook.expressions.parser import ELEMENTARY
 
 
-class Columns(Protocol):
+class ColumnSource(Protocol):
     def numbers(self, name: str) -> Floats: ...
     def missing(self, name: str) -> Mask: ...
     def against_text(self, name: str, text: str) -> tuple[Floats, float]: ...
@@ -60,7 +60,7 @@ _TESTS |= {">=": np.greater_equal}
 class Evaluator:
     """`values` shadow columns."""
 
-    def __init__(self, columns: Columns, values: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, columns: ColumnSource, values: Mapping[str, Any] | None = None) -> None:
         self.columns = columns
         self.values = values or {}
 
@@ -113,7 +113,7 @@ class Evaluator:
         return np.where(np.isnan(one) | np.isnan(other), np.nan, _TESTS[operator](one, other))
 
 
-def learnt(node: Node, columns: Columns, parameters: Collection[str] = ()) -> Node:
+def learnt(node: Node, columns: ColumnSource, parameters: Collection[str] = ()) -> Node:
     """The expression with what it takes from these rows written in, so that it treats new rows alike.
 
     scale(x) becomes (x - mean) / sd, unless it holds one of the `parameters`.

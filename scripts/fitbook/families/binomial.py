@@ -13,7 +13,7 @@ from fitbook.expressions.nodes import Call, Name
 from fitbook.load.frame import Frame
 from fitbook.models.design import Design
 from fitbook.models.distributions import Counts
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.glm import fit_glm
 from fitbook.models.kinds import counts_family
@@ -105,5 +105,5 @@ FAMILY = replace(
     words=replace(_BASE.words, response_prefix="Proportion "),
     options=_BASE.options | {"ed", "effect", "link"},
     check_model=_check,
-    analyses=_BASE.analyses | {Analysis.LETHAL_DOSES},
+    analyses=_BASE.analyses | {AnalysisName.LETHAL_DOSES},
 )

@@ -10,11 +10,11 @@ from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.expressions.nodes import Name, deparse
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis, Family, Words, one_by_one
+from fitbook.models.family import AnalysisName, Family, Words, one_by_one
 from fitbook.models.fit import Fit
 from fitbook.models.kinds import check_single_response
 from fitbook.models.run_order import run_order
-from fitbook.models.sample import Sample, read_numbers
+from fitbook.models.sample import Sample, read_measurements
 from fitbook.words import quote
 
 _ROUNDING = 1e-12  # of the centre
@@ -88,10 +88,10 @@ FAMILY = Family(
     ),
     options=frozenset({"baseline", "center", "sd"}),
     check_model=_check,
-    read_response=read_numbers,
+    read_response=read_measurements,
     build_model=_level,
     solve_all=partial(one_by_one, _fit),
-    analyses=frozenset({Analysis.CONTROL_RULES}),
+    analyses=frozenset({AnalysisName.CONTROL_RULES}),
     checks=(),
     defaults={"baseline": 20},
     outlier_rules=(),  # a run that stands out is what the chart is there to show

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from fitbook.config.model import ModelSpec
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis, CheckName, Variant
+from fitbook.models.family import AnalysisName, CheckName, Variant
 from fitbook.models.kinds import generalized_family
 from fitbook.models.mixed import MixedFit, fit_mixed
 from fitbook.models.random_design import random_design
@@ -46,7 +46,7 @@ VARIANT = Variant(
         _BASE,
         build_model=_build,
         extension=MixedFit.extension,
-        analyses=_BASE.analyses | {Analysis.VARIANCES},
+        analyses=_BASE.analyses | {AnalysisName.VARIANCES},
         checks=(*_BASE.checks, CheckName.RANDOM_SLOPES),
         skipped_checks={
             CheckName.RUNS: "the rows of one level are not independent",

@@ -9,7 +9,7 @@ from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
 from fitbook.expressions.formula import expand
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis, CheckName, Variant
+from fitbook.models.family import AnalysisName, CheckName, Variant
 from fitbook.models.fit import Fit
 from fitbook.models.kinds import check_terms, terms_family
 from fitbook.models.sample import Sample
@@ -57,7 +57,7 @@ VARIANT = Variant(
         options=frozenset({"anova", "contrasts"}),
         check_model=_check,
         build_model=_build,
-        analyses=frozenset({Analysis.TERMS, Analysis.RANKS}),
+        analyses=frozenset({AnalysisName.TERMS, AnalysisName.RANKS}),
         checks=_OF_RESIDUALS,
         skipped_checks=dict.fromkeys(_OF_RESIDUALS, "a comparison of ranks assumes no distribution"),
         errors=("classical",),

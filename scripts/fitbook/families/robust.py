@@ -11,7 +11,7 @@ from fitbook.arrays import Floats
 from fitbook.errors import FitError
 from fitbook.models.design import Design
 from fitbook.models.distributions import Normal
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit, with_errors
 from fitbook.models.kinds import terms_family
 from fitbook.models.sample import Sample
@@ -83,7 +83,7 @@ _BASE = terms_family("robust", "a robust linear model", _fit)
 FAMILY = replace(
     _BASE,
     words=replace(_BASE.words, method="Huber M-estimation"),
-    analyses=frozenset({Analysis.TERMS}),
+    analyses=frozenset({AnalysisName.TERMS}),
     errors=("classical",),
     fitted_weights=False,
 )

@@ -13,7 +13,7 @@ from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Name, deparse, names, unwrap
 from fitbook.infer.hypotheses import significance
 from fitbook.infer.measures import criteria, measures
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.stack import Stack
 from fitbook.results.measures import Comparison, ScanStep, Significance
@@ -125,7 +125,7 @@ def _compared(rivals: Rivals, response: str) -> dict[str, Comparison]:
     rows = {name: Comparison(response, fit.n) for name, fit in rivals.items()}
     has_bounds = any(fit.sides is not None and fit.sides.any() for fit in rivals.values())
     for name, fit in rivals.items():
-        if Analysis.RANKING not in fit.family.analyses:
+        if AnalysisName.RANKING not in fit.family.analyses:
             rows[name].reason = f"family {fit.family.name} has no likelihood"
         elif has_bounds and fit.sides is None:
             rows[name].reason = "it leaves out the rows that are only bounds"

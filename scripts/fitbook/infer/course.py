@@ -9,7 +9,7 @@ from fitbook.arrays import Floats, Integers
 from fitbook.infer.own_scale import undo
 from fitbook.infer.predict import LinkValues, marginal
 from fitbook.models.fit import Fit
-from fitbook.results.answers import Course, Point
+from fitbook.results.answers import Course, CoursePoint
 from fitbook.results.estimates import Estimate, ResponseScale
 
 _GRID = 200
@@ -45,7 +45,7 @@ def course(fit: Fit[Any], scale: ResponseScale, name: str) -> Course | None:
         undo(fit, scale, fit.link.inverse(at)) for at in (centres, centres + found.uncertainty.error[places])
     )
     points = [
-        Point(float(at), Estimate(estimate=float(value), std_error=float(error), unit_of=scale.subject))
+        CoursePoint(float(at), Estimate(estimate=float(value), std_error=float(error), unit_of=scale.subject))
         for at, value, error in zip(grid[places], values, np.abs(moved - values))
     ]
     if any(first.y.estimate == second.y.estimate for first, second in pairwise(points)):

@@ -13,7 +13,7 @@ from fitbook.infer.profile import can_profile, profile_limits
 from fitbook.models.curve import Curve
 from fitbook.models.curve_fit import CurveFit
 from fitbook.models.dose_shape import DoseShape
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.shape import Values, WithGradient
 from fitbook.numerics.profile import Targets
@@ -57,7 +57,7 @@ def dose_evidence(fit: Fit[Curve], overall: Measures) -> dict[str, DoseEvidence]
     return found
 
 
-def log_doses(
+def log_doses_with_gradients(
     curve: Curve, function: Callable[[Values], WithGradient], params: Floats, groups: Integers
 ) -> tuple[Floats, Floats]:
     """A log dose and its gradient for each row of `params`, in that row's group."""
@@ -80,7 +80,7 @@ class Wanted(NamedTuple):
 
 
 def wanted_doses(fit: Fit[Curve]) -> list[Wanted]:
-    if Analysis.EFFECTIVE_DOSES not in fit.family.analyses:
+    if AnalysisName.EFFECTIVE_DOSES not in fit.family.analyses:
         return []
     groups = range(len(fit.model.groups))
     sizes = [(Role.EFFECTIVE_DOSE, "ED", size) for size in fit.spec.ed]
@@ -111,7 +111,9 @@ def curve_targets(curve: Curve, doses: list[Wanted]) -> Targets:
         for kind, is_one in is_of_kind.items():
             if len(rows := np.flatnonzero(is_one[which])):
                 own = which[rows]
-                values[rows], gradients[rows] = log_doses(curve, function(kind, own), params[rows], groups[own])
+                values[rows], gradients[rows] = log_doses_with_gradients(
+                    curve, function(kind, own), params[rows], groups[own]
+                )
         return values, gradients
 
     return targets

@@ -13,7 +13,7 @@ from fitbook.expressions.nodes import Call, is_call, names, unwrap
 from fitbook.infer.predict import LinkValues, predict, typical_rows, weights_at
 from fitbook.load.frame import Frame
 from fitbook.models.design import level_codes
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 
 _CHUNK = 1_000
@@ -78,7 +78,11 @@ class Inverse:
         ):
             return 0.0
         ends = np.log(Evaluator(self.fit.frame, {self.name: np.array([self.x.min(), self.x.max()])})(inner))
-        return float(np.diff(ends)[0] / np.ptp(self.x)) if Analysis.EFFECTIVE_DOSES in self.fit.family.analyses else 0.0
+        return (
+            float(np.diff(ends)[0] / np.ptp(self.x))
+            if AnalysisName.EFFECTIVE_DOSES in self.fit.family.analyses
+            else 0.0
+        )
 
     @property
     def has_amounts(self) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from fitbook.infer.doses import dose_shape, log_doses
+from fitbook.infer.doses import dose_shape, log_doses_with_gradients
 from fitbook.infer.hypotheses import significance
 from fitbook.infer.ratios import with_log_interval
 from fitbook.models.curve import Curve
@@ -49,7 +49,7 @@ def potencies(fit: Fit[Curve], role: Role, level: float) -> list[Quantity]:
     groups = fit.model.groups
     size = len(groups)
     halfway = partial(dose_shape(fit).effective_dose, percent=np.full(size, 50.0))
-    logs, gradients = log_doses(fit.model, halfway, np.tile(fit.params, (size, 1)), np.arange(size))
+    logs, gradients = log_doses_with_gradients(fit.model, halfway, np.tile(fit.params, (size, 1)), np.arange(size))
     ratios = np.exp(logs[0] - logs).tolist()
     errors = fit.uncertainty(gradients[0] - gradients).error.tolist()
     return [

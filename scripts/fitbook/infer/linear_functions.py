@@ -16,7 +16,7 @@ from fitbook.results.estimates import Coefficient
 from fitbook.stacks import stacked
 
 
-class Values(TypedDict):
+class EstimateFields(TypedDict):
     estimate: float
     std_error: float
     statistic: float
@@ -84,7 +84,7 @@ class Estimator:
         uncertainty: Uncertainty,
         critical: Floats | None = None,
         likelihood_ratio: bool = False,
-    ) -> list[Values]:
+    ) -> list[EstimateFields]:
         """`critical` widens the intervals so that they hold together. `likelihood_ratio` is for tests of counts."""
         if critical is None:
             critical = special.stdtrit(uncertainty.df, (1 + self.level) / 2)
@@ -92,7 +92,9 @@ class Estimator:
         if self.likelihood:
             self.by_likelihood(_Columns(*table), gradients, float(np.max(critical)), likelihood_ratio)
         return [
-            Values(estimate=e, std_error=s, statistic=t, p_value=p, conf_low=low, conf_high=high, df=d, runs_off=off)
+            EstimateFields(
+                estimate=e, std_error=s, statistic=t, p_value=p, conf_low=low, conf_high=high, df=d, runs_off=off
+            )
             for (e, s, t, p, low, high, d), off in zip(table.T.tolist(), self.fit.runs_off(gradients).tolist())
         ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from fitbook.arrays import Floats
 from fitbook.infer.hypotheses import loss_without, null_deviance, term_test
 from fitbook.models.design import Design
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
 from fitbook.models.stack import Stack
 from fitbook.numerics.quantiles import quantiles
@@ -87,10 +87,10 @@ def measures(stack: Stack) -> list[Measures]:
     quartiles = quantiles(stack.whitened, (0, 0.25, 0.5, 0.75, 1)).tolist()
     found = list(map(_of_any_fit, stack.fits, quartiles, stack.leverage.max(axis=1).tolist()))
     analyses = stack.first.family.analyses
-    if Analysis.TERMS in analyses:
+    if AnalysisName.TERMS in analyses:
         for own, fit, varies in zip(found, stack.fits, stack.varies):
             _add_terms_test(own, fit, varies)
-    if Analysis.CURVE in analyses:
+    if AnalysisName.CURVE in analyses:
         for own, fit, varies, total in zip(
             found, stack.fits, stack.varies, total_squares(stack.y, stack.weights).tolist()
         ):

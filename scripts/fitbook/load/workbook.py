@@ -19,7 +19,7 @@ from fitbook.load.cut import cut_table
 from fitbook.load.header import HEAD_LINES, FileLine, filled, find_header
 from fitbook.load.sheets import ods, xlsx
 from fitbook.load.sheets.cells import cell_text, may_be_elapsed, restore_durations, restore_elapsed
-from fitbook.load.sheets.package import Package, Position, Range
+from fitbook.load.sheets.package import CellRange, Package, Position
 from fitbook.load.sheets.xls import Xls
 from fitbook.load.source import DAMAGED, Source
 from fitbook.load.table import Request, Table
@@ -82,7 +82,7 @@ def _values(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
 
 
-def _lines(values: list[list[Any]], merges: Collection[Range]) -> list[FileLine]:
+def _lines(values: list[list[Any]], merges: Collection[CellRange]) -> list[FileLine]:
     """The rows that hold anything."""
     rows = [list(map(cell_text, row)) for row in values]
     for (top, left), (bottom, right) in merges:

@@ -13,10 +13,10 @@ from fitbook.expressions.formula import check_value
 from fitbook.expressions.nodes import Name, deparse, names, substitute, unwrap
 from fitbook.models.design import Design
 from fitbook.models.distributions import Normal
-from fitbook.models.family import Analysis, CheckName, Family, Words, one_by_one
+from fitbook.models.family import AnalysisName, CheckName, Family, Words, one_by_one
 from fitbook.models.fit import Fit, require_rows, with_errors
 from fitbook.models.kinds import check_one_predictor, check_terms
-from fitbook.models.sample import Sample, finite_values, read_numbers
+from fitbook.models.sample import Sample, finite_values, read_measurements
 from fitbook.models.terms import build_design, terms_fit, weighted_design
 
 _UNRELATED = 1e-12  # a correlation
@@ -100,10 +100,10 @@ def agreement_family(
         ),
         options=frozenset(),
         check_model=_check,
-        read_response=read_numbers,
+        read_response=read_measurements,
         build_model=build_design,
         solve_all=partial(one_by_one, solve),
-        analyses=frozenset({Analysis.AGREEMENT}),
+        analyses=frozenset({AnalysisName.AGREEMENT}),
         checks=(*checks, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN),
         tests_parameters=False,
         sums_of_squares=False,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fitbook.numerics.gls import Unexplained
 
 
-class Analysis(StrEnum):
+class AnalysisName(StrEnum):
     """What infer can compute. Each says what it needs of the fit."""
 
     CONTROL_RULES = auto()  # a centre and an SD: Westgard's rules, in place of all that a regression has
@@ -90,7 +90,7 @@ class Family:
     build_model: Callable[[Sample], Model]  # without fitting, so that `fitbook check` finds what is wrong with the rows
     # For each sample, with its weights as they are: its fit, or its error.
     solve_all: Callable[[Sequence[Sample]], Sequence[Fit[Any] | Exception]]
-    analyses: frozenset[Analysis]
+    analyses: frozenset[AnalysisName]
     checks: tuple[CheckName, ...]  # in the order of the table
     skipped_checks: Mapping[CheckName, str] = field(default_factory=dict)  # among those, with the reason
     errors: tuple[str, ...] = ("classical",)

@@ -9,10 +9,10 @@ from fitbook.config.model import ModelSpec
 from fitbook.expressions.formula import BASES, check_value, expand
 from fitbook.expressions.nodes import Call, Chain, is_call, names, unwrap, walk
 from fitbook.models.curve_fitting import ShapeMaker, build_curve, fit_curves
-from fitbook.models.family import Analysis, CheckName, Family, Words, one_by_one
+from fitbook.models.family import AnalysisName, CheckName, Family, Words, one_by_one
 from fitbook.models.fit import Fit
 from fitbook.models.glm import deviance_rise
-from fitbook.models.sample import Sample, read_numbers
+from fitbook.models.sample import Sample, read_measurements
 from fitbook.models.terms import build_design
 from fitbook.numerics.gls import Unexplained
 from fitbook.stacks import each_on_its_own
@@ -79,10 +79,10 @@ def terms_family(name: str, model: str | Callable[[ModelSpec], str], solve: Call
         words=Words(model, "least squares", _TRY_TERMS, _LOOK_FOR_OUTLIERS),
         options=frozenset({"anova", "contrasts", "unknowns", "tolerance"}),
         check_model=check_terms,
-        read_response=read_numbers,
+        read_response=read_measurements,
         build_model=build_design,
         solve_all=partial(one_by_one, solve),
-        analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
+        analyses=frozenset({AnalysisName.TERMS, AnalysisName.RANKING}),
         checks=(*_OF_SHAPE, *of_errors, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
         errors=("classical", "HC3"),
         outlier_rules=ALL_OUTLIER_RULES,
@@ -132,7 +132,7 @@ def counts_family(
         read_response=read_response,
         build_model=build_design,
         solve_all=partial(one_by_one, solve),
-        analyses=frozenset({Analysis.TERMS, Analysis.RANKING}),
+        analyses=frozenset({AnalysisName.TERMS, AnalysisName.RANKING}),
         checks=(CheckName.RESET, CheckName.DISPERSION, CheckName.SHAPIRO_WILK, CheckName.EQUAL_SLOPES, *_OF_DESIGN),
         errors=("classical", "HC3", "quasi"),
         likelihood_ratio=deviance_rise,
@@ -160,10 +160,10 @@ def curve_family(
         ),
         options=frozenset({"fixed", "bounds", "compare_by", "equivalence", "unknowns", "tolerance"}),
         check_model=check_model,
-        read_response=read_numbers,
+        read_response=read_measurements,
         build_model=partial(build_curve, shape),
         solve_all=partial(each_on_its_own, partial(fit_curves, shape)),
-        analyses=frozenset({Analysis.CURVE, Analysis.RANKING}),
+        analyses=frozenset({AnalysisName.CURVE, AnalysisName.RANKING}),
         checks=(*_OF_SHAPE, CheckName.SHAPIRO_WILK, CheckName.BREUSCH_PAGAN, CheckName.DURBIN_WATSON, *_OF_DESIGN),
         skipped_checks={
             CheckName.RESET: "it applies to models made of terms",
@@ -188,6 +188,6 @@ def dose_family(
     return replace(
         curve,
         options=curve.options | {"ed", "effect"},
-        analyses=curve.analyses | {Analysis.EFFECTIVE_DOSES},
+        analyses=curve.analyses | {AnalysisName.EFFECTIVE_DOSES},
         tests_parameters=False,
     )

@@ -112,7 +112,7 @@ def is_no_count(values: Floats) -> Mask:
     return (values < 0) | (np.abs(values - np.round(values)) > _WHOLE)
 
 
-def read_numbers(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
+def read_measurements(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
     return Observed(finite_values(spec.response, frame), weights)
 
 

@@ -15,7 +15,7 @@ from fitbook.arrays import Floats, Integers
 from fitbook.numerics import newton
 from fitbook.numerics.gls import Unexplained, Whitened
 from fitbook.numerics.least_squares import triangle, triangles
-from fitbook.numerics.random_effects import Hat, Layout, RandomTerm
+from fitbook.numerics.random_effects import EffectColumns, Hat, RandomTerm
 
 _START_SIZES = np.array([0.4, 2, 10, 100, 1e4])  # of L's diagonal
 _GRID = (0.1, 0.8, 2, 5, 15, 60)
@@ -69,7 +69,7 @@ class MixedProblem:
         self.y = y
         self.restricted = restricted
         self.to_effects = block_diagonal(maps)
-        self.layout = Layout([RandomTerm(t.codes, t.columns @ own) for t, own in zip(terms, maps)], fixed, y)
+        self.layout = EffectColumns([RandomTerm(t.codes, t.columns @ own) for t, own in zip(terms, maps)], fixed, y)
         self.term_of = np.repeat(np.arange(len(terms)), [term.width for term in terms])
         self.free = np.nonzero(np.tril(self.term_of[:, None] == self.term_of))
         self.identity = np.eye(len(self.term_of))

@@ -136,7 +136,7 @@ class Hat:
         return fitted.T[self.back]
 
 
-class Layout:
+class EffectColumns:
     """The columns [nested effects, crossed effects by level, X, y], with the rows sorted by the chain's levels."""
 
     def __init__(self, terms: Sequence[RandomTerm], fixed: Floats, y: Floats) -> None:

@@ -20,7 +20,7 @@ def _capped(lines: list[str], where: str) -> list[str]:
 
 
 @dataclass
-class Outcome:
+class RunOutcome:
     output: Output
 
     def __post_init__(self) -> None:

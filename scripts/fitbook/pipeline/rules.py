@@ -14,7 +14,7 @@ from fitbook.config.globs import has_wildcard, names_own_table
 from fitbook.config.schema import Config
 from fitbook.errors import ConfigError
 from fitbook.pipeline import jobs, workers
-from fitbook.pipeline.outcome import Outcome
+from fitbook.pipeline.outcome import RunOutcome
 from fitbook.pipeline.plan import WORK, BatchSize, Plan, Run, run_at, run_folders
 from fitbook.pipeline.stopping import stop_on_signal
 from fitbook.publish.output import Output
@@ -193,10 +193,10 @@ class Rules:
         folder = Path(gallery).parent
         with self._telling_why():
             jobs.run_summary(folder, Path(gallery))
-        Path(str(log)).write_text(Outcome(run_at(folder).output).summary() + "\n", "utf-8")
+        Path(str(log)).write_text(RunOutcome(run_at(folder).output).summary() + "\n", "utf-8")
 
     def judge(self, marker: str, log: Any, error: type[Exception]) -> None:
-        outcome = Outcome(run_at(Path(marker).parent).output)
+        outcome = RunOutcome(run_at(Path(marker).parent).output)
         text = "\n".join([*outcome.complaints(), outcome.summary()])
         Path(str(log)).write_text(text + "\n", "utf-8")
         if outcome.exit_status:

@@ -16,7 +16,7 @@ from fitbook.numerics.cells import cell_summary, combinations
 from fitbook.words import quote
 
 
-class Grouping:
+class PerGroups:
     """The rows of a frame by their `per` values. A row that lacks one is in no group."""
 
     def __init__(self, frame: Frame, per: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ class Grouping:
 
 
 class GroupwiseEvaluator(Evaluator):
-    def __init__(self, grouping: Grouping) -> None:
+    def __init__(self, grouping: PerGroups) -> None:
         super().__init__(grouping.frame)
         self.grouping = grouping
         self.selected = np.zeros(len(grouping.frame), bool)  # the rows that any x[condition] chose

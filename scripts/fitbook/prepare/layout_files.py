@@ -14,7 +14,7 @@ from fitbook.load.inputs import Input
 from fitbook.load.plates.picks import into_plates, pick_sets, refuse_if_faulty
 from fitbook.load.plates.scan import Contents, scan
 from fitbook.load.plates.sets import WellSet
-from fitbook.load.plates.wells import NAMES, Size, parse_well
+from fitbook.load.plates.wells import NAMES, PlateSize, parse_well
 from fitbook.load.source import Source
 from fitbook.load.table import Request, Table
 from fitbook.prepare.side_inputs import Opener, side_spec
@@ -30,7 +30,7 @@ class WellTable:
     table: Table  # the columns other than well and plate
     wells: list[str]  # as `well_key` spells them
     plates: list[str] | None = None
-    sizes: list[Size] = field(default_factory=list)  # of its grids that show a whole plate
+    sizes: list[PlateSize] = field(default_factory=list)  # of its grids that show a whole plate
 
 
 def well_key(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers, Mask
-from fitbook.load.plates.wells import NAMES, Size, position
+from fitbook.load.plates.wells import NAMES, PlateSize, position
 from fitbook.prepare.rows import Rows, WellRole
 
 
@@ -25,7 +25,7 @@ class MappedWell(NamedTuple):
 
 class PlateMap(NamedTuple):
     name: str
-    size: Size
+    size: PlateSize
     wells: list[MappedWell]  # in reading order. A well with no reading and no place in the layout is absent.
 
 

@@ -11,7 +11,7 @@ from fitbook.errors import DataError
 from fitbook.load.columns import type_columns
 from fitbook.load.frame import Column, Frame
 from fitbook.load.needs import labelled_columns
-from fitbook.load.plates.wells import Size
+from fitbook.load.plates.wells import PlateSize
 from fitbook.load.table import Doubt, Table
 from fitbook.prepare.source_rows import SourceRow
 from fitbook.words import count
@@ -48,7 +48,7 @@ class Rows:
     controls: list[PlateControls] = field(default_factory=list)
     z_primes: Floats | None = None
     roles: dict[WellRole, Mask] = field(default_factory=dict)  # zero, hundred and reference
-    sizes: list[Size] = field(default_factory=list)  # of each plate that `plate` read
+    sizes: list[PlateSize] = field(default_factory=list)  # of each plate that `plate` read
     readings: list[str] = field(default_factory=list)  # the names of such columns
     layout: list[str] = field(default_factory=list)
     unread: list[tuple[int, int]] = field(default_factory=list)  # a plate's index, and a well

@@ -16,7 +16,7 @@ from fitbook.load.frame import CellError, Column
 from fitbook.load.inputs import Input
 from fitbook.prepare.controls import control_results, normalised
 from fitbook.prepare.derived import derived_column, spread
-from fitbook.prepare.groupwise import Grouping, GroupwiseEvaluator
+from fitbook.prepare.groupwise import GroupwiseEvaluator, PerGroups
 from fitbook.prepare.read_rows import read_rows
 from fitbook.prepare.rows import Rows
 from fitbook.prepare.side_inputs import Opener
@@ -45,7 +45,7 @@ def _evaluator(rows: Rows, active: Mask, tree: Node, per: Sequence[str] | None) 
         if active[doubt.positions].any():  # no filter would keep it out of a mean
             raise DataError(f"{doubt.problem} {doubt.remedy}", doubt.hint)
     used = frame.having({name: frame.columns[name] for name in (*names(tree), *per)})
-    return GroupwiseEvaluator(Grouping(used.take(active), per))
+    return GroupwiseEvaluator(PerGroups(used.take(active), per))
 
 
 def _add(rows: Rows, name: str, column: Column, notes: list[str]) -> None:

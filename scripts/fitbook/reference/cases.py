@@ -6,18 +6,18 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from fitbook.reference.compare import Comparison, compare, exactly, expects_rejection
+from fitbook.reference.compare import ComparedValue, compare, exactly, expects_rejection
 from fitbook.resources import REFERENCE_CASES
 
 
 @dataclass(frozen=True)
 class CaseResult:
     name: str
-    comparisons: list[Comparison]
+    comparisons: list[ComparedValue]
     output: str  # what the run printed
 
     @property
-    def mismatches(self) -> list[Comparison]:
+    def mismatches(self) -> list[ComparedValue]:
         return [each for each in self.comparisons if not each.matches]
 
 

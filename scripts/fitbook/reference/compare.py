@@ -25,7 +25,7 @@ _COMPLETE = ("outliers", "signals")  # here a row too many is a false alarm
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class ComparedValue:
     table: str
     dataset: str = ""
     group: str = ""
@@ -82,7 +82,7 @@ def _place(keys: Row, families: dict[tuple[str, str], str]) -> Row:
     return place | {"family": families.get((place["dataset"], place["model"]), ""), "row": ", ".join(others)}
 
 
-def _compare_table(expected: Path, results: Path, families: dict[tuple[str, str], str]) -> Iterator[Comparison]:
+def _compare_table(expected: Path, results: Path, families: dict[tuple[str, str], str]) -> Iterator[ComparedValue]:
     table = expected.stem
     header, wanted_rows = _read(expected)
     keys = [name for name in header if name in _MODEL_KEYS + _ROW_KEYS]
@@ -100,7 +100,7 @@ def _compare_table(expected: Path, results: Path, families: dict[tuple[str, str]
         for column in filter(wanted.get, columns):
             found, used = _judge(column, wanted, written.get(key_of(wanted), []))
             tolerance = wanted["tolerance"] if math.isfinite(_number(wanted[column])) else ""
-            yield Comparison(
+            yield ComparedValue(
                 table=table,
                 **place,
                 column=column,
@@ -115,20 +115,20 @@ def _compare_table(expected: Path, results: Path, families: dict[tuple[str, str]
         for key in sorted(listed ^ written.keys()):
             place = _place(dict(zip(keys, key)), families)
             wish, fact = ("present", "absent") if key in listed else ("absent", "present")
-            yield Comparison(table=table, **place, column="the row", expected=wish, found=fact, share_used=math.inf)
+            yield ComparedValue(table=table, **place, column="the row", expected=wish, found=fact, share_used=math.inf)
         yield exactly(table, "number of rows", len(wanted_rows), sum(map(len, written.values())))
 
 
-def exactly(table: str, what: str, expected: int, found: int) -> Comparison:
+def exactly(table: str, what: str, expected: int, found: int) -> ComparedValue:
     used = 0 if found == expected else math.inf
-    return Comparison(table=table, column=what, expected=str(expected), found=str(found), share_used=used)
+    return ComparedValue(table=table, column=what, expected=str(expected), found=str(found), share_used=used)
 
 
 def expects_rejection(expected: Path) -> bool:
     return any(row["status"] != "ok" for path in expected.glob("status.csv") for row in _read(path)[1])
 
 
-def compare(expected: Path, results: Path) -> list[Comparison]:
+def compare(expected: Path, results: Path) -> list[ComparedValue]:
     """Every value of the tables in the folder `expected`, against those of the output folder `results`."""
     families = {(row["dataset"], row["model"]): row["family"] for row in written_rows(results, "models")}
     return [each for path in sorted(expected.glob("*.csv")) for each in _compare_table(path, results, families)]

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from fitbook import __version__
 from fitbook.reference.cases import CaseResult
-from fitbook.reference.compare import Comparison
+from fitbook.reference.compare import ComparedValue
 from fitbook.reference.verdict import Verdict
 from fitbook.render.document import Block, Document, Listing, Paragraph, TableBlock
-from fitbook.render.layout import Layout
+from fitbook.render.typesetter import Typesetter
 from fitbook.versions import versions
 
 PDF_NAME = "validation.pdf"
@@ -36,7 +36,7 @@ _METHOD = (
 
 def _csv(verdict: Verdict) -> bytes:
     text = io.StringIO()
-    columns = ["case", *(field.name for field in fields(Comparison)), "result"]
+    columns = ["case", *(field.name for field in fields(ComparedValue)), "result"]
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     for case in verdict.cases:
@@ -58,7 +58,7 @@ def _value(text: str) -> str:
         return {"": "empty", "-": "empty", "*": "not empty"}.get(text, text)
 
 
-def _tally(title: str, parts: dict[str, list[Comparison]]) -> TableBlock:
+def _tally(title: str, parts: dict[str, list[ComparedValue]]) -> TableBlock:
     rows = []
     wrong = [sum(not each.matches for each in values) for values in parts.values()]
     for (name, values), mismatches in zip(parts.items(), wrong):
@@ -69,7 +69,7 @@ def _tally(title: str, parts: dict[str, list[Comparison]]) -> TableBlock:
     return TableBlock(f"By {title.lower()}", headers, rows, numeric, marked=list(map(bool, wrong)))
 
 
-def _values(caption: str, values: list[Comparison]) -> TableBlock:
+def _values(caption: str, values: list[ComparedValue]) -> TableBlock:
     rows = [
         [
             " / ".join(filter(None, [each.dataset, each.group, each.model])),
@@ -86,7 +86,7 @@ def _values(caption: str, values: list[Comparison]) -> TableBlock:
     return TableBlock(caption, headers, rows, numeric, marked=[not each.matches for each in values])
 
 
-def _closest_calls(values: Iterable[Comparison]) -> list[Comparison]:
+def _closest_calls(values: Iterable[ComparedValue]) -> list[ComparedValue]:
     parts = defaultdict(list)
     for each in values:
         parts[each.dataset, each.model, each.table].append(each)
@@ -132,8 +132,8 @@ def _document(verdict: Verdict, digest: str) -> Document:
     return document
 
 
-def write_record(folder: Path, verdict: Verdict) -> None:
+def write_validation(folder: Path, verdict: Verdict) -> None:
     values = _csv(verdict)
-    pdf = Layout(None).pdf(document=_document(verdict, hashlib.sha256(values).hexdigest()), paper="a4")
+    pdf = Typesetter(None).pdf(document=_document(verdict, hashlib.sha256(values).hexdigest()), paper="a4")
     (folder / CSV_NAME).write_bytes(values)
     (folder / PDF_NAME).write_bytes(pdf)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fitbook.families import FAMILIES
 from fitbook.reference.cases import CaseResult
-from fitbook.reference.compare import Comparison
+from fitbook.reference.compare import ComparedValue
 from fitbook.words import count, listing
 
 
@@ -13,7 +13,7 @@ class Verdict:
     cases: list[CaseResult]
 
     @property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[ComparedValue]:
         return [each for case in self.cases for each in case.comparisons]
 
     @property

@@ -7,7 +7,7 @@ from fitbook.render.calibration_tables import unknowns_tables
 from fitbook.render.document import Figure, Figures, Paragraph, TableBlock
 from fitbook.render.figures.groups import MOST_NAMED, forest_figure
 from fitbook.render.group_sentences import GroupsInWords
-from fitbook.render.ranking import RankedGroups, SmallPlot
+from fitbook.render.ranking import GroupOrder, SmallPlot
 from fitbook.results.answers import KeyEstimate
 from fitbook.results.findings import GroupFindings
 from fitbook.wording import numbers
@@ -60,9 +60,9 @@ class AcrossGroups:
         return figures
 
     @cached_property
-    def ranked(self) -> RankedGroups:
+    def ranked(self) -> GroupOrder:
         is_calibration = any(model.unknowns for model in self.models.values())
-        return RankedGroups(self.models, {} if is_calibration else next(iter(self.estimates.values()), {}), self.labels)
+        return GroupOrder(self.models, {} if is_calibration else next(iter(self.estimates.values()), {}), self.labels)
 
     def table(self, links: dict[str, str], with_ranks: bool = True) -> TableBlock:
         return self.ranked.table(f"{model_title(self.name)} by {self.by}", self.by, self.level, links, with_ranks)

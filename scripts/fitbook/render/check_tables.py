@@ -9,7 +9,7 @@ from fitbook.render.tabulate import (
     TableColumn,
     confidence,
     decimals,
-    printable,
+    if_printable,
     tabulate,
     whole,
     words,
@@ -66,7 +66,7 @@ def both_fits_table(tables: ModelTables) -> TableBlock | None:
     if "refit" not in model.fits:
         return None
     refit = {coefficient.term: coefficient for coefficient in model.fits["refit"].coefficients}
-    others = [confidence(tables.level), *([P_VALUE.of(printable)] if tables.has_wald_tests else [])]
+    others = [confidence(tables.level), *([P_VALUE.of(if_printable)] if tables.has_wald_tests else [])]
     columns = [tables.term, ESTIMATE.titled(FITS["all"]), *others]
     columns += [column.of(lambda row: refit.get(row.term)) for column in (ESTIMATE.titled(FITS["refit"]), *others)]
     changed = {change.term for change in model.changes}

@@ -100,7 +100,7 @@ class Figures:
 
 
 @dataclass
-class Equation:
+class EquationBlock:
     kind: ClassVar = "equation"
     math: Math
 
@@ -119,7 +119,7 @@ class Explorer:
     data: dict[str, Any]
 
 
-Block = Paragraph | Callout | TableBlock | Figures | Equation | Listing | Explorer
+Block = Paragraph | Callout | TableBlock | Figures | EquationBlock | Listing | Explorer
 
 
 @dataclass

@@ -9,7 +9,7 @@ from fitbook.config.schema import DatasetSpec
 from fitbook.render.control_charts import chart_state
 from fitbook.render.figures.repeats import has_values
 from fitbook.render.sentences import unknowns_sentence
-from fitbook.render.sources import left_out, share_used
+from fitbook.render.sources import left_out, used_of_total
 from fitbook.results.answers import KeyEstimate
 from fitbook.results.briefs import Brief
 from fitbook.results.control import ControlChart
@@ -123,7 +123,7 @@ class RepeatsInWords(GroupsInWords):
     def _of_left_out(self, ranked: dict[str, Repeats]) -> Iterator[str]:
         partial = {group: each.sources for group, each in ranked.items() if each.sources.left_out}
         for group, sources in list(partial.items())[:_MOST_EXPLAINED]:
-            yield f"For {self.named(group)} it is from {share_used(sources, 'repeat')}, without {left_out(sources)}."
+            yield f"For {self.named(group)} it is from {used_of_total(sources, 'repeat')}, without {left_out(sources)}."
         if len(partial) > _MOST_EXPLAINED:
             yield f"Repeats are also left out of {count(len(partial) - _MOST_EXPLAINED, 'further group')}."
 

@@ -8,8 +8,8 @@ from typing import Any
 from fitbook.config.schema import Settings
 from fitbook.render.document import Document, Figure, Figures
 from fitbook.render.figures.groups import forest_figure
-from fitbook.render.stage import layout_for
-from fitbook.render.workbook import Grouping, workbook
+from fitbook.render.stage import typesetter_for
+from fitbook.render.workbook import ByColumns, workbook
 from fitbook.results.estimates import Estimate
 from fitbook.tables import COMBINED
 from fitbook.wording import numbers
@@ -58,7 +58,7 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
     charts = [chart | {"entry": entry} for entry in entries for chart in entry.get("charts", [])]
     figures = Figures(_estimate_figures(entries, settings.level), 2)
     Document("", "").add("", 1, [figures])  # gives each its file name
-    return layout_for(settings.templates).html(
+    return typesetter_for(settings.templates).html(
         "index.html.j2",
         entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),
         total=count(len(entries), "dataset"),
@@ -74,4 +74,6 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
 def run_workbook(tables: Path, entries: list[dict[str, Any]], settings: Settings) -> bytes:
     tally = Counter(entry["status"] for entry in entries)
     note = f"{listing(f'{number:,} {status}' for status, number in sorted(tally.items()))}."
-    return workbook(tables, COMBINED, count(len(entries), "dataset"), note, numbers.percent(settings.level), Grouping())
+    return workbook(
+        tables, COMBINED, count(len(entries), "dataset"), note, numbers.percent(settings.level), ByColumns()
+    )

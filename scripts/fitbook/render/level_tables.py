@@ -1,6 +1,6 @@
 """The tables of a model's means, contrasts and separate slopes."""
 
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.render.document import TableBlock
 from fitbook.render.model_tables import CONTRASTS, ModelTables
 from fitbook.render.phrases import Phrases
@@ -59,7 +59,7 @@ def contrasts_table(tables: ModelTables, term: str) -> TableBlock:
         words(tables.labels.effect(sides[-1]), lambda row: row.within),
         words("Contrast", lambda row: row.contrast),
     ]
-    if by_ranks := Analysis.RANKS in model.family.analyses:
+    if by_ranks := AnalysisName.RANKS in model.family.analyses:
         columns += [ESTIMATE.titled("Difference in mean rank"), ERROR]
     elif model.scale.log_unit:
         columns += _ratios(tables)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fitbook import __version__
 from fitbook.config.datasets import Dataset
 from fitbook.config.model import ModelSpec
-from fitbook.models.family import Analysis, Words
+from fitbook.models.family import AnalysisName, Words
 from fitbook.numerics.correlation import RESAMPLES
 from fitbook.prepare.dataset import Origin
 from fitbook.render.check_tables import CHECKS
@@ -76,10 +76,10 @@ def _fits(dataset: Dataset, models: list[ModelFindings]) -> Iterator[str]:
         yield f"Terms were tested with type {listing(sorted(types))} tests."
     if any(isinstance(part, GroupEffect) and part.welch for model in models for part in model.answer):
         yield "The groups were compared overall by Welch's test."
-    by_ranks = [Analysis.RANKS in model.family.analyses for model in models]
+    by_ranks = [AnalysisName.RANKS in model.family.analyses for model in models]
     if any(by_ranks):
         yield "Groups were compared by the Kruskal-Wallis test, and in pairs by Dunn's test with Holm's adjustment."
-    if any(Analysis.AGREEMENT in model.family.analyses for model in models):
+    if any(AnalysisName.AGREEMENT in model.family.analyses for model in models):
         yield "The limits of agreement are the mean difference ± 1.96 SD (Bland and Altman)."
     by_means = (model for model, ranked in zip(models, by_ranks) if not ranked)
     if contrasts := {CONTRASTS[row.method] for model in by_means for row in model.headline.contrasts}:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fitbook.render.calibration_tables import standards_table, unknowns_tables
 from fitbook.render.check_tables import both_fits_table, check_table, flagged_table
 from fitbook.render.control_charts import history_figures, signals_table
-from fitbook.render.document import Block, Callout, Document, Equation, Figure, Figures, Paragraph, TableBlock
+from fitbook.render.document import Block, Callout, Document, EquationBlock, Figure, Figures, Paragraph, TableBlock
 from fitbook.render.equivalence import equivalence_table
 from fitbook.render.explain import explain_blocks
 from fitbook.render.figures.agreement import bland_altman_figure
@@ -112,7 +112,7 @@ class ModelSections:
         rows = [row.own for row in contrasts]
         return [forest_figure(f"contrasts-{term}", names, rows, label, caption, as_ratios, mark=float(as_ratios))]
 
-    def _equation(self) -> Equation | None:
+    def _equation(self) -> EquationBlock | None:
         """None where it would be too long to read, or would print a value that the data do not support."""
         model = self.model
         unsupported = any(
@@ -120,7 +120,7 @@ class ModelSections:
         )
         if model.repeats or len(model.term_parts) > _MOST_EQUATION_TERMS or (unsupported and not model.spec.compare_by):
             return None
-        return Equation(self.labels.equation(model, model.primary))
+        return EquationBlock(self.labels.equation(model, model.primary))
 
     def _results(self, tables: ModelTables) -> Iterator[Block | None]:
         fit = self.model.headline

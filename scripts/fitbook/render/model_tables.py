@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.render.document import TableBlock
 from fitbook.render.tabulate import (
     ADJUSTED_R_SQUARED,
@@ -18,8 +18,8 @@ from fitbook.render.tabulate import (
     TableColumn,
     confidence,
     decimals,
+    if_printable,
     number,
-    printable,
     tabulate,
     whole,
     words,
@@ -65,9 +65,9 @@ class ModelTables:
         self.term = words(model.family.words.term, lambda row: labels.coefficient(model, row.term))
         self.remark = words("Remark", lambda row: remark(row, labels))
         large_sample = math.isinf(self.fit.measures.df_denominator)
-        self.ratio = STATISTIC.titled("z" if large_sample else "t").of(printable)
+        self.ratio = STATISTIC.titled("z" if large_sample else "t").of(if_printable)
         # Satterthwaite's differ from one estimate to the next.
-        self.own_df = [number("df", lambda row: row.df, numbers.df).of(printable)] if self.fit.variances else []
+        self.own_df = [number("df", lambda row: row.df, numbers.df).of(if_printable)] if self.fit.variances else []
         # Beside profile intervals of counts, Wald's p could contradict them. The analysis of deviance has the tests.
         profiled = model.distribution.discrete or model.distribution.censored
         self.has_wald_tests = model.family.tests_parameters and (not profiled or self.spec.errors == "HC3")
@@ -84,7 +84,7 @@ class ModelTables:
             yield "Standard errors are HC3."
 
     def coefficients(self) -> TableBlock:
-        tests = [*self.own_df, self.ratio, P_VALUE.of(printable)] if self.has_wald_tests else []
+        tests = [*self.own_df, self.ratio, P_VALUE.of(if_printable)] if self.has_wald_tests else []
         columns = [self.term, ESTIMATE, ERROR, confidence(self.level), *tests, self.remark]
         return tabulate(
             "Estimates", self.fit.coefficients, columns, " ".join(self._coefficient_notes()), "coefficients"
@@ -105,7 +105,7 @@ class ModelTables:
         rows = [row for row in self.fit.quantities if self.model.of_doses or row.role is not Role.LETHAL_DOSE]
         rows = [row for row in rows if row.role is not Role.PARAMETER_RATIO]  # these have a level of their own
         value = TableColumn("Estimate", lambda r: numbers.estimate(r) if r.method else numbers.significant(r.estimate))
-        columns = [words("Quantity", self._quantity), value.of(printable), confidence(self.level), self.remark]
+        columns = [words("Quantity", self._quantity), value.of(if_printable), confidence(self.level), self.remark]
         return tabulate("Derived quantities", rows, columns, file="quantities")
 
     def _measure_notes(self) -> Iterator[str]:
@@ -158,7 +158,7 @@ class ModelTables:
             note += " The test of a term that is part of an interaction is no verdict on its effect."
         kind = "deviance" if self.model.family.likelihood_ratio else "variance"
         caption = f"Analysis of {kind}, type {'I' * self.spec.anova}"
-        if Analysis.RANKS in self.model.family.analyses:
+        if AnalysisName.RANKS in self.model.family.analyses:
             caption = "Kruskal-Wallis test"
             note = ""
         return tabulate(caption, self.fit.anova, columns, note.strip(), "anova")

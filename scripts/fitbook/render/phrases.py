@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Name, Node, is_call, is_logical, unwrap
-from fitbook.results.answers import Course, Point
+from fitbook.results.answers import Course, CoursePoint
 from fitbook.results.estimates import Estimate
 from fitbook.results.findings import ModelFindings
 from fitbook.results.measures import TermTest
@@ -152,7 +152,7 @@ class Phrases:
     def course(self, course: Course) -> str:
         """Such as: rises from 2 at x = 1 to a peak of 9 near 4, and falls to 5 at 10."""
 
-        def verb(start: Point, end: Point) -> str:
+        def verb(start: CoursePoint, end: CoursePoint) -> str:
             return "rises" if end.y.estimate > start.y.estimate else "falls"
 
         name = course.predictor

@@ -67,7 +67,7 @@ class SmallPlot(NamedTuple):
         return replace(figure, name=self.name, link=self.link)
 
 
-class RankedGroups:
+class GroupOrder:
     """One model in all groups: by potency if they have doses, and otherwise as they come, with failures first."""
 
     def __init__(self, models: Mapping[str, ModelFindings], keys: Mapping[str, KeyEstimate], labels: Labels) -> None:

@@ -24,13 +24,13 @@ def left_out(sources: SourcesUsed) -> str:
     return "; ".join(reasons[:_MOST_REASONS] + more)
 
 
-def share_used(sources: SourcesUsed, noun: str) -> str:
+def used_of_total(sources: SourcesUsed, noun: str) -> str:
     total = count(sources.total, noun)
     return total if sources.used == sources.total else f"{sources.used:,} of {total}"
 
 
 def sources_sentence(sources: SourcesUsed) -> str:
-    return f"This rests on {share_used(sources, 'result')}. Left out: {left_out(sources)}."
+    return f"This rests on {used_of_total(sources, 'result')}. Left out: {left_out(sources)}."
 
 
 def span_of(found: Repeats) -> str:
@@ -41,7 +41,7 @@ def span_of(found: Repeats) -> str:
 def repeats_sentence(found: Repeats, say: Phrases) -> str:
     subject = say.labels.of(found.subject)
     unit = say.labels.unit(found.subject)
-    share = share_used(found.sources, "repeat")
+    share = used_of_total(found.sources, "repeat")
     others = f" Left out: {left_out(found.sources)}." if found.sources.left_out else ""
     if not found.mean:
         if not found.sources.used:

@@ -8,16 +8,16 @@ from fitbook.config.datasets import Dataset
 from fitbook.prepare.dataset import Origin
 from fitbook.render.document import Document
 from fitbook.render.gallery import GalleryPage, gallery_name
-from fitbook.render.layout import Layout
 from fitbook.render.overview import Summary, index_charts
 from fitbook.render.report import Report, page_name
-from fitbook.render.workbook import Grouping, workbook
+from fitbook.render.typesetter import Typesetter
+from fitbook.render.workbook import ByColumns, workbook
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import DatasetFindings
 from fitbook.tables import PREPARED
 from fitbook.wording.numbers import percent
 
-layout_for = lru_cache(maxsize=4)(Layout)
+typesetter_for = lru_cache(maxsize=4)(Typesetter)
 
 
 def _write_figures(folder: Path, document: Document, dataset: Dataset) -> None:
@@ -26,17 +26,19 @@ def _write_figures(folder: Path, document: Document, dataset: Dataset) -> None:
     for file_name, svg in document.figures.items():
         (folder / "figures" / file_name).write_bytes(svg.encode())
         if "png" in settings.formats:
-            (folder / "figures" / file_name).with_suffix(".png").write_bytes(layout_for(settings.templates).png(svg))
+            (folder / "figures" / file_name).with_suffix(".png").write_bytes(
+                typesetter_for(settings.templates).png(svg)
+            )
 
 
 def _write_document(folder: Path, name: str, document: Document, dataset: Dataset, tables: list[str]) -> None:
     settings = dataset.settings
-    layout = layout_for(settings.templates)
+    typesetter = typesetter_for(settings.templates)
     if "html" in settings.formats:
-        page = layout.html("report.html.j2", document=document, name=name, formats=settings.formats, tables=tables)
+        page = typesetter.html("report.html.j2", document=document, name=name, formats=settings.formats, tables=tables)
         (folder / f"{name}.html").write_bytes(page.encode())
     if "pdf" in settings.formats:
-        (folder / f"{name}.pdf").write_bytes(layout.pdf(document=document, paper=settings.paper))
+        (folder / f"{name}.pdf").write_bytes(typesetter.pdf(document=document, paper=settings.paper))
 
 
 def write_page(
@@ -76,7 +78,7 @@ def write_report(
 def write_workbook(folder: Path, dataset: Dataset, origin: Origin, entry: dict[str, Any], summary: Summary) -> None:
     """From the CSV files in the folder. `entry` is the dataset's for the index."""
     sheets = [*entry["tables"], "observations", *([PREPARED] if origin.prepared else [])]
-    grouping = Grouping(dataset.spec.by, summary.levels)
+    grouping = ByColumns(dataset.spec.by, summary.levels)
     note = " ".join([entry["result"], *entry["problems"][:3], *entry["concerns"]])
     book = workbook(folder / "tables", sheets, dataset.name, note, percent(dataset.settings.level), grouping)
     (folder / "report.xlsx").write_bytes(book)

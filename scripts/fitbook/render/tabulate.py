@@ -42,12 +42,12 @@ def whole(header: str, value: Getter) -> TableColumn:
     return decimals(header, value, 0)
 
 
-def printable(row: Estimate) -> Estimate | None:
+def if_printable(row: Estimate) -> Estimate | None:
     return row if row.printable else None
 
 
-ESTIMATE = TableColumn("Estimate", numbers.estimate).of(printable)
-ERROR = TableColumn("SE", lambda row: numbers.beside(row.std_error, row)).of(printable)
+ESTIMATE = TableColumn("Estimate", numbers.estimate).of(if_printable)
+ERROR = TableColumn("SE", lambda row: numbers.beside(row.std_error, row)).of(if_printable)
 STATISTIC = number("Statistic", lambda row: row.statistic, numbers.statistic)
 P_VALUE = number("p", lambda row: row.p_value, numbers.p_value)
 R_SQUARED = number("R²", lambda row: row.r_squared, numbers.share)
@@ -56,7 +56,7 @@ SIZE = whole("n", lambda row: row.n)
 
 
 def confidence(level: float) -> TableColumn:
-    return TableColumn(f"{numbers.percent(level)} CI", numbers.interval).of(printable)
+    return TableColumn(f"{numbers.percent(level)} CI", numbers.interval).of(if_printable)
 
 
 def tabulate(

@@ -23,7 +23,7 @@ _WIDEST = 60  # characters
 _NOTE_WIDTH = 110
 
 
-class Grouping(NamedTuple):
+class ByColumns(NamedTuple):
     by: Sequence[str] = ()
     levels: Mapping[str, Sequence[str]] = {}  # of each group
 
@@ -48,7 +48,7 @@ def _cell(column: str, text: str, is_data: bool) -> Any:
     return text == "True" if text in ("True", "False") else _number(text, exactly=False)
 
 
-def _read(path: Path, grouping: Grouping) -> tuple[list[str], list[list[Any]]] | None:
+def _read(path: Path, grouping: ByColumns) -> tuple[list[str], list[list[Any]]] | None:
     """None if the table is too long for a sheet."""
     with path.open(encoding="utf-8", newline="") as file:
         header, *lines = islice(csv.reader(file), MOST_ROWS + 2)
@@ -125,7 +125,7 @@ class _Book:
         self.table(sheet, 2, [names[index] for index in kept], [[row[i] for i in kept] for row in rows], numbers)
 
 
-def workbook(folder: Path, tables: Sequence[str], title: str, note: str, level: str, grouping: Grouping) -> bytes:
+def workbook(folder: Path, tables: Sequence[str], title: str, note: str, level: str, grouping: ByColumns) -> bytes:
     """`folder` holds these tables as CSV."""
     book = _Book()
     first = book.book.add_worksheet("Results")

@@ -21,7 +21,7 @@ class KeyEstimate(NamedTuple):
     is_dose: bool
 
 
-class Point(NamedTuple):
+class CoursePoint(NamedTuple):
     x: float
     y: Estimate  # on the data's own scale
 
@@ -30,9 +30,9 @@ class Course(NamedTuple):
     """The fit along one predictor, across the data."""
 
     predictor: str
-    first: Point
-    last: Point
-    turns: list[Point]  # the peaks and troughs that the data support
+    first: CoursePoint
+    last: CoursePoint
+    turns: list[CoursePoint]  # the peaks and troughs that the data support
 
 
 @dataclass

@@ -7,7 +7,7 @@ NO_VALUE = "no_value"
 
 
 @dataclass
-class Run:
+class ChartRun:
     row: int
     time: float
     at: str  # the time in words
@@ -32,17 +32,17 @@ class Signal:
 class ControlChart:
     """Also the statement with which its summary opens."""
 
-    baseline: list[Run]
-    later: list[Run]
+    baseline: list[ChartRun]
+    later: list[ChartRun]
     lacking: int  # how many more values the baseline needs
     limits: dict[int, float]  # on the data's own scale, by SDs from the centre. None until the baseline is complete
     kind: str  # of the times
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[ChartRun]:
         return self.baseline + self.later
 
     @property
-    def latest(self) -> list[Run]:
+    def latest(self) -> list[ChartRun]:
         """Of several runs with the newest time, none is older than another."""
         return [run for run in self.later if run.time == self.later[-1].time]

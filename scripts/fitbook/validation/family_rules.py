@@ -8,7 +8,7 @@ from fitbook.expressions.nodes import names
 from fitbook.expressions.parser import parse
 from fitbook.expressions.requirements import parse_rule
 from fitbook.families import FAMILIES, VARIANTS, family_of
-from fitbook.models.family import Analysis, Family
+from fitbook.models.family import AnalysisName, Family
 from fitbook.tables import MEASURES
 from fitbook.validation.family_hints import family_hint
 from fitbook.validation.result_names import check_names
@@ -40,7 +40,7 @@ class RegisteredFamilies:
     def check_model(self, spec: ModelSpec) -> None:
         family = family_of(spec)
         if spec.random_effects:
-            _require("a random effect", spec, lambda other: Analysis.VARIANCES in other.analyses)
+            _require("a random effect", spec, lambda other: AnalysisName.VARIANCES in other.analyses)
         # censored: false asks for nothing.
         for key in sorted(spec.model_fields_set & _FAMILY_KEYS - ({"censored"} if not spec.censored else set())):
             _require(key, spec, partial(_takes, key))

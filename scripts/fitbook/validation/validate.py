@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from fitbook.config.base import Spec
 from fitbook.config.chaining import Acknowledgement, Sources
-from fitbook.config.model import ModelSpec, Tolerance, Unknown, Unknowns
+from fitbook.config.model import ModelSpec, Tolerance, TypedUnknown, Unknowns
 from fitbook.config.outliers import Outliers
 from fitbook.config.preparing import Controls, DerivedColumn, Exclusion, Layout, Wide
 from fitbook.config.schema import Config, Correlations, DatasetSpec
@@ -22,7 +22,7 @@ _ITEMS: dict[object, type[Spec]] = {
     "datasets": DatasetSpec,
     "models": ModelSpec,
     "exclude": Exclusion,
-    "values": Unknown,
+    "values": TypedUnknown,
     "columns": DerivedColumn,
     "acknowledged": Acknowledgement,
 }

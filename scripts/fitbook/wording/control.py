@@ -1,6 +1,6 @@
 """A control chart's runs and signals in words."""
 
-from fitbook.results.control import NO_VALUE, Run
+from fitbook.results.control import NO_VALUE, ChartRun
 from fitbook.wording import numbers
 from fitbook.words import listing
 
@@ -13,17 +13,17 @@ RULES = {
 }
 
 
-def run_name(run: Run) -> str:
+def run_name(run: ChartRun) -> str:
     if not run.source:
         return f"row {run.row} at {run.at}"
     return run.source if run.at in run.source else f"{run.source} at {run.at}"
 
 
-def distance(run: Run) -> str:
+def distance(run: ChartRun) -> str:
     return f"{numbers.fixed(abs(run.z), 1)} SD {'above' if run.z >= 0 else 'below'} the centre"
 
 
-def signalling(run: Run) -> str:
+def signalling(run: ChartRun) -> str:
     """What follows the run's name."""
     if NO_VALUE in run.rules:
         return "has no usable value" + (f" ({run.gap})" if run.gap else "")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from fitbook.load.plates.cells import count_readings, is_placeholder
-from fitbook.load.plates.series import Series, add_courses, add_single, time_field
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.series import WellSeries, add_courses, add_single, time_field
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.times import is_time_caption, may_be_time, shows_time
 from fitbook.load.plates.wells import NAMES, parse_well
@@ -54,7 +54,7 @@ def _side_by_side(wells: dict[int, int]) -> list[list[int]]:
     return tables
 
 
-def _restarts(series: list[Series], times_at: int) -> Iterator[list[Series]]:
+def _restarts(series: list[WellSeries], times_at: int) -> Iterator[list[WellSeries]]:
     """Split where the first time comes again after an empty line, as it does for a second wavelength."""
     start = 0
     gaps = [below.lines[0] - above.lines[0] for above, below in pairwise(series)]
@@ -67,7 +67,7 @@ def _restarts(series: list[Series], times_at: int) -> Iterator[list[Series]]:
     yield series[start:]
 
 
-def block_across(sheet: Sheet, header: int, wells: dict[int, int]) -> Block | None:
+def block_across(sheet: Sheet, header: int, wells: dict[int, int]) -> WellBlock | None:
     columns = list(wells)
     first = _first_readings(sheet, header, columns)
     if first is None:
@@ -81,7 +81,7 @@ def block_across(sheet: Sheet, header: int, wells: dict[int, int]) -> Block | No
     if [sheet.cell(row, columns[0] - 1) for row in (first, first + 1)] == ["A", "B"]:
         return None
     rows = _lines_below(sheet, first, columns)
-    block = Block(sheet, "list", header, rows[-1], 0)
+    block = WellBlock(sheet, "list", header, rows[-1], 0)
     margin: list[int] = []
     after = 0
     for table in _side_by_side(wells):
@@ -95,14 +95,15 @@ def block_across(sheet: Sheet, header: int, wells: dict[int, int]) -> Block | No
     return block
 
 
-def _add_sets(block: Block, wells: list[int], columns: list[int], margin: list[int], rows: list[int]) -> None:
+def _add_sets(block: WellBlock, wells: list[int], columns: list[int], margin: list[int], rows: list[int]) -> None:
     sheet = block.sheet
     captions = []
     for column in margin:
         above = [sheet.cell(row, column) for row in range(block.top, rows[0])]
         captions.append(next(filter(is_time_caption, above), above[0]))
     series = [
-        Series(sheet.cells(row, margin), sheet.cells(row, columns), [sheet.lines[row]] * len(columns)) for row in rows
+        WellSeries(sheet.cells(row, margin), sheet.cells(row, columns), [sheet.lines[row]] * len(columns))
+        for row in rows
     ]
     block.heading += [caption for caption in captions if caption and caption not in block.heading]
     ((well, times),) = Counter(wells).most_common(1)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fitbook.load.plates import cells
 from fitbook.load.plates.across import block_across, wells_in_line
 from fitbook.load.plates.repeats import add_listed, named_twice
-from fitbook.load.plates.series import Series, add_courses, is_bookkeeping, time_field
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.series import WellSeries, add_courses, is_bookkeeping, time_field
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.times import is_time_caption, may_be_time, shows_time
 from fitbook.load.plates.wells import COLUMNS, LARGEST, ROWS, parse_well, position, well_at
@@ -115,7 +115,7 @@ def _header_rows(at: _WellColumn, first: int, measured: list[int]) -> list[int]:
     return rows[::-1]
 
 
-def _with_times_apart(series: list[Series]) -> list[Series] | None:
+def _with_times_apart(series: list[WellSeries]) -> list[WellSeries] | None:
     """Split headers that hold both a name and a time."""
     found = [_NAME_AND_TIME.fullmatch(one.heads[0]) for one in series]
     timed = [match if match and shows_time(match["time"]) else None for match in found]
@@ -127,7 +127,7 @@ def _with_times_apart(series: list[Series]) -> list[Series] | None:
     ]
 
 
-def _block_down(at: _WellColumn, rows: list[int], strays: list[int]) -> Block:
+def _block_down(at: _WellColumn, rows: list[int], strays: list[int]) -> WellBlock:
     sheet = at.sheet
     span = _columns(at, rows, at.caption_row(rows[0]))
     by_column = zip(*(sheet.cells(row, span) for row in rows))
@@ -139,11 +139,11 @@ def _block_down(at: _WellColumn, rows: list[int], strays: list[int]) -> Block:
     margin = [column for column in span if not any(map(may_be_time, values.get(column, ())))]
     captions = [next(filter(is_time_caption, sheet.cells(row, margin)), sheet.cell(row, at.column)) for row in header]
     lines = [sheet.lines[row] for row in rows]
-    series = [Series([sheet.cell(row, column) for row in header], found, lines) for column, found in values.items()]
+    series = [WellSeries([sheet.cell(row, column) for row in header], found, lines) for column, found in values.items()]
     if len(header) == 1 and (apart := _with_times_apart(series)):
         series = apart
         captions = ["", ""]
-    block = Block(sheet, "list", min([*header, rows[0]]), rows[-1], span.start)
+    block = WellBlock(sheet, "list", min([*header, rows[0]]), rows[-1], span.start)
     wells = [well for row in rows if (well := at.well(row)) is not None]
     times_at = time_field(series, captions)
     if times_at is None:
@@ -179,7 +179,7 @@ def _is_plausible(at: _WellColumn, rows: list[int]) -> bool:
     return len(wells) >= (1 if is_timed else 3) and position(min(wells))[0] < 16
 
 
-def find_lists(sheet: Sheet) -> Iterator[Block]:
+def find_lists(sheet: Sheet) -> Iterator[WellBlock]:
     """Wells down or across."""
     tried_until: dict[int, int] = {}  # by column
     for row in range(len(sheet.rows)):

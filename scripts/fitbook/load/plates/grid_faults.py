@@ -8,7 +8,7 @@ from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.wells import ROW_LETTERS, ROWS, SIZE_BY_WIDTH, smallest_plate, well_at
 
 
-class Grid(NamedTuple):
+class PlateGrid(NamedTuple):
     sheet: Sheet
     header: int  # its row in the sheet
     letters_at: int  # their column in the sheet
@@ -25,7 +25,7 @@ class Grid(NamedTuple):
         return 2 * count_readings(self.sheet.cells(line, self.positions)) > len(self.positions)
 
 
-def _named_twice(grid: Grid) -> str:
+def _named_twice(grid: PlateGrid) -> str:
     ((column, times),) = Counter(grid.columns).most_common(1)
     if times > 1:
         return f"{grid.sheet.place(grid.header)}: the grid has column {column + 1} twice."
@@ -37,7 +37,7 @@ def _named_twice(grid: Grid) -> str:
     return ""
 
 
-def _unnumbered_column(grid: Grid, is_labelled: bool) -> str:
+def _unnumbered_column(grid: PlateGrid, is_labelled: bool) -> str:
     sheet = grid.sheet
     starts = [lines[0] for lines in grid.lines]
     after = grid.positions[-1] + 1
@@ -51,7 +51,7 @@ def _unnumbered_column(grid: Grid, is_labelled: bool) -> str:
     return ""
 
 
-def _long_row(grid: Grid, is_labelled: bool) -> str:
+def _long_row(grid: PlateGrid, is_labelled: bool) -> str:
     sheet = grid.sheet
     if is_labelled or sheet.delimiter is None:
         return ""
@@ -65,7 +65,7 @@ def _long_row(grid: Grid, is_labelled: bool) -> str:
     return ""
 
 
-def _unlettered_row(grid: Grid) -> str:
+def _unlettered_row(grid: PlateGrid) -> str:
     sheet = grid.sheet
     problem = "it looks like a row of the grid, but has no row letter."
     has_one_line_a_row = 2 * sum(len(lines) == 1 for lines in grid.lines) > len(grid.lines)
@@ -84,7 +84,7 @@ def _unlettered_row(grid: Grid) -> str:
     return ""
 
 
-def _cut_short(grid: Grid) -> str:
+def _cut_short(grid: PlateGrid) -> str:
     """A last row that stops early is a part of a plate, unless the file ends there and the other rows go on."""
     sheet = grid.sheet
     *above, last = (line for lines in grid.lines for line in lines if not sheet.is_empty(line))
@@ -99,7 +99,7 @@ def _cut_short(grid: Grid) -> str:
     return ""
 
 
-def fault_of(grid: Grid, is_labelled: bool) -> str:
+def fault_of(grid: PlateGrid, is_labelled: bool) -> str:
     """`is_labelled` says that the cells right of the grid name its lines."""
     return (
         _named_twice(grid)

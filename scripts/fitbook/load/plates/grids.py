@@ -5,8 +5,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from fitbook.load.plates.cells import is_reading
-from fitbook.load.plates.grid_faults import Grid, fault_of
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.grid_faults import PlateGrid, fault_of
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.wells import COLUMNS, ROWS, SIZE_BY_WIDTH, SIZES, row_numbers, smallest_plate, well_at
 
@@ -112,7 +112,7 @@ def _lettered_lines(sheet: Sheet, first: int, letters_at: int, header: _Header) 
     return lettered, len(sheet.rows)
 
 
-def _grid(sheet: Sheet, first: int, letters_at: int, header: _Header) -> Grid:
+def _grid(sheet: Sheet, first: int, letters_at: int, header: _Header) -> PlateGrid:
     lettered, end = _lettered_lines(sheet, first, letters_at, header)
     # A letter that is merged over its row's lines stands on each of them.
     runs = [list(run) for _, run in groupby(lettered, key=lambda row: sheet.cell(row, letters_at))]
@@ -125,10 +125,10 @@ def _grid(sheet: Sheet, first: int, letters_at: int, header: _Header) -> Grid:
         stop = max(next(unlabelled, end), lettered[-1] + 1)
     lines.append(range(starts[-1], stop))
     rows = row_numbers([sheet.cell(start, letters_at) for start in starts])
-    return Grid(sheet, header.row, letters_at, header.positions, header.columns, rows, lines)
+    return PlateGrid(sheet, header.row, letters_at, header.positions, header.columns, rows, lines)
 
 
-def _line_labels(grid: Grid) -> dict[int, str]:
+def _line_labels(grid: PlateGrid) -> dict[int, str]:
     """What each line of a row holds, where the cells beside the grid say so alike for every row."""
     sheet = grid.sheet
     filled = [[line for line in lines if any(sheet.cells(line, grid.positions))] for lines in grid.lines]
@@ -142,10 +142,10 @@ def _line_labels(grid: Grid) -> dict[int, str]:
     return {}
 
 
-def _block(grid: Grid) -> Block:
+def _block(grid: PlateGrid) -> WellBlock:
     sheet = grid.sheet
     left = grid.letters_at if grid.positions[0] - grid.letters_at <= 2 else grid.positions[0]
-    block = Block(sheet, "grid", grid.header, grid.lines[-1][-1], left)
+    block = WellBlock(sheet, "grid", grid.header, grid.lines[-1][-1], left)
     labels = _line_labels(grid)
     corners = [cell for cell in sheet.cells(grid.header, range(left, grid.positions[0])) if cell not in COLUMNS]
     sets = {}
@@ -185,7 +185,7 @@ def _grids_beside(sheet: Sheet, row: int, header: _Header) -> Iterator[_Header]:
         header = following
 
 
-def find_grids(sheet: Sheet) -> Iterator[Block]:
+def find_grids(sheet: Sheet) -> Iterator[WellBlock]:
     for row, cells in enumerate(sheet.rows):
         if _LETTERS.isdisjoint(cells):
             continue

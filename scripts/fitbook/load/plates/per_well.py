@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from fitbook.load.plates.cells import count_readings
 from fitbook.load.plates.series import is_bookkeeping
-from fitbook.load.plates.sets import Block, WellSet
+from fitbook.load.plates.sets import WellBlock, WellSet
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.times import is_time_caption
 from fitbook.load.plates.wells import NAMES, parse_well
@@ -20,7 +20,7 @@ def _well_heading(sheet: Sheet, row: int) -> int | None:
     return None
 
 
-def _add_well(block: Block, sets: dict[str, WellSet], well: int, top: int) -> None:
+def _add_well(block: WellBlock, sets: dict[str, WellSet], well: int, top: int) -> None:
     sheet = block.sheet
     columns = list(takewhile(lambda column: sheet.cell(top + 1, column), range(1, len(sheet.rows[top + 1]))))
     row = top + 2
@@ -37,7 +37,7 @@ def _add_well(block: Block, sets: dict[str, WellSet], well: int, top: int) -> No
     sheet.claim(range(top, row), range(len(sheet.rows[top])))
 
 
-def find_per_well(sheet: Sheet) -> Iterator[Block]:
+def find_per_well(sheet: Sheet) -> Iterator[WellBlock]:
     headings = {row: well for row in range(len(sheet.rows)) if (well := _well_heading(sheet, row)) is not None}
     block = None
     sets: dict[str, WellSet] = {}
@@ -48,7 +48,7 @@ def find_per_well(sheet: Sheet) -> Iterator[Block]:
                 yield block
             # Every well's table has the same caption above it, so the title is above that.
             has_caption = row > 0 and "well" in sheet.cell(row - 1, 0).lower()
-            block = Block(sheet, "time course", row - has_caption, row, 0)
+            block = WellBlock(sheet, "time course", row - has_caption, row, 0)
             sets = {}
             wells = []
         if well in wells:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fitbook.config.preparing import Pick
 from fitbook.errors import DataError
 from fitbook.load.plates.scan import Contents
-from fitbook.load.plates.sets import Block, WellSet
+from fitbook.load.plates.sets import WellBlock, WellSet
 from fitbook.words import count, fold, listing, printable, quote, shorten
 
 _PREFIX = re.compile(r"^(?:[^:]*:|\d+\.) ")  # the Label: of Label: GFP, and the 2. of 2. Raw Data
@@ -47,7 +47,7 @@ def _search(wanted: str, lines: Iterable[list[str]]) -> bool | None:
     return found
 
 
-def _match_in_block(wanted: str, block: Block) -> _Match | None:
+def _match_in_block(wanted: str, block: WellBlock) -> _Match | None:
     nearest = [block.heading, [block.sheet.name or ""]]
     for distance, lines in enumerate((nearest, block.notes, block.preamble)):
         if (is_part := _search(wanted, lines)) is not None:
@@ -89,7 +89,7 @@ def _by_text(texts: list[str], sets: list[WellSet], where: str) -> list[WellSet]
     if not ranks:
         raise DataError(f"{where}: none of its {count(len(sets), 'set')} goes by {asked}.", _choices(sets))
     best = min(ranks.values())
-    by_block: dict[Block, list[WellSet]] = defaultdict(list)
+    by_block: dict[WellBlock, list[WellSet]] = defaultdict(list)
     for found, rank in ranks.items():
         if rank == best:
             by_block[found.block].append(found)

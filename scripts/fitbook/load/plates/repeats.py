@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from fitbook.load.plates import cells
-from fitbook.load.plates.series import Series, is_bookkeeping
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.series import WellSeries, is_bookkeeping
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.times import is_time_caption, may_be_time, stated_unit
 from fitbook.load.plates.wells import NAMES
 
 
-def _name(column: Series) -> str:
+def _name(column: WellSeries) -> str:
     return next(filter(None, column.heads), "")
 
 
-def _is_counter(column: Series) -> bool:
+def _is_counter(column: WellSeries) -> bool:
     return all(map(str.isdecimal, column.cells)) and "1" in column.cells
 
 
-def _distinct(wells: list[int], columns: Sequence[Series]) -> int:
+def _distinct(wells: list[int], columns: Sequence[WellSeries]) -> int:
     return len(set(zip(wells, *(column.cells for column in columns))))
 
 
-def _telling_apart(wells: list[int], keys: list[Series], candidates: list[Series]) -> list[Series]:
+def _telling_apart(wells: list[int], keys: list[WellSeries], candidates: list[WellSeries]) -> list[WellSeries]:
     """`keys`, and those of the candidates that tell further lines of one well apart."""
     keys = list(keys)
     for column in candidates:
@@ -31,7 +31,7 @@ def _telling_apart(wells: list[int], keys: list[Series], candidates: list[Series
     return keys
 
 
-def _time_columns(wells: list[int], keys: list[Series], columns: list[Series]) -> list[int]:
+def _time_columns(wells: list[int], keys: list[WellSeries], columns: list[WellSeries]) -> list[int]:
     """The positions of the columns that make the list a time course. The time of one reading of each well does not."""
     once = _distinct(wells, keys)
     if 4 * once > 3 * len(wells):
@@ -45,7 +45,7 @@ def _time_columns(wells: list[int], keys: list[Series], columns: list[Series]) -
     return [index for index in timed if stated_unit(_name(columns[index]))] or timed
 
 
-def _holds_no_readings(column: Series, keys: list[Series]) -> bool:
+def _holds_no_readings(column: WellSeries, keys: list[WellSeries]) -> bool:
     """A column called Reading or Fluor may hold readings after all. Then it differs from line to line."""
     name = _name(column)
     if cells.CYCLE_CAPTION.fullmatch(name) or cells.CHANNEL_CAPTION.fullmatch(name):
@@ -62,7 +62,7 @@ def named_twice(keys: Sequence[Hashable], wells: list[int], lines: list[int], li
     return ""
 
 
-def add_listed(block: Block, wells: list[int], columns: list[Series]) -> None:
+def add_listed(block: WellBlock, wells: list[int], columns: list[WellSeries]) -> None:
     """A set for each column, and within it for each plate and channel."""
     plates = [one for one in columns if cells.PLATE_CAPTION.fullmatch(_name(one)) and len(set(one.cells)) > 1]
     channels = [one for one in columns if cells.CHANNEL_CAPTION.fullmatch(_name(one))]

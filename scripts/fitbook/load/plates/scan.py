@@ -12,7 +12,7 @@ from fitbook.load.delimited import dialect_notes
 from fitbook.load.plates.down import find_lists
 from fitbook.load.plates.grids import find_grids
 from fitbook.load.plates.per_well import find_per_well
-from fitbook.load.plates.sets import Block, WellSet
+from fitbook.load.plates.sets import WellBlock, WellSet
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.titles import add_titles
 from fitbook.load.plates.unlettered import find_unlettered
@@ -36,7 +36,7 @@ class Contents:
         return [found for found in self.sets if found.holds_readings]
 
 
-def _within_limit(blocks: Iterable[Block], source: str) -> Iterator[Block]:
+def _within_limit(blocks: Iterable[WellBlock], source: str) -> Iterator[WellBlock]:
     sets = 0
     for block in blocks:
         sets += len(block.sets)
@@ -47,17 +47,17 @@ def _within_limit(blocks: Iterable[Block], source: str) -> Iterator[Block]:
         yield block
 
 
-def _blocks_in(sheet: Sheet) -> Iterator[Block]:
+def _blocks_in(sheet: Sheet) -> Iterator[WellBlock]:
     """Each finder claims its cells, so the shapes that are least likely to be chance come first."""
     for finder in (find_grids, find_per_well, find_lists, find_unlettered, find_unnumbered):
         yield from (block for block in finder(sheet) if block.sets)
 
 
-def _is_doubtful(block: Block) -> bool:
+def _is_doubtful(block: WellBlock) -> bool:
     return not block.is_numbered and len(block.sets[0].wells) < _SURE_WELLS
 
 
-def _continues(block: Block, above: Block) -> bool:
+def _continues(block: WellBlock, above: WellBlock) -> bool:
     """Whether the block is the rest of a table that was too wide or too long for one page."""
     if block.is_titled or block.top <= above.bottom or block.kind != above.kind or len(block.sets) != len(above.sets):
         return False
@@ -69,7 +69,7 @@ def _continues(block: Block, above: Block) -> bool:
     )
 
 
-def _joined(blocks: list[Block]) -> Iterator[Block]:
+def _joined(blocks: list[WellBlock]) -> Iterator[WellBlock]:
     above = None
     for block in blocks:
         if above is None or not _continues(block, above):
@@ -84,7 +84,7 @@ def _joined(blocks: list[Block]) -> Iterator[Block]:
         above.size = None
 
 
-def _mark_last_if_short(blocks: list[Block]) -> None:
+def _mark_last_if_short(blocks: list[WellBlock]) -> None:
     """A last grid that ends with the file, and has fewer rows than the grid above, was cut short."""
     last = blocks[-1]
     if last.open_rows and not last.problem and len(blocks) > 1:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fitbook.load.plates import cells
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.times import is_time_caption, may_be_time, shows_time, stated_unit
 
 _BOOKKEEPING = (
@@ -21,7 +21,7 @@ _BOOKKEEPING = (
 _DEGREES = re.compile(r"[\d.,]+ ?\S?C")
 
 
-class Series(NamedTuple):
+class WellSeries(NamedTuple):
     """One cell for each well."""
 
     heads: list[str]  # the cells that head it, such as a name, a time and a temperature
@@ -33,7 +33,7 @@ def is_bookkeeping(name: str) -> bool:
     return is_time_caption(name) or any(caption.fullmatch(name) for caption in _BOOKKEEPING)
 
 
-def time_field(series: list[Series], captions: list[str]) -> int | None:
+def time_field(series: list[WellSeries], captions: list[str]) -> int | None:
     """Which of the heads holds times. `captions` say what each of the heads is."""
     measured = [one for one in series if cells.count_readings(one.cells)]
     found = []
@@ -46,7 +46,7 @@ def time_field(series: list[Series], captions: list[str]) -> int | None:
     return min(found, key=lambda field: stated_unit(captions[field]) is None, default=None)
 
 
-def _channel_fields(series: list[Series], captions: list[str], times_at: int) -> list[int]:
+def _channel_fields(series: list[WellSeries], captions: list[str], times_at: int) -> list[int]:
     """The heads that tell one time course from another."""
     has_repeats = len({one.heads[times_at] for one in series}) < len(series)
     fields = []
@@ -61,21 +61,23 @@ def _channel_fields(series: list[Series], captions: list[str], times_at: int) ->
     return fields
 
 
-def add_single(block: Block, wells: list[int], one: Series, captions: list[str]) -> None:
+def add_single(block: WellBlock, wells: list[int], one: WellSeries, captions: list[str]) -> None:
     labels = [head for head, caption in zip(one.heads, captions) if not cells.TEMPERATURE_CAPTION.fullmatch(caption)]
     found = block.add(labels)
     found.extend(wells, one.cells, one.lines)
     found.is_bookkeeping = bool(found.labels) and is_bookkeeping(found.labels[0])
 
 
-def add_courses(block: Block, wells: list[int], series: list[Series], captions: list[str], times_at: int) -> None:
+def add_courses(
+    block: WellBlock, wells: list[int], series: list[WellSeries], captions: list[str], times_at: int
+) -> None:
     """Series before the first time and after the last, such as names or a mean, are sets of their own."""
     block.kind = "time course"
     timed = [index for index, one in enumerate(series) if may_be_time(one.heads[times_at])]
     # A run that was stopped early is padded with times that have no readings.
     course = [one for one in series[timed[0] : timed[-1] + 1] if not all(map(cells.is_placeholder, one.cells))]
     fields = _channel_fields(course, captions, times_at)
-    channels: dict[tuple[str, ...], list[Series]] = defaultdict(list)
+    channels: dict[tuple[str, ...], list[WellSeries]] = defaultdict(list)
     key = ("",) * len(fields)
     for one in course:
         # A name may stand over the first of its times only.

@@ -9,12 +9,12 @@ from typing import Literal
 
 from fitbook.load.plates.cells import are_readings
 from fitbook.load.plates.sheet import Sheet
-from fitbook.load.plates.wells import Size
+from fitbook.load.plates.wells import PlateSize
 from fitbook.words import count, quote
 
 
 @dataclass(eq=False)
-class Block:
+class WellBlock:
     """A grid, a list or a time course. `top`, `bottom` and `left` are positions in the sheet."""
 
     sheet: Sheet
@@ -22,7 +22,7 @@ class Block:
     top: int
     bottom: int
     left: int
-    size: Size | None = None  # of a grid that shows a whole plate
+    size: PlateSize | None = None  # of a grid that shows a whole plate
     open_rows: range = range(0)  # the plate's rows that would have followed, had the file not ended
     is_numbered: bool = True  # False for a grid whose columns were only counted
     problem: str = ""  # why none of its sets can be trusted; it stops a run only if one is picked
@@ -45,7 +45,7 @@ class Block:
 class WellSet:
     """One value for each well, or for each well and time. The lists run in step, and `cells` may be empty text."""
 
-    block: Block
+    block: WellBlock
     labels: list[str]  # what tells it from the block's other sets, and a grid's corner
     wells: list[int] = field(default_factory=list)
     cells: list[str] = field(default_factory=list)

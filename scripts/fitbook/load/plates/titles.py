@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.sheet import Sheet
 
 _WAVELENGTHS = re.compile(r"\d{3}(?: +\d{3})+")
@@ -16,7 +16,7 @@ def _text(sheet: Sheet, rows: range, columns: range) -> list[list[str]]:
     return [list(dict.fromkeys(line)) for line in lines if line]
 
 
-def _name_by_wavelength(block: Block, heading: list[str]) -> None:
+def _name_by_wavelength(block: WellBlock, heading: list[str]) -> None:
     """Grids side by side have no names of their own, but the heading may list a wavelength for each."""
     lists = [cell.split() for cell in heading if _WAVELENGTHS.fullmatch(cell)]
     for wavelengths in lists:
@@ -25,7 +25,7 @@ def _name_by_wavelength(block: Block, heading: list[str]) -> None:
                 found.labels.append(wavelength)
 
 
-def _set_preamble_apart(measured: Sequence[Block]) -> None:
+def _set_preamble_apart(measured: Sequence[WellBlock]) -> None:
     """The first title also holds the file's own header, which may name every reading in the file."""
     if len(measured) > 1:
         first = measured[0]
@@ -34,7 +34,7 @@ def _set_preamble_apart(measured: Sequence[Block]) -> None:
         first.notes = first.notes[:longest]
 
 
-def add_titles(sheet: Sheet, blocks: list[Block]) -> None:
+def add_titles(sheet: Sheet, blocks: list[WellBlock]) -> None:
     """`blocks` are in the sheet's order."""
     start = 0
     passed: list[list[str]] = []  # the text above blocks of words, in the sheet's order

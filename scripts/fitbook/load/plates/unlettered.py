@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from fitbook.load.plates.cells import count_readings, is_reading
-from fitbook.load.plates.sets import Block, WellSet
+from fitbook.load.plates.sets import WellBlock, WellSet
 from fitbook.load.plates.sheet import Sheet
 from fitbook.load.plates.times import is_time_caption, may_be_time, shows_time
-from fitbook.load.plates.wells import COLUMNS, SIZE_BY_WIDTH, Size, well_at
+from fitbook.load.plates.wells import COLUMNS, SIZE_BY_WIDTH, PlateSize, well_at
 
 _LONGEST_GAP = 3  # empty lines between the grids of two times
 _ONE = frozenset(spelling for spelling, column in COLUMNS.items() if column == 0)
@@ -32,7 +32,7 @@ class _Stack:
         self.sheet = sheet
         self.header = header
         self.spans = spans
-        self.size: Size = SIZE_BY_WIDTH[len(spans[0])]
+        self.size: PlateSize = SIZE_BY_WIDTH[len(spans[0])]
         self.margin = range(max(spans[0].start - 2, 0), spans[0].start)
 
     def stamp(self, start: int) -> str:
@@ -95,14 +95,16 @@ class _Stack:
         return ""
 
 
-def _block(stack: _Stack) -> Block:
+def _block(stack: _Stack) -> WellBlock:
     sheet = stack.sheet
     starts = stack.starts()
     corners = [cell for cell in sheet.cells(stack.header, stack.margin) if cell]
     caption = next(filter(is_time_caption, corners), "")
     is_course = bool(stack.stamp(starts[0])) and (bool(caption) or shows_time(stack.stamp(starts[0])))
     bottom = starts[-1] + stack.height(starts[-1]) - 1
-    block = Block(sheet, "time course" if is_course else "grid", stack.header, bottom, stack.margin.start, stack.size)
+    block = WellBlock(
+        sheet, "time course" if is_course else "grid", stack.header, bottom, stack.margin.start, stack.size
+    )
     block.problem = next(filter(None, map(stack.fault, starts)), "")
     for span in stack.spans:
         own = corners if span == stack.spans[0] else []
@@ -119,7 +121,7 @@ def _block(stack: _Stack) -> Block:
     return block
 
 
-def find_unlettered(sheet: Sheet) -> Iterator[Block]:
+def find_unlettered(sheet: Sheet) -> Iterator[WellBlock]:
     for row, cells in enumerate(sheet.rows):
         if _ONE.isdisjoint(cells) or not (spans := _numbered_spans(sheet, row)):
             continue

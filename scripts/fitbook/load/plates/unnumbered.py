@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 
 from fitbook.load.plates.cells import is_placeholder, is_reading
-from fitbook.load.plates.sets import Block
+from fitbook.load.plates.sets import WellBlock
 from fitbook.load.plates.sheet import Sheet
-from fitbook.load.plates.wells import ROWS, SIZE_BY_WIDTH, SIZES, Size, row_numbers, well_at
+from fitbook.load.plates.wells import ROWS, SIZE_BY_WIDTH, SIZES, PlateSize, row_numbers, well_at
 
 
 def _are_values(cells: Collection[str]) -> bool:
@@ -29,15 +29,15 @@ def _runs_of_one_length(sheet: Sheet) -> Iterator[tuple[list[int], range]]:
     for length, run in groupby(range(len(sheet.rows)), key=lambda row: len(sheet.rows[row])):
         rows = list(run)
         width = length if length in SIZE_BY_WIDTH else length - 1  # each line may end in a delimiter
-        if Size(len(rows), width) in SIZES and not any(sheet.cell(row, width) for row in rows):
+        if PlateSize(len(rows), width) in SIZES and not any(sheet.cell(row, width) for row in rows):
             filled = [row for row in rows if not sheet.is_empty(row)]
             if filled and all(_is_line_of_values(sheet, row, fewest=1) for row in filled):
                 yield rows, range(width)
 
 
-def _block(sheet: Sheet, lines: list[int], rows: list[int], span: range) -> Block:
+def _block(sheet: Sheet, lines: list[int], rows: list[int], span: range) -> WellBlock:
     plate = SIZE_BY_WIDTH[len(span)]
-    block = Block(sheet, "grid", lines[0], lines[-1], span.start, plate if len(rows) == plate.rows else None)
+    block = WellBlock(sheet, "grid", lines[0], lines[-1], span.start, plate if len(rows) == plate.rows else None)
     block.is_numbered = False
     found = block.add([])
     for line, row in zip(lines, rows):
@@ -49,7 +49,7 @@ def _block(sheet: Sheet, lines: list[int], rows: list[int], span: range) -> Bloc
     return block
 
 
-def _in_run(sheet: Sheet, lines: list[int]) -> Block | None:
+def _in_run(sheet: Sheet, lines: list[int]) -> WellBlock | None:
     columns = {column for line in lines for column in sheet.free_cells(line)}
     span = range(min(columns), max(columns) + 1)
     letters = [sheet.cell(line, span.start) for line in lines]
@@ -62,12 +62,12 @@ def _in_run(sheet: Sheet, lines: list[int]) -> Block | None:
         is_plate = len(rows) == plate.rows or (plate.columns >= 12 and len(rows) > 1)
         return _block(sheet, lines, rows, span[1:]) if is_plate else None
     has_names = all(sheet.cells(lines[0] - 1, span)) if lines[0] else False
-    if Size(len(lines), len(span)) in SIZES and not has_names and _are_values(letters):
+    if PlateSize(len(lines), len(span)) in SIZES and not has_names and _are_values(letters):
         return _block(sheet, lines, list(range(len(lines))), span)
     return None
 
 
-def find_unnumbered(sheet: Sheet) -> Iterator[Block]:
+def find_unnumbered(sheet: Sheet) -> Iterator[WellBlock]:
     if sheet.delimiter is not None:
         for lines, span in list(_runs_of_one_length(sheet)):
             if len(span) >= 12:

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 
-class Size(NamedTuple):
+class PlateSize(NamedTuple):
     rows: int
     columns: int
 
@@ -19,7 +19,15 @@ class Size(NamedTuple):
         return row < self.rows and column < self.columns
 
 
-SIZES = (Size(2, 3), Size(3, 4), Size(4, 6), Size(6, 8), Size(8, 12), Size(16, 24), Size(32, 48))
+SIZES = (
+    PlateSize(2, 3),
+    PlateSize(3, 4),
+    PlateSize(4, 6),
+    PlateSize(6, 8),
+    PlateSize(8, 12),
+    PlateSize(16, 24),
+    PlateSize(32, 48),
+)
 LARGEST = SIZES[-1]
 SIZE_BY_WIDTH = {size.columns: size for size in SIZES}
 ROW_LETTERS = (*ascii_uppercase, "AA", "AB", "AC", "AD", "AE", "AF")
@@ -61,7 +69,7 @@ def row_numbers(letters: Sequence[str]) -> list[int]:
     return [numbers[letter] for letter in letters]
 
 
-def smallest_plate(wells: Collection[int]) -> Size:
+def smallest_plate(wells: Collection[int]) -> PlateSize:
     rows, _ = position(max(wells, default=0))
     columns = max((well % LARGEST.columns for well in wells), default=0)
     return next(size for size in SIZES if size.holds(well_at(rows, columns)))

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet
 
-from fitbook.load.sheets.package import Package, Position, Range, is_sparse, with_members
+from fitbook.load.sheets.package import CellRange, Package, Position, is_sparse, with_members
 
 CONTENT = "content.xml"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -77,7 +77,7 @@ class Ods(Package):
                 parts[index] = _LONG_REPEAT.sub(rb"\g<1>100", parts[index])
         return with_members(self.archive, {CONTENT: b"".join([preamble, *parts])})
 
-    def merges(self, sheet: CalamineSheet) -> list[Range]:
+    def merges(self, sheet: CalamineSheet) -> list[CellRange]:
         if b"-spanned" not in self.content or sheet.name not in self._tables:
             return []
         merges = []

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from python_calamine import CalamineSheet
 
 Position = tuple[int, int]  # row and column, from 0
-Range = tuple[Position, Position]
+CellRange = tuple[Position, Position]
 BUILT_IN_CLOCKS = (18, 19, 20, 21, 45, 47)  # Excel's ids of h:mm, mm:ss and their like
 BUILT_IN_DURATION = 46  # [h]:mm:ss
 _CHEAP_CELLS = 10**6
@@ -33,7 +33,7 @@ class Package:
         """The file with these sheets cut down to their top left."""
         return self.data
 
-    def merges(self, sheet: CalamineSheet) -> list[Range]:
+    def merges(self, sheet: CalamineSheet) -> list[CellRange]:
         return sheet.merged_cell_ranges or []
 
     def uncalculated(self, sheet: str) -> Iterator[Position]:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from matplotlib.ft2font import FT2Font, LoadFlags
 
 from fitbook.arrays import Floats
-from fitbook.render.figures.paths import Outline, Rule, dots_data, outline, rules_data, units
+from fitbook.render.figures.paths import Outline, Segment, dots_data, outline, rules_data, units
 from fitbook.render.fonts import SANS
 from fitbook.words import printable, shorten
 
@@ -120,7 +120,7 @@ class Canvas:
         """One for each row of x and y."""
         self._add(outline(x, y, self.height), _stroke_style(colour, width, tuple(dashes or ()), alpha))
 
-    def rules(self, ends: Iterable[Rule], colour: str, width: float, dashes: Sequence[float] | None = None) -> None:
+    def rules(self, ends: Iterable[Segment], colour: str, width: float, dashes: Sequence[float] | None = None) -> None:
         """A few straight lines, for which arrays would be slow. None may be missing, and none is clipped."""
         self._stroke(rules_data(ends, self.height), colour, width, dashes)
 

@@ -7,7 +7,7 @@ from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREY, INK, ORANGE, VERMILION
 from fitbook.render.figures.chart import DASHED, WIDE, Chart, Key
 from fitbook.render.figures.scales import Scale, Ticks
-from fitbook.results.control import Run
+from fitbook.results.control import ChartRun
 from fitbook.results.findings import ModelFindings
 from fitbook.results.series import Dots
 from fitbook.wording import numbers
@@ -40,7 +40,7 @@ def _draw_limits(chart: Chart) -> None:
         chart.write(chart.right + 3, height, f"{z:+} SD".replace("-", "−") if z else "Centre", GREY, "left")
 
 
-def _keys(runs: list[Run], has_baseline: bool) -> list[Key]:
+def _keys(runs: list[ChartRun], has_baseline: bool) -> list[Key]:
     keys = [Key("dot", GREY, "Baseline")] if has_baseline else []
     keys += [Key("dot", BLUE, "No signal"), Key("cross", VERMILION, "Signal")]
     return keys + ([Key("dashed", GREY, "No value")] if any(np.isnan(run.value) for run in runs) else [])

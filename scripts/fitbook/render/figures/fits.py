@@ -4,7 +4,7 @@ import numpy as np
 
 from fitbook.arrays import Floats
 from fitbook.expressions.nodes import Name, unwrap
-from fitbook.models.family import Analysis
+from fitbook.models.family import AnalysisName
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREEN, GREY, INK, PALETTE, VERMILION
 from fitbook.render.figures.chart import BOUND, DASHED, DOTTED, WIDE, Chart, Key, Size
@@ -141,7 +141,7 @@ def fit_figure(
     flat = model.headline.flat_levels
     visible = [name not in flat for name in trend.levels or [""]]
     label = f"{response}, adjusted" if trend.partial else response
-    room = 0.5 if Analysis.CURVE in model.family.analyses else 5
+    room = 0.5 if AnalysisName.CURVE in model.family.analyses else 5
     y = _y_scale(label, trend.dots.y, lines, room if any(visible) else 0) if shared is None else Scale(label, shared)
     keys = _keys(model, trend, headline, level) if size == WIDE and any(visible) else []
     chart = Chart(size, _x_scale(trend, labels), y, title, keys)

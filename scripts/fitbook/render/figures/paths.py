@@ -17,7 +17,7 @@ _STEPS = {Path.MOVETO: "m%d %d", Path.LINETO: " %d %d"}
 _DOT = "m%d %dh1"  # some viewers skip a stroke of no length
 
 
-Rule = tuple[float, float, float, float]  # x and y of its start, then of its end
+Segment = tuple[float, float, float, float]  # x and y of its start, then of its end
 
 
 def units(points: float) -> int:
@@ -63,7 +63,7 @@ def outline(x: Any, y: Any, height: float) -> Outline:
     return Outline(_written(template, steps).removesuffix(" 0 0"), kept)
 
 
-def rules_data(rules: Iterable[Rule], height: float) -> str:
+def rules_data(rules: Iterable[Segment], height: float) -> str:
     steps = []
     x = y = 0
     for from_x, from_y, to_x, to_y in rules:

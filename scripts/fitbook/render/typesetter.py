@@ -77,7 +77,7 @@ def _compiler(root: Path, fonts: tuple[Path, ...]) -> tuple[typst.Compiler, obje
     return typst.Compiler(root=root, font_paths=found, ignore_system_fonts=True), folder
 
 
-class Layout:
+class Typesetter:
     def __init__(self, templates: str | None) -> None:
         self.folders, self.branding = template_folders(templates), read_branding(templates)
 
