@@ -10,7 +10,7 @@ _FIRST_MEASURES = (
     "residual_max max_leverage max_cooks_d standards_passed qc_passed"
 )
 _LATER_MEASURES = "equivalent n_signals latest_signals"
-MEASURES = f"{_FIRST_MEASURES} {_LATER_MEASURES}"
+MEASURES = (*_FIRST_MEASURES.split(), *_LATER_MEASURES.split())
 # The numbers of an unknown that `from` can read.
 OF_A_SAMPLE = (
     "estimate",

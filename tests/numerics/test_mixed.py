@@ -97,7 +97,7 @@ def test_limits_are_where_the_mean_squares_likelihood_has_fallen(sd, seed):
     least = profile(np.sqrt(max(between - within, 0) / 4))
     (low,), (high,) = sd_limits(found, 0.95)
     cutoff = stats.chi2.ppf(0.95, 1)
-    assert found.singular_terms == ([0] if between < within else [])
+    assert (found.effects_covariance[0, 0] == 0) == (between < within)
     assert profile(high) - least == approx(cutoff, abs=5e-3)
     assert low == 0 if profile(0) - least < cutoff else profile(low) - least == approx(cutoff, abs=5e-3)
 

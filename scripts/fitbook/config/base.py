@@ -38,8 +38,23 @@ def _rule(text: str) -> str:
     return text
 
 
+def no_repeats(items: list[Any]) -> list[Any]:
+    seen = set()
+    for item in items:
+        if item in seen:
+            raise ValueError(f"{quote(item)} is listed twice.")
+        seen.add(item)
+    return items
+
+
+def shorthand_for(key: str, forms: Any) -> BeforeValidator:
+    """A text alone stands for this key. `forms` is the type that editors are to accept."""
+    return BeforeValidator(lambda raw: {key: raw} if isinstance(raw, str) else raw, json_schema_input_type=forms)
+
+
 OneOrMore = BeforeValidator(_as_list)
 Finite = Annotated[float, Field(allow_inf_nan=False)]
-Names = Annotated[list[str], OneOrMore]
+Positive = Annotated[Finite, Field(gt=0)]
+Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 Expression = Annotated[str, AfterValidator(_expression)]
 Requirements = Annotated[list[Annotated[str, AfterValidator(_rule)]], OneOrMore]

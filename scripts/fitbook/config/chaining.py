@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from fitbook.config.base import Spec
-from fitbook.config.preparing import NameList
+from fitbook.config.base import Names, Spec
 
 # The keys that say how to read a file. A dataset with `from` has none.
 FILE_KEYS = frozenset(
@@ -15,7 +14,7 @@ FILE_KEYS = frozenset(
 
 
 class Sources(Spec):
-    datasets: Annotated[NameList, Field(min_length=1)]
+    datasets: Annotated[Names, Field(min_length=1)]
     """Names of other datasets, which may have wildcards."""
     model: Annotated[str, Field(min_length=1)]
     """Their model whose results are the data."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from fitbook.config.base import Expression, Finite, OneOrMore, Requirements, Spec
+from fitbook.config.base import Expression, Finite, OneOrMore, Positive, Requirements, Spec
 from fitbook.expressions.bars import split_bars
 from fitbook.expressions.formula import sides
 from fitbook.expressions.nodes import Node, deparse, grouped, names, unwrap
@@ -15,8 +15,6 @@ from fitbook.expressions.random_effects import RandomEffects, random_effects
 
 UNNAMED = "model"  # the name of a model that is given as a formula alone, to `fitbook fit` or in Python
 
-Percent = Annotated[Finite, Field(gt=0)]
-Ratio = Annotated[Finite, Field(gt=0)]
 Degree = Annotated[int, Field(ge=1, le=30)]
 
 
@@ -24,7 +22,7 @@ class TypedUnknown(Spec):
     response: Annotated[list[Finite], OneOrMore, Field(min_length=1)]
     """One reading, or its replicates."""
     sample: str = ""
-    dilution: Annotated[Finite, Field(gt=0)] = 1
+    dilution: Positive = 1
     nominal: Finite | None = None
 
 
@@ -66,11 +64,11 @@ def _as_unknowns(value: Any) -> Any:
 class Tolerance(Spec):
     """In percent."""
 
-    recovery: Percent = 20
+    recovery: Positive = 20
     """How far a standard or a QC sample may read from its nominal value."""
-    at_limits: Percent = 20
+    at_limits: Positive = 20
     """The same for the lowest and the highest standard."""
-    cv: Percent = 20
+    cv: Positive = 20
     """Of replicates."""
 
 
@@ -104,7 +102,7 @@ class ModelSpec(Spec):
     censored: bool = False
     """Whether a response such as <0.5 or >100 is a bound."""
     link: Literal["logit", "probit", "cloglog"] = "logit"
-    variance_ratio: Annotated[Finite, Field(gt=0)] = 1
+    variance_ratio: Positive = 1
     """The variance of x's error over that of y's."""
     anova: Annotated[int, Field(ge=1, le=3)] = 2
     contrasts: Literal["tukey", "dunnett", "games_howell", "dunn", "none"] = "tukey"
@@ -115,13 +113,13 @@ class ModelSpec(Spec):
     effect: Literal["ED", "EC", "IC", "LD", "LC"] | None = None
     """What the report calls the ED values."""
     compare_by: str | None = None
-    equivalence: dict[str, tuple[Ratio, Ratio]] = Field(default={})
+    equivalence: dict[str, tuple[Positive, Positive]] = Field(default={})
     """With compare_by: [lower, upper] for a parameter's ratio to the reference's."""
     baseline: Annotated[int, Field(ge=2)] | None = None
     """How many of a control chart's first usable runs set its centre and SD."""
     center: Finite | None = None
     """In place of baseline, with sd. Both are on the scale of the formula's response."""
-    sd: Annotated[Finite, Field(gt=0)] | None = None
+    sd: Positive | None = None
     predict: list[dict[str, str]] | str | None = None
     """Points to predict at, or a file of them."""
     unknowns: Annotated[Unknowns | None, BeforeValidator(_as_unknowns)] = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
-from fitbook.config.base import OneOrMore, Spec
+from fitbook.config.base import Names, Spec, no_repeats, shorthand_for
 from fitbook.expressions.formula import check_value
 from fitbook.expressions.nodes import is_logical, names
 from fitbook.expressions.parser import parse
@@ -60,7 +60,6 @@ def _name_pattern(pattern: str) -> str:
 
 _Pick = Annotated[Pick, PlainValidator(_pick, json_schema_input_type=int | str | list[str] | None)]
 _Condition = Annotated[str, AfterValidator(_condition)]
-NameList = Annotated[list[str], BeforeValidator(OneOrMore.func, json_schema_input_type=str | list[str])]
 NamePattern = Annotated[str, AfterValidator(_name_pattern)]
 Readings = Annotated[
     dict[str, _Pick],
@@ -126,9 +125,9 @@ AnyLayout = Annotated[Layout, BeforeValidator(_layout_keys, json_schema_input_ty
 
 
 class Wide(Spec):
-    keep: NameList = Field(default=[])
+    keep: Names = Field(default=[])
     """The columns that are not stacked."""
-    columns: NameList = Field(default=[])
+    columns: Names = Field(default=[])
     """The columns to stack. The default is all but those under keep."""
     names: Annotated[str, Field(min_length=1)] = "group"
     """The new column that holds the headers."""
@@ -136,11 +135,7 @@ class Wide(Spec):
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        seen = set()
-        for name in (*self.keep, *self.columns):
-            if name in seen:
-                raise ValueError(f"{quote(name)} is listed twice.")
-            seen.add(name)
+        no_repeats([*self.keep, *self.columns])
         if self.names == self.values or {self.names, self.values} & set(self.keep):
             raise ValueError("names and values are two new columns, and each needs a name of its own.")
         return self
@@ -148,16 +143,11 @@ class Wide(Spec):
 
 class DerivedColumn(Spec):
     value: Annotated[str, AfterValidator(_over_rows)]
-    per: NameList | None = None
+    per: Names | None = None
     """The groups that an aggregate covers. The default is each plate and time; [] is the whole file."""
 
 
-AnyDerivedColumn = Annotated[
-    DerivedColumn,
-    BeforeValidator(
-        lambda raw: {"value": raw} if isinstance(raw, str) else raw, json_schema_input_type=str | DerivedColumn
-    ),
-]
+AnyDerivedColumn = Annotated[DerivedColumn, shorthand_for("value", str | DerivedColumn)]
 
 
 class Controls(Spec):
@@ -165,7 +155,7 @@ class Controls(Spec):
     """The column to normalise."""
     zero: _Condition
     hundred: _Condition | None = None
-    per: NameList | None = None
+    per: Names | None = None
     """The groups that have controls of their own. The default is each plate and time; [] is the whole file."""
 
     @property

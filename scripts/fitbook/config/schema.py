@@ -5,16 +5,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from fitbook.config.base import Expression, Names, OneOrMore, Requirements, Spec
+from fitbook.config.base import Expression, Names, OneOrMore, Requirements, Spec, no_repeats, shorthand_for
 from fitbook.config.chaining import FILE_KEYS, Acknowledgement, Sources
 from fitbook.config.model import ModelSpec, family_rules
-from fitbook.config.outliers import Outliers
+from fitbook.config.outliers import OutlierRule, Outliers
 from fitbook.config.preparing import (
     AnyDerivedColumn,
     AnyLayout,
     Controls,
     Exclusion,
-    NameList,
     NamePattern,
     Readings,
     Wide,
@@ -33,20 +32,7 @@ class Correlations(Spec):
     @field_validator("columns", "methods")
     @classmethod
     def _distinct(cls, items: list[str]) -> list[str]:
-        return _no_repeats(items)
-
-
-def _no_repeats(items: list[Any]) -> list[Any]:
-    seen = set()
-    for item in items:
-        if item in seen:
-            raise ValueError(f"{quote(item)} is listed twice.")
-        seen.add(item)
-    return items
-
-
-def _shorthand(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+        return no_repeats(items)
 
 
 class DatasetSpec(Spec):
@@ -69,9 +55,9 @@ class DatasetSpec(Spec):
     """What a time of two fields, such as 1:30, means. The default is hours_minutes."""
     missing: Names = Field(default=[])
     """Further spellings of "no value"."""
-    above: NameList = Field(default=[])
+    above: Names = Field(default=[])
     """Spellings of "too high to read", such as OVRFLW."""
-    below: NameList = Field(default=[])
+    below: Names = Field(default=[])
     """Spellings of "too low to read"."""
     plate: Readings | None = None
     """Reads values by well: a column's name, or names that each pick a set of readings."""
@@ -96,10 +82,10 @@ class DatasetSpec(Spec):
     """The first level of a categorical column, such as the control, without listing the others."""
     labels: dict[str, str] = Field(default={})
     correlations: Correlations | None = None
-    outliers: Annotated[Outliers, _shorthand("method")] = Field(default_factory=Outliers)
+    outliers: Annotated[Outliers, shorthand_for("method", OutlierRule | Outliers)] = Field(default_factory=Outliers)
     require: Requirements = Field(default=[])
     explain: bool = False
-    models: dict[str, Annotated[ModelSpec, _shorthand("formula")]] = Field(default={})
+    models: dict[str, Annotated[ModelSpec, shorthand_for("formula", str | ModelSpec)]] = Field(default={})
 
     @field_validator("encoding")
     @classmethod
@@ -120,7 +106,7 @@ class DatasetSpec(Spec):
     @field_validator("factors")
     @classmethod
     def _distinct_levels(cls, factors: dict[str, list[str]]) -> dict[str, list[str]]:
-        return {name: _no_repeats(levels) for name, levels in factors.items()}
+        return {name: no_repeats(levels) for name, levels in factors.items()}
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
@@ -140,9 +126,9 @@ class DatasetSpec(Spec):
     def _consistent(self, info: ValidationInfo) -> Self:
         if not self.models and not self.correlations:
             raise ValueError("there is nothing to do: give models or correlations.")
-        _no_repeats(self.by)
-        _no_repeats([exclusion.target for exclusion in self.exclude])
-        _no_repeats([name for name, _ in self._expand()])
+        no_repeats(self.by)
+        no_repeats([exclusion.target for exclusion in self.exclude])
+        no_repeats([name for name, _ in self._expand()])
         for name, model in self.models.items():
             if not name.strip():
                 raise ValueError("a model needs a name.")
@@ -154,7 +140,7 @@ class DatasetSpec(Spec):
 
     @model_validator(mode="after")
     def _preparable(self) -> Self:
-        _no_repeats([*dict.fromkeys(self.missing), *self.above, *self.below])
+        no_repeats([*dict.fromkeys(self.missing), *self.above, *self.below])
         if self.plate and self.wide:
             raise ValueError("give plate or wide, not both.")
         if self.plate and (self.header or self.last_line):
@@ -227,7 +213,7 @@ class Config(Settings):
     @field_validator("acknowledged")
     @classmethod
     def _acknowledged_once(cls, entries: list[Acknowledgement]) -> list[Acknowledgement]:
-        _no_repeats([entry.dataset for entry in entries])
+        no_repeats([entry.dataset for entry in entries])
         return entries
 
     @model_validator(mode="before")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from fitbook.config.datasets import Dataset
 from fitbook.diagnose.ledger import account
@@ -17,6 +16,8 @@ from fitbook.load.frame import Frame
 from fitbook.models.fit import Fit
 from fitbook.models.run_order import run_order, run_times
 from fitbook.numerics import westgard
+from fitbook.numerics.satterthwaite import sd_interval
+from fitbook.numerics.tails import t_quantile
 from fitbook.prepare.groups import Group
 from fitbook.results.control import NO_VALUE, ChartRun, ControlChart, Signal
 from fitbook.results.estimates import Flag, Quantity, ResponseScale, Role
@@ -95,12 +96,11 @@ def _quantities(fit: Fit[Any], chart: ControlChart, level: float) -> list[Quanti
         sd.withhold(Flag.POORLY_DETERMINED)
     elif size := fit.spec.baseline:
         center.std_error = fit.scale / math.sqrt(size)
-        margin = float(special.stdtrit(size - 1, (1 + level) / 2)) * center.std_error
+        margin = t_quantile(size - 1, (1 + level) / 2) * center.std_error
         center.conf_low = center.estimate - margin
         center.conf_high = center.estimate + margin
         center.method = "wald"
-        chi_squared = special.chdtri(size - 1, [(1 - level) / 2, (1 + level) / 2])
-        sd.conf_low, sd.conf_high = (fit.scale * np.sqrt((size - 1) / chi_squared)).tolist()
+        sd.conf_low, sd.conf_high = sd_interval(fit.scale**2, size - 1, level)
         sd.method = "chi_squared"
     return [center, sd]
 
@@ -159,7 +159,7 @@ def _stray_in_baseline(chart: ControlChart) -> ChartRun | None:
     n = len(measured)
     if n < 3:
         return None
-    t = -special.stdtrit(n - 2, _GRUBBS_LEVEL / (2 * n))
+    t = -t_quantile(n - 2, _GRUBBS_LEVEL / (2 * n))
     farthest = max(measured, key=lambda run: abs(run.z))
     return farthest if abs(farthest.z) > (n - 1) / math.sqrt(n) * t / math.sqrt(n - 2 + t**2) else None
 

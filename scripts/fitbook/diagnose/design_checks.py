@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from fitbook.arrays import Floats, Mask
 from fitbook.diagnose.residuals import Residuals, ResidualStack
@@ -16,6 +15,7 @@ from fitbook.models.design import Design
 from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.numerics.least_squares import triangle
+from fitbook.numerics.tails import t_quantile
 from fitbook.results.judgements import Check
 from fitbook.words import sentence
 
@@ -63,7 +63,7 @@ def _each_of(fit: Fit[Any], rows: Mask) -> str:
 def _disagrees(residuals: Residuals) -> Mask:
     """The ends of a short line always carry weight. That is a concern only if they disagree with the other rows."""
     df = residuals.fit.df_tests - 1
-    return np.abs(residuals.influence.studentized) > -special.stdtrit(df, _LARGE_RESIDUAL / 2)
+    return np.abs(residuals.influence.studentized) > -t_quantile(df, _LARGE_RESIDUAL / 2)
 
 
 def _by_rows(

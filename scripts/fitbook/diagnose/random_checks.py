@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple, cast
 
+import numpy as np
 import scipy
 
 from fitbook.diagnose.residuals import Residuals
@@ -13,7 +14,7 @@ from fitbook.expressions.nodes import Node, names
 from fitbook.models.family import CheckName
 from fitbook.models.mixed import MixedFit
 from fitbook.models.random_design import Grouping
-from fitbook.numerics.mixed import MixedProblem
+from fitbook.numerics.mixed import MixedProblem, block_diagonal
 from fitbook.numerics.random_effects import RandomTerm, crossed_effects, same_levels
 from fitbook.results.measures import Significance
 
@@ -64,7 +65,8 @@ def _trial(fit: MixedFit, omitted: _Omitted) -> Trial:
     """By the restricted likelihood ratio. With no such effect it is 0 half the time, and else chi-squared on 1 df."""
     solution = fit.solution
     problem = MixedProblem([*solution.problem.terms, omitted.term], solution.problem.fixed, solution.problem.y)
-    gain = max(solution.criterion - problem.least_criterion(scipy.linalg.block_diag(solution.factor, 0.5)), 0)
+    start = block_diagonal([solution.factor, np.full((1, 1), 0.5)])
+    gain = max(solution.criterion - problem.least_criterion(start), 0)
     effect = term_label((omitted.variable,))
     words = Verdicts(
         f"No difference in the effect of {effect} between the levels of {omitted.grouping.name} was detected.",

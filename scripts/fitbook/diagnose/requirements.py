@@ -62,7 +62,7 @@ def add_derived(found: FitFindings, fit: Fit[Any], level: float) -> None:
 def _value(name: str, found: FitFindings, others: Mapping[str, float]) -> tuple[float, str]:
     """The number, and how a message shows it."""
     owner, part = split_name(name)
-    if name in others or name in MEASURES.split():
+    if name in others or name in MEASURES:
         value = float(others[name] if name in others else getattr(found.measures, name))
     elif not (estimate := by_name(found).get(owner)):
         value = math.nan

@@ -1,9 +1,9 @@
 """The bias between two methods and their limits of agreement, after Bland and Altman (1999)."""
 
 import numpy as np
-from scipy import special
 
 from fitbook.models.agreement import MethodFit
+from fitbook.numerics.tails import t_quantile
 from fitbook.results.estimates import Quantity, Role
 
 _SDS = 1.96  # 95% of single differences lie within this many SDs of the bias
@@ -19,7 +19,7 @@ def agreement(fit: MethodFit, level: float) -> list[Quantity]:
         row = Quantity(Role.AGREEMENT, name, method="t", unit_of=fit.spec.response, df=df)
         row.estimate = float(differences.mean()) + sds * sd
         row.std_error = sd * float(np.sqrt(1 / fit.n + sds**2 / (2 * df)))
-        margin = float(special.stdtrit(df, (1 + level) / 2)) * row.std_error
+        margin = t_quantile(df, (1 + level) / 2) * row.std_error
         row.conf_low = row.estimate - margin
         row.conf_high = row.estimate + margin
         found.append(row)

@@ -166,7 +166,7 @@ def curve_estimates(
         for fit in fits
     ]
     if any(with_limits):
-        chosen = [index for index, wanted in enumerate(with_limits) if wanted]
+        chosen = np.flatnonzero(with_limits).tolist()
         _add_limits([fits[i] for i in chosen], [coefficients[i] for i in chosen], [doses[i] for i in chosen], level)
     return doses
 

@@ -15,6 +15,7 @@ from fitbook.load.frame import Frame
 from fitbook.models.design import level_codes
 from fitbook.models.family import AnalysisName
 from fitbook.models.fit import Fit
+from fitbook.numerics.blocks import spans
 
 _CHUNK = 1_000
 _SIDES = np.array([0, -1, 1])  # the estimate, and its lower and upper limits
@@ -154,10 +155,6 @@ class Inverse:
 
     def solve(self, responses: Floats, replicates: Floats, sides: Integers = _SIDES) -> Floats:
         """Rows of estimates, lower and upper limits; NaN off the curve. Infinite replicates mean no reading noise."""
-        chunks = [slice(start, start + _CHUNK) for start in range(0, len(responses), _CHUNK)]
-        return np.hstack(
-            [
-                np.zeros((len(sides), 0)),
-                *(self._solve(self.direction * responses[c], replicates[c], sides) for c in chunks),
-            ]
-        )
+        chunks = spans(len(responses), _CHUNK)
+        solved = (self._solve(self.direction * responses[some], replicates[some], sides) for some in chunks)
+        return np.hstack([np.zeros((len(sides), 0)), *solved])

@@ -10,11 +10,12 @@ from fitbook.models.design import Design
 from fitbook.models.distributions import Counts
 from fitbook.models.fit import Fit
 from fitbook.models.glm import moderated
+from fitbook.numerics.blocks import spans
 from fitbook.numerics.cells import combinations
 from fitbook.numerics.glm_profile import GlmProfile, Local
 
 _MOST_WORK = 5e8  # functions times rows times coefficients squared; with more, Wald's results stand
-_CELLS_AT_ONCE = 2e6
+_CELLS_AT_ONCE = 2_000_000
 _LARGEST_LINEAR = 200  # keeps exp() finite
 _NEAR_BOUNDARY = 1e-15
 
@@ -66,29 +67,28 @@ class Likelihood:
             start = np.linalg.lstsq(self.matrix, moderate - self.offset)[0]
         return GlmProfile(self.matrix, self._local, estimates, start, self._regained if self.fit.auxiliary else None)
 
-    def _batches(self, gradients: Floats, total: int) -> list[Integers]:
+    def _batches(self, gradients: Floats) -> list[Integers]:
         """The functions that can be profiled in reasonable time. Those that run off need it most."""
         rows, width = self.matrix.shape
         work = (rows + width) * width**2
         wanted = np.flatnonzero(~self.fit.is_inestimable(gradients) & gradients[:, self.kept].any(axis=1))
-        if total * work > _MOST_WORK:
+        if len(gradients) * work > _MOST_WORK:
             wanted = wanted[self.fit.runs_off(gradients[wanted])][: int(_MOST_WORK // work)]
-        size = max(int(_CELLS_AT_ONCE // (rows * width)), 1)
-        return [wanted[start : start + size] for start in range(0, len(wanted), size)]
+        return [wanted[some] for some in spans(len(wanted), _CELLS_AT_ONCE // (rows * width))]
 
-    def limits(self, gradients: Floats, critical: float, total: int = 0) -> Floats:
-        """Lower and upper limits as two rows; NaN where there is no profile. `total` counts the family of functions."""
+    def limits(self, gradients: Floats, critical: float) -> Floats:
+        """Lower and upper limits as two rows; NaN where there is no profile."""
         limits = np.full((2, len(gradients)), np.nan)
-        for batch in self._batches(gradients, total or len(gradients)):
+        for batch in self._batches(gradients):
             functions = gradients[batch]
             runs_off = self.fit.runs_off(functions)
             limits[:, batch] = self._profile.limits(functions[:, self.kept], critical * self.fit.scale, runs_off)
         return limits
 
-    def signed_roots(self, gradients: Floats, total: int = 0) -> Floats:
+    def signed_roots(self, gradients: Floats) -> Floats:
         """Of the likelihood ratio against each function's being zero. They take the place of z."""
         roots = np.full(len(gradients), np.nan)
-        for batch in self._batches(gradients, total or len(gradients)):
+        for batch in self._batches(gradients):
             rise = self._profile.restricted(gradients[batch][:, self.kept], np.zeros(len(batch))).rise
             roots[batch] = np.sign(gradients[batch] @ self.fit.params) * np.sqrt(rise) / self.fit.scale
         return roots

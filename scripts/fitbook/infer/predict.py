@@ -8,11 +8,10 @@ import numpy as np
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.expressions.evaluate import Evaluator
 from fitbook.expressions.nodes import Name
+from fitbook.load.dates import SECONDS_IN_A_DAY
 from fitbook.load.frame import Column, Frame, incomplete
 from fitbook.models.fit import Fit, Uncertainty
 from fitbook.results.estimates import Prediction
-
-_SECONDS_IN_A_DAY = 86400
 
 
 class LinkValues(NamedTuple):
@@ -96,7 +95,7 @@ def usable_points(fit: Fit[Any], points: Frame) -> tuple[Mask, Frame]:
     points = points.take(complete)
     columns = dict(points.columns)
     # A list of points with no time of day reads as days, while the data may count seconds.
-    factors = {("date", "datetime"): _SECONDS_IN_A_DAY, ("datetime", "date"): 1 / _SECONDS_IN_A_DAY}
+    factors = {("date", "datetime"): SECONDS_IN_A_DAY, ("datetime", "date"): 1 / SECONDS_IN_A_DAY}
     for name in fit.numeric_predictors:
         kind = fit.frame.columns[name].kind
         if factor := factors.get((columns[name].kind, kind)):

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from fitbook.arrays import Integers
 from fitbook.load.header import FileLine
+from fitbook.numerics.blocks import spans
 
 _MOST_LINES = 20_000
 _MOST_CELLS = 500_000
@@ -35,4 +36,4 @@ class Chunk(NamedTuple):
 
 
 def in_chunks(lines: Sequence[FileLine], size: int) -> Iterator[Chunk]:
-    return (Chunk.of(lines[start : start + size]) for start in range(0, len(lines), size))
+    return (Chunk.of(lines[some]) for some in spans(len(lines), size))

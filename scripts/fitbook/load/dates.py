@@ -12,7 +12,8 @@ from fitbook.errors import DataError
 from fitbook.words import quote
 
 DateKind = Literal["date", "datetime", "time"]
-_DAY = 86400  # seconds
+SECONDS_IN_A_DAY = 86400
+NUMPY_TYPES = {"date": "datetime64[D]", "datetime": "datetime64[s]"}  # which count as these kinds do
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_YEAR_OF_1900S = 69  # as in R and POSIX, 68 is 2068 and 69 is 1969
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -142,7 +143,7 @@ def _clock_seconds(parts: Parts, minutes_first: bool = False) -> float:
 
 def _elapsed_seconds(parts: Parts, minutes_first: bool) -> float:
     sign = -1 if parts["sign"] == "-" else 1
-    days = _DAY * int(parts["days"] or 0)
+    days = SECONDS_IN_A_DAY * int(parts["days"] or 0)
     clock = _clock_seconds(parts, minutes_first)
     # In "-1 days +22:30:00" the days have a sign of their own.
     return days + sign * clock if parts.re is _TIME_ALONE else sign * (days + clock)
@@ -171,7 +172,7 @@ def read_dates(texts: Sequence[str], day_first: bool | None = None, minutes_firs
     if times_alone:
         return Dates("time", seconds, day_first, minutes_first and any(map(_could_be_minutes, cells)))
     if (np.abs(seconds) > 0).any():
-        return Dates("datetime", _DAY * days + seconds, day_first, False)
+        return Dates("datetime", SECONDS_IN_A_DAY * days + seconds, day_first, False)
     return Dates("date", np.where(np.isnan(seconds), np.nan, days), day_first, False)
 
 
@@ -181,5 +182,5 @@ def read_date(text: str, kind: str, minutes_first: bool | None) -> float:
     (value,) = typed.values
     if np.isnan(value) or (typed.kind == "time") != (kind == "time"):
         raise DataError(f"{quote(text)} is not a {kind}. Write it as {'14:30' if kind == 'time' else '2024-03-31'}.")
-    seconds = value * _DAY if typed.kind == "date" else value
-    return float(seconds / _DAY if kind == "date" else seconds)
+    seconds = value * SECONDS_IN_A_DAY if typed.kind == "date" else value
+    return float(seconds / SECONDS_IN_A_DAY if kind == "date" else seconds)

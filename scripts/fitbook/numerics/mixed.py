@@ -167,11 +167,6 @@ class MixedSolution:
         """Of one level's effects, for all terms in order."""
         return self._covariance_of_effects(self.factor, self.whitened.variance)
 
-    @property
-    def singular_terms(self) -> list[int]:
-        """Those with a variance of zero, or a correlation of 1 or -1."""
-        return np.unique(self.problem.term_of[self.factor.diagonal() == 0]).tolist()
-
     @cached_property
     def hat(self) -> Hat:
         return self.problem.layout.hat(self.factor)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitbook.arrays import Floats, Integers
+from fitbook.numerics.blocks import spans
 from fitbook.numerics.gls import Whitened, log_determinant
 from fitbook.numerics.least_squares import triangle, triangles
 
@@ -214,8 +215,8 @@ class EffectColumns:
     def whitened(self, factors: Floats, restricted: bool) -> Whitened:
         """For each factor L along the leading axes."""
         flat = factors.reshape(-1, *factors.shape[-2:])
-        count = max(1, _STACK_NUMBERS // (self.summary.size + 2 * self.remainder.size))
-        found = [self._decompose(flat[start : start + count]) for start in range(0, len(flat), count)]
+        count = _STACK_NUMBERS // (self.summary.size + 2 * self.remainder.size)
+        found = [self._decompose(flat[some]) for some in spans(len(flat), count)]
         determinants, upper = found[0] if len(found) == 1 else map(np.concatenate, zip(*found))
         shape = factors.shape[:-2]
         return Whitened(

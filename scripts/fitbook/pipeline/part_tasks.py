@@ -11,6 +11,7 @@ import numpy as np
 from fitbook.diagnose.multiplicity import Tests, tests_in
 from fitbook.errors import DataError, Failure
 from fitbook.fit.stage import Case
+from fitbook.numerics.blocks import spans
 from fitbook.pipeline import stages
 from fitbook.pipeline.fingerprint import Item
 from fitbook.pipeline.parts import Extent, page_count, page_size
@@ -121,11 +122,11 @@ def _save_pages(files: WorkFiles, part: Part, findings: list[GroupFindings]) -> 
     """Without the observations, which no report shows."""
     nothing = Observations._make([np.zeros(0)] * len(Observations._fields))
     for model in (model for group in findings for model in group.models):
-        for own in model.fits.values():
-            own.observations = nothing
+        for fit in model.fits.values():
+            fit.observations = nothing
     size = page_size(part.dataset.spec)
-    for page, start in enumerate(range(0, len(findings), size), part.start // size + 1):
-        files.save("diagnose", f"page-{page}", findings[start : start + size])
+    for page, own in enumerate(spans(len(findings), size), part.start // size + 1):
+        files.save("diagnose", f"page-{page}", findings[own])
 
 
 def diagnose(files: WorkFiles, number: int) -> list[Failure]:

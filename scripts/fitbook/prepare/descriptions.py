@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fitbook.arrays import Integers
+from fitbook.load.dates import NUMPY_TYPES
 from fitbook.load.frame import Column, Frame
-
-_DATE_UNITS = {"date": "D", "datetime": "s"}
 
 
 def portable_cell(column: Column, index: int) -> str:
@@ -21,8 +20,8 @@ def portable_cell(column: Column, index: int) -> str:
     value = float(column.values[index])
     if column.kind == "factor" or math.isnan(value):
         return typed
-    if column.kind in _DATE_UNITS:
-        return str(np.array(value).astype(f"datetime64[{_DATE_UNITS[column.kind]}]"))
+    if column.kind in NUMPY_TYPES:
+        return str(np.array(value).astype(NUMPY_TYPES[column.kind]))
     try:
         return typed if float(typed) == value else repr(value)
     except ValueError:

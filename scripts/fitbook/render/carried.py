@@ -18,8 +18,7 @@ from fitbook.wording.labels import Labels
 from fitbook.wording.remarks import remark, unknown_remark
 
 _AS_GIVEN = ("point", "replicates", "response", "dilution", "nominal")  # no flag puts these in doubt
-_MEASURES = tuple(MEASURES.split())
-_measures_of = attrgetter(*_MEASURES)
+_measures_of = attrgetter(*MEASURES)
 
 
 def _with_state(row: SourceRow, model: ModelFindings) -> SourceRow:
@@ -43,7 +42,7 @@ def _of_fit(row: SourceRow, model: ModelFindings, labels: Labels) -> SourceRow:
     if row.cause:
         return row
     # As in `require`, a measure keeps its name, and a coefficient of that name is NAME_estimate.
-    measures = dict(zip(_MEASURES, _measures_of(model.headline.measures)))
+    measures = dict(zip(MEASURES, _measures_of(model.headline.measures)))
     for name, value in by_name(model.headline).items():
         if name not in measures:
             _add(row, name, value.estimate, remark(value, labels) if value.flag else "")

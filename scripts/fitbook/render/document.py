@@ -49,9 +49,8 @@ class TableBlock:
     marked: list[bool] = field(default_factory=list)  # rows that need attention
     links: list[str] = field(default_factory=list)  # in the page, where each row's first cell leads
     data_rows: list[int] = field(default_factory=list)  # if each row stands for one of the data
-    is_list: bool = (
-        False  # of named things with their answers: the page lets it be sorted, and a phone shows it as cards
-    )
+    # Of named things with their answers: the page lets it be sorted, and a phone shows it as cards.
+    is_list: bool = False
 
     def cut(self, most: int) -> TableBlock:
         """The first rows, and every row that needs attention."""
@@ -156,12 +155,18 @@ class Document:
     def add(self, title: str, level: int, blocks: Iterable[Block | None], anchor: str = "") -> None:
         kept = [block for block in blocks if block and getattr(block, "items", True) and getattr(block, "rows", True)]
         self.sections.append(Section(title, level, anchor or f"section-{len(self.sections) + 1}", kept))
-        for figure in (figure for block in kept if isinstance(block, Figures) for figure in block.items):
-            slug = re.sub(r"\W+", "-", figure.name.lower()).strip("-")
-            stem = self.prefix + slug.encode()[-_LONGEST_NAME:].decode(errors="ignore")
-            name = stem
-            copies = 1
-            while self.figures.setdefault(f"{name}.svg", figure.svg) != figure.svg:
-                copies += 1
-                name = f"{stem}-{copies}"
-            figure.file = name
+        for block in kept:
+            if isinstance(block, Figures):
+                name_files(block, self.figures, self.prefix)
+
+
+def name_files(block: Figures, taken: dict[str, str], prefix: str = "") -> None:
+    """Give each figure a name for its file. `taken` has the SVG under each file name so far, and gains these."""
+    for figure in block.items:
+        slug = re.sub(r"\W+", "-", figure.name.lower()).strip("-")
+        stem = prefix + slug.encode()[-_LONGEST_NAME:].decode(errors="ignore")
+        figure.file = stem
+        copies = 1
+        while taken.setdefault(f"{figure.file}.svg", figure.svg) != figure.svg:
+            copies += 1
+            figure.file = f"{stem}-{copies}"

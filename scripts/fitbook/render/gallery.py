@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from fitbook.config.datasets import Dataset
+from fitbook.numerics.blocks import spans
 from fitbook.render.by_group import AcrossGroups
 from fitbook.render.document import Block, Document, Figures, Paragraph
 from fitbook.render.ranking import SmallPlot
@@ -45,8 +46,5 @@ def gallery_pages(models: list[AcrossGroups], links: dict[str, str]) -> list[Gal
     for model in models:
         note = model.gallery_note()
         plots += [(note, plot) for plot in model.gallery(links)]
-    starts = range(0, len(plots), _PLOTS_ON_A_PAGE)
-    return [
-        GalleryPage(number, number == len(starts), plots[start : start + _PLOTS_ON_A_PAGE])
-        for number, start in enumerate(starts, 1)
-    ]
+    pages = spans(len(plots), _PLOTS_ON_A_PAGE)
+    return [GalleryPage(number, number == len(pages), plots[own]) for number, own in enumerate(pages, 1)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fitbook.config.schema import Settings
-from fitbook.render.document import Document, Figure, Figures
+from fitbook.render.document import Figure, Figures, name_files
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.stage import typesetter_for
 from fitbook.render.workbook import ByColumns, workbook
@@ -57,7 +57,7 @@ def index_page(entries: list[dict[str, Any]], settings: Settings) -> str:
     tally = Counter(entry["label"] for entry in labelled)
     charts = [chart | {"entry": entry} for entry in entries for chart in entry.get("charts", [])]
     figures = Figures(_estimate_figures(entries, settings.level), 2)
-    Document("", "").add("", 1, [figures])  # gives each its file name
+    name_files(figures, {})
     return typesetter_for(settings.templates).html(
         "index.html.j2",
         entries=sorted(labelled, key=lambda entry: (entry["severity"], -entry["warnings"])),

@@ -3,7 +3,7 @@
 from fitbook.models.family import AnalysisName
 from fitbook.render.document import TableBlock
 from fitbook.render.model_tables import CONTRASTS, ModelTables
-from fitbook.render.phrases import Phrases
+from fitbook.render.phrases import Phrases, ratio_name
 from fitbook.render.tabulate import ERROR, ESTIMATE, P_VALUE, SIZE, TableColumn, confidence, tabulate, words
 from fitbook.results.estimates import Flag
 from fitbook.words import listing, sentence
@@ -24,13 +24,10 @@ def _held(tables: ModelTables, term: str) -> str:
     return " ".join(parts)
 
 
-def ratio_name(tables: ModelTables) -> str:
-    return sentence(tables.model.link.ratio.replace("_", " ") or "ratio")
-
-
 def _ratios(tables: ModelTables) -> list[TableColumn]:
     return [
-        column.of(lambda row: row.back) for column in (ESTIMATE.titled(ratio_name(tables)), confidence(tables.level))
+        column.of(lambda row: row.back)
+        for column in (ESTIMATE.titled(sentence(ratio_name(tables.model))), confidence(tables.level))
     ]
 
 

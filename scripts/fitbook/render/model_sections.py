@@ -18,8 +18,9 @@ from fitbook.render.figures.groups import forest_figure, groups_figure
 from fitbook.render.figures.interactions import interaction_figure
 from fitbook.render.figures.repeats import has_values, repeats_figure
 from fitbook.render.figures.subjects import effect_quantiles_figure, own_lines_figure
-from fitbook.render.level_tables import contrasts_table, means_table, ratio_name, slopes_table
+from fitbook.render.level_tables import contrasts_table, means_table, slopes_table
 from fitbook.render.model_tables import CONTRASTS, ModelTables
+from fitbook.render.phrases import ratio_name
 from fitbook.render.sentences import checks_sentence, result
 from fitbook.render.variance_table import variance_table
 from fitbook.results.answers import Effect
@@ -29,6 +30,7 @@ from fitbook.results.judgements import Concern, Severity
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels, model_title
 from fitbook.wording.remarks import refit_verdict
+from fitbook.words import sentence
 
 MOST_IN_SUMMARY = 6
 _MOST_EQUATION_TERMS = 14
@@ -97,7 +99,7 @@ class ModelSections:
     def lead(self) -> str:
         return f"{result(self.model, self.labels, self.level)} {checks_sentence(self.model)}".strip()
 
-    def _contrast_figures(self, tables: ModelTables, term: str) -> list[Figure]:
+    def _contrast_figures(self, term: str) -> list[Figure]:
         model = self.model
         contrasts = [row for row in model.headline.contrasts if row.term == term and not row.flag and not row.within]
         contrasts = [row for row in contrasts if numbers.known(row.conf_low)]
@@ -107,7 +109,7 @@ class ModelSections:
         caption = f"{intervals} for the differences in {self.labels.effect(term)}."
         label = f"Difference in {model.link.scale or self.response}"
         if as_ratios := bool(model.scale.log_unit):
-            label = f"{ratio_name(tables)}: {self.labels.response(model, own_scale=True)}"
+            label = f"{sentence(ratio_name(model))}: {self.labels.response(model, own_scale=True)}"
         names = [row.contrast for row in contrasts]
         rows = [row.own for row in contrasts]
         return [forest_figure(f"contrasts-{term}", names, rows, label, caption, as_ratios, mark=float(as_ratios))]
@@ -141,7 +143,7 @@ class ModelSections:
         for term in dict.fromkeys(mean.term for mean in fit.means):
             yield self.named([self.by_term[term]] if term in self.by_term else [])
             yield from (means_table(tables, term), contrasts_table(tables, term))
-            yield self.named(self._contrast_figures(tables, term))
+            yield self.named(self._contrast_figures(term))
 
     def _of_chart(self) -> Iterator[Block]:
         if self.model.chart:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fitbook.expressions.invert import log_unit
 from fitbook.expressions.nodes import Call, Name, Node, is_call, is_logical, unwrap
+from fitbook.load.dates import SECONDS_IN_A_DAY
 from fitbook.results.answers import Course, CoursePoint
 from fitbook.results.estimates import Estimate
 from fitbook.results.findings import ModelFindings
@@ -12,7 +13,6 @@ from fitbook.results.measures import TermTest
 from fitbook.wording import numbers
 from fitbook.wording.labels import Labels
 
-_SECONDS_IN_A_DAY = 86400
 _LARGEST_PERCENT = 3  # as a ratio: above this, a factor reads better
 
 
@@ -30,6 +30,10 @@ def _power(ratio: Estimate, power: float) -> Estimate:
     return Estimate(estimate=estimate, conf_low=low, conf_high=high)
 
 
+def ratio_name(model: ModelFindings) -> str:
+    return model.link.ratio.replace("_", " ") or "ratio"
+
+
 class Phrases:
     def __init__(self, model: ModelFindings, labels: Labels, level: float) -> None:
         self.model = model
@@ -38,7 +42,7 @@ class Phrases:
         self.scale = model.scale
         self.subject = labels.response(model, own_scale=True)
         self.unit = "" if model.distribution.discrete else labels.unit(model.scale.subject)
-        self.ratio_name = model.link.ratio.replace("_", " ") or "ratio"
+        self.ratio_name = ratio_name(model)
 
     @property
     def size(self) -> str:
@@ -117,7 +121,7 @@ class Phrases:
             return f"where {self.labels.of(inner)}", 1
         kind = self.model.kinds.get(inner.name) if isinstance(inner, Name) else None
         if kind in ("date", "datetime"):
-            return "per day", _SECONDS_IN_A_DAY if kind == "datetime" else 1
+            return "per day", SECONDS_IN_A_DAY if kind == "datetime" else 1
         if kind == "time":
             return "per second", 1
         return f"per{self.labels.unit(inner) or ' unit'} of {self.labels.of(inner)}", 1

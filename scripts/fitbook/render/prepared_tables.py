@@ -4,10 +4,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from fitbook.load.dates import NUMPY_TYPES
 from fitbook.load.frame import Frame
+from fitbook.numerics.blocks import spans
 from fitbook.render.csv_tables import encode_lines, text_cell
 
-_DATE_UNITS = {"date": "D", "datetime": "s"}
 _OWN_COLUMNS = ("dataset", "row")
 _BATCH_ROWS = 20_000
 
@@ -16,8 +17,8 @@ def _cells(frame: Frame, name: str) -> list[Any]:
     column = frame.columns[name]
     has_value = ~np.isnan(column.values)
     cells = np.full(len(frame), None, object)
-    if column.kind in _DATE_UNITS:
-        cells[has_value] = column.values[has_value].astype(f"datetime64[{_DATE_UNITS[column.kind]}]").astype(str)
+    if column.kind in NUMPY_TYPES:
+        cells[has_value] = column.values[has_value].astype(NUMPY_TYPES[column.kind]).astype(str)
     else:
         cells[has_value] = column.values[has_value]
     if column.codes is not None:
@@ -43,8 +44,8 @@ def _printed(column: list[Any]) -> list[str]:
 
 
 def write_data(file: BinaryIO, dataset: str, frame: Frame) -> None:
-    for start in range(0, len(frame), _BATCH_ROWS):
-        columns = data_columns(frame.take(slice(start, start + _BATCH_ROWS)))
-        if not start:
+    for rows in spans(len(frame), _BATCH_ROWS):
+        columns = data_columns(frame.take(rows))
+        if not rows.start:
             file.write(encode_lines("dataset", [",".join(map(text_cell, columns))]))
         file.write(encode_lines(dataset, list(map(",".join, zip(*map(_printed, columns.values()))))))

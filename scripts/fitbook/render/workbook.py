@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fitbook.render.csv_tables import as_typed
 from fitbook.render.stamp import WORKBOOK_DATE, WORKBOOK_TITLE
-from fitbook.tables import HEADLINES, PREPARED, TEXT_COLUMNS
+from fitbook.tables import COLUMNS, HEADLINES, PREPARED, TEXT_COLUMNS
 from fitbook.words import listing
 
 MOST_ROWS = 200_000  # in a sheet
@@ -18,6 +18,8 @@ _HEADERS = {
     "conf_low": "Lower {level} limit",
     "conf_high": "Upper {level} limit",
 }
+_FROM_MODEL_ON = COLUMNS[HEADLINES][2:]
+_ROUNDED = ("estimate", "conf_low", "conf_high")
 _ROWS_TO_MEASURE = 200
 _WIDEST = 60  # characters
 _NOTE_WIDTH = 110
@@ -112,8 +114,9 @@ class _Book:
             for index, name in enumerate(header)
             if any(row[index] != "" for row in rows) and (index or len({row[0] for row in rows}) > 1)
         ]
-        numbers = [place for place, index in enumerate(kept) if index - len(header) in (-5, -4, -3)]
-        own = len(header) - 8  # the dataset and the groups; the user's names stay as they are
+        # The user's `by` columns stand between `dataset` and `model`, and keep their names, whatever those are.
+        own = len(header) - len(_FROM_MODEL_ON)
+        numbers = [place for place, index in enumerate(kept) if index >= own and header[index] in _ROUNDED]
         names = [
             name if 0 < index < own and name != "group" else _HEADERS.get(name, name.capitalize()).format(level=level)
             for index, name in enumerate(header)

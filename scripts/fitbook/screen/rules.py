@@ -10,6 +10,7 @@ from fitbook.arrays import Floats, Integers
 from fitbook.models.stack import Stack
 from fitbook.numerics.gls import Unexplained
 from fitbook.numerics.stepwise import Flagged, flagged_rows, stepwise, stepwise_by
+from fitbook.numerics.tails import t_quantile
 from fitbook.screen.influence import influence
 from fitbook.screen.rout import rout
 from fitbook.stacks import stacked
@@ -30,7 +31,7 @@ def _studentized(stack: Stack) -> Scores:
         squares = stack.pearson**2
         others = (squares.sum(axis=1, keepdims=True) - squares / (1 - stack.leverage)) / (fit.df_residual - 1)
         statistics = statistics / np.sqrt(np.maximum(others, 1))
-    return statistics, -special.stdtrit(fit.df_tests - 1, _LEVEL / (2 * fit.n))
+    return statistics, -t_quantile(fit.df_tests - 1, _LEVEL / (2 * fit.n))
 
 
 def _chauvenet(stack: Stack) -> Scores:

@@ -53,7 +53,7 @@ class RegisteredFamilies:
         for name, text in spec.derive.items():
             if not (used := names(parse(text))):
                 raise ValueError(f"derive: {quote(name)} uses no coefficient or quantity.")
-            if name in (*MEASURES.split(), *family.words.names, *used):
+            if name in (*MEASURES, *family.words.names, *used):
                 raise ValueError(f"derive: the name {quote(name)} is in use. Choose another.")
             check_names(used, [spec], with_measures=False)
 

@@ -5,19 +5,17 @@ import inspect
 import json
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 from fitbook.config.base import Spec
-from fitbook.config.outliers import OutlierRule
 from fitbook.config.schema import Config
 from fitbook.families import FAMILIES
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _SHORTHANDS: dict[tuple[str, str], list[dict[str, Any]]] = {
-    ("DatasetSpec", "outliers"): [{"enum": list(get_args(OutlierRule))}],
     ("ModelSpec", "unknowns"): [{"type": ["string", "boolean", "array"]}],
     ("Config", "paper"): [{"enum": ["A4", "Letter"]}],
-    **{("DatasetSpec", key): [_SCALAR] for key in ("by", "missing", "require")},
+    ("DatasetSpec", "require"): [_SCALAR],
     **{("ModelSpec", key): [_SCALAR] for key in ("require", "ed", "ed_absolute")},
     ("Correlations", "methods"): [_SCALAR],
     ("Config", "formats"): [{"enum": ["html", "pdf", "xlsx", "png"]}],
@@ -57,8 +55,6 @@ def json_schema() -> str:
     for (owner, key), others in _SHORTHANDS.items():
         own = parts[owner]["properties"][key]
         parts[owner]["properties"][key] = {"description": own.pop("description", key), "anyOf": [own, *others]}
-    models = parts["DatasetSpec"]["properties"]["models"]
-    models["additionalProperties"] = {"anyOf": [models["additionalProperties"], {"type": "string"}]}
     schema["properties"]["defaults"] = {"$ref": "#/$defs/DatasetSpec"}
     return json.dumps(
         {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "fitbook config", **schema}, indent=2

@@ -27,11 +27,11 @@ def _own_names(spec: ModelSpec) -> list[str]:
 def is_result(name: str, spec: ModelSpec) -> bool:
     """Whether it is a result of this model, whatever the data."""
     name = name.removesuffix("_estimate")
-    return name in (*MEASURES.split(), *_own_names(spec)) or bool(_QUANTITY.fullmatch(name) and " (" not in name)
+    return name in (*MEASURES, *_own_names(spec)) or bool(_QUANTITY.fullmatch(name) and " (" not in name)
 
 
 def check_names(used: Collection[str], specs: Collection[ModelSpec], with_measures: bool) -> None:
-    choices = [*(MEASURES.split() if with_measures else []), *(name for spec in specs for name in _own_names(spec))]
+    choices = [*(MEASURES if with_measures else []), *(name for spec in specs for name in _own_names(spec))]
     choices += ["z_prime"] if with_measures else []
     # A factor's coefficient is its name with a level after it.
     prefixes = tuple(name for spec in specs for name in spec.predictors)

@@ -4,6 +4,7 @@ import math
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from fitbook.load.dates import SECONDS_IN_A_DAY
 from fitbook.results.estimates import Estimate
 from fitbook.results.measures import ALPHA
 
@@ -141,7 +142,7 @@ def percent(level: float) -> str:
 
 
 def moment(value: float, kind: str) -> datetime:
-    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=value * (86400 if kind == "date" else 1))
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=value * (SECONDS_IN_A_DAY if kind == "date" else 1))
 
 
 def aligned(cells: list[str]) -> list[str]:

@@ -19,7 +19,8 @@ _MOST_CORRELATED = 12
 _MOST_UPRIGHT = 10  # levels side by side
 
 
-def _columns(rows: Sequence[Estimate]) -> Floats:
+def with_limits(rows: Sequence[Estimate]) -> Floats:
+    """The estimates, their lower limits and their upper limits, as three rows."""
     return np.array([(row.estimate, row.conf_low, row.conf_high) for row in rows], float).T
 
 
@@ -33,7 +34,7 @@ def tall(count: int) -> Size:
 def groups_figure(spread: Spread, means: list[Mean], term: str, response: str, level: float) -> Figure:
     names = [mean.level for mean in means]
     letters = [mean.letters for mean in means]
-    centre, low, high = _columns(means) if spread.medians is None else spread.medians
+    centre, low, high = with_limits(means) if spread.medians is None else spread.medians
     kind = "mean" if spread.medians is None else "median"
     values = Scale(response + (", adjusted" if spread.partial else ""), spread.dots.y, low, high, pad=0.1)
     keys = [
@@ -93,7 +94,7 @@ def forest_figure(
     `mark` is the value of no difference.
     """
     marks = [] if mark is None else [mark]
-    centre, low, high = _columns(rows)
+    centre, low, high = with_limits(rows)
     values = (
         LogScale(label, centre, low[low > 0], high, np.array(marks))
         if logarithmic

@@ -7,6 +7,7 @@ import numpy as np
 from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import PALETTE, VERMILION, text_width
 from fitbook.render.figures.chart import WIDE, Chart, Key
+from fitbook.render.figures.groups import with_limits
 from fitbook.render.figures.scales import Categories, Scale
 from fitbook.results.estimates import Mean
 from fitbook.results.series import Spread
@@ -30,7 +31,7 @@ def interaction_figure(spread: Spread, means: list[Mean], labels: Labels, respon
     widest = max(text_width(name, WIDE.font) for name in places)
     if len(lines) > len(PALETTE) or (widest + 6) * len(places) > _AXIS_WIDTH:
         return None
-    centre, low, high = np.array([(mean.estimate, mean.conf_low, mean.conf_high) for mean in means]).T[:, cells]
+    centre, low, high = with_limits(means)[:, cells]
     dodge = min(_WIDEST_DODGE, 0.6 / len(lines)) * (np.arange(len(lines)) - (len(lines) - 1) / 2)
     x = np.arange(len(places)) + dodge[:, None]
     keys = [Key("line", colour, f"{labels.effect(traced)}: {name}") for colour, name in zip(PALETTE, lines)]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitbook.arrays import Floats
+from fitbook.load.dates import SECONDS_IN_A_DAY
 from fitbook.wording import numbers
 
 Ticks = tuple[Floats, list[str]]
@@ -75,7 +76,7 @@ class Scale:
         locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
         days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))
         days -= date2num(numbers.moment(0, "date"))  # a matplotlibrc can move matplotlib's epoch
-        values = days if self.kind == "date" else np.round(days * 86400, 3)
+        values = days if self.kind == "date" else np.round(days * SECONDS_IN_A_DAY, 3)
         values = values[(values >= self.low) & (values <= self.high)]
         moments = [numbers.moment(abs(value) if self.kind == "time" else value, self.kind) for value in values]
         clock = "%H:%M:%S" if any(moment.second for moment in moments) else "%H:%M"
