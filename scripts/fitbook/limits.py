@@ -12,3 +12,4 @@ VARIANCE_PARAMETERS = 21  # of a mixed model: those of six correlated effects
 CROSSED_EFFECTS = 500
 MIXED_CELLS = 50 * 10**6
 PASSING_BABLOK_ROWS = 5_000
+MAGNITUDE = 1e70  # of a response or a predictor, and its reciprocal. The square of one over the other must be a float

@@ -18,7 +18,7 @@ from fitbook.models.fit import Fit
 from fitbook.models.glm import fit_glm
 from fitbook.models.kinds import counts_family
 from fitbook.models.links import ComplementaryLogLog, Logit, Probit
-from fitbook.models.sample import Observed, Sample, finite_values, is_no_count, refuse
+from fitbook.models.sample import Observed, Sample, fittable_values, is_no_count, refuse
 from fitbook.words import listing, quote
 
 _LINKS = {link.name: link for link in (Logit(), Probit(), ComplementaryLogLog())}
@@ -65,7 +65,7 @@ def _require_whole(spec: ModelSpec, frame: Frame, fractional: Mask, what: str) -
 def _read_proportions(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
     node = spec.response
     if isinstance(node, Call) and node.function == "cbind":
-        successes, failures = (finite_values(arg, frame) for arg in node.args)
+        successes, failures = (fittable_values(arg, frame) for arg in node.args)
         refuse(frame, (successes < 0) | (failures < 0), node, "counts cannot be negative")
         _require_whole(spec, frame, is_no_count(successes) | is_no_count(failures), "a count")
         trials = successes + failures
@@ -75,7 +75,7 @@ def _read_proportions(spec: ModelSpec, frame: Frame, weights: Floats) -> Observe
         if len(levels) != 2:
             raise DataError(f"A binomial response needs two levels, but {node.name} has {listing(map(quote, levels))}.")
         return Observed(codes * 1.0, weights, np.ones(len(frame)), levels[1])
-    y = finite_values(node, frame)
+    y = fittable_values(node, frame)
     advice = "a binomial response is 0 or 1, cbind(successes, failures), or a proportion with its total as weights"
     refuse(frame, (y < 0) | (y > 1), node, advice)
     if np.isin(y, (0, 1)).all():

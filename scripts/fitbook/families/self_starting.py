@@ -16,7 +16,7 @@ from fitbook.expressions.parser import parse
 from fitbook.load.frame import Frame
 from fitbook.models.freeform import Freeform
 from fitbook.models.kinds import check_named_curve, curve_family
-from fitbook.models.sample import Sample, finite_values, refuse
+from fitbook.models.sample import Sample, fittable_values, refuse
 from fitbook.numerics.pooling import Pooled
 
 _STARTS = 2
@@ -51,7 +51,7 @@ class SelfStarting(Freeform):
         self.input_expressions = (self.shown,)
 
     def learn(self, frame: Frame) -> Self:
-        x = finite_values(self.shown, frame)
+        x = fittable_values(self.shown, frame)
         if self.recipe.needs_positive:
             refuse(frame, x < 0, self.shown, f"family {self.recipe.name} needs a predictor that is not negative")
         own = super().learn(frame)

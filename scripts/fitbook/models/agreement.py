@@ -16,7 +16,7 @@ from fitbook.models.distributions import Normal
 from fitbook.models.family import AnalysisName, CheckName, Family, Words, one_by_one
 from fitbook.models.fit import Fit, require_rows, with_errors
 from fitbook.models.kinds import check_one_predictor, check_terms
-from fitbook.models.sample import Sample, finite_values, read_measurements
+from fitbook.models.sample import Sample, fittable_values, read_measurements
 from fitbook.models.terms import build_design, terms_fit, weighted_design
 
 _UNRELATED = 1e-12  # a correlation
@@ -50,7 +50,7 @@ def _check(spec: ModelSpec) -> None:
 
 def read_method(sample: Sample) -> Floats:
     """The other method's values, which must rise with the response."""
-    x = finite_values(sample.spec.right, sample.frame)
+    x = fittable_values(sample.spec.right, sample.frame)
     require_rows(len(x), 2)
     for values, node in ((x, sample.spec.right), (sample.y, sample.spec.response)):
         if not np.ptp(values):

@@ -20,12 +20,14 @@ from fitbook.expressions.nodes import Call, Chain, Name, Node, Number, deparse, 
 from fitbook.load.frame import Frame
 from fitbook.models.fit import Fit
 from fitbook.models.rounding import rounded
-from fitbook.models.sample import finite_values
+from fitbook.models.sample import fittable_values
 from fitbook.numerics.conditioning import condition
 from fitbook.numerics.splines import natural_spline, spline_knots
 from fitbook.words import listing, quote
 
 _CONTAINED = 1e-6  # the share of a column that may lie outside a larger model
+_LARGEST_POWER = 1e150  # its square is still a float
+_OUT_OF_RANGE = "The predictors' powers are too large or too small to represent. Rescale them."
 
 Indicator = tuple[str, int, int]  # a factor, the level coded 1, and the level coded -1 (or -1 for none)
 
@@ -72,7 +74,10 @@ def _orthogonal(node: Node, x: Floats, degree: int) -> list[_Number]:
         size = float(np.sum(current**2))
         steps += ((float(np.sum(x * current**2)) / size, size / before),)
         current, before = _Number(node, steps).of(x), size
-        columns.append(_Number(node, steps, float(np.sum(current**2)) ** -0.5))
+        length = float(np.sum(current**2)) ** 0.5
+        if not 1 / _LARGEST_POWER < length < _LARGEST_POWER:
+            raise FitError(_OUT_OF_RANGE)
+        columns.append(_Number(node, steps, 1 / length))
     return columns
 
 
@@ -118,14 +123,15 @@ class Design:
         self.columns = [DesignColumn("(Intercept)")] if terms.intercept else []
         self.term_of = [-1] if terms.intercept else []
         self._add_terms(frame, sum_coding)
-        values = [number.of(finite_values(number.node, frame)) for number in self.numbers]
+        values = [number.of(fittable_values(number.node, frame)) for number in self.numbers]
         for offset in terms.offsets:
-            finite_values(offset, frame)
+            fittable_values(offset, frame)
         self.numbers = [replace(number, node=learnt(number.node, frame)) for number in self.numbers]
         self.offsets = [learnt(offset, frame) for offset in terms.offsets]
         self.conditioning = condition([(column.powers, column.indicators) for column in self.columns], values)
-        if not (np.isfinite(self.conditioning.to_raw).all() and self.conditioning.to_raw.diagonal().all()):
-            raise FitError("The predictors' powers are too large or too small to represent. Rescale them.")
+        to_raw = np.abs(self.conditioning.to_raw)
+        if not (to_raw.max() < _LARGEST_POWER and to_raw.diagonal().min() > 1 / _LARGEST_POWER):
+            raise FitError(_OUT_OF_RANGE)
 
     def _add_terms(self, frame: Frame, sum_coding: bool) -> None:
         earlier: list[set[Node]] = [set()]
@@ -192,7 +198,7 @@ class Design:
                     self._number(_Number(x), k, labels[k], Call("^", (variable.args[0], Number(k, str(k)))))
                     for k in labels
                 ]
-            numbers = {"poly": _orthogonal, "ns": _spline}[variable.function](x, finite_values(x, frame), degree)
+            numbers = {"poly": _orthogonal, "ns": _spline}[variable.function](x, fittable_values(x, frame), degree)
             return [
                 self._number(number, 1, labels[k], Call(f"{variable.function}{k}", (x,)))
                 for k, number in enumerate(numbers, 1)

@@ -14,7 +14,7 @@ from fitbook.expressions.evaluate import Evaluator, learnt
 from fitbook.expressions.nodes import Node, grouped, substitute, unwrap
 from fitbook.expressions.parser import parse
 from fitbook.load.frame import Frame
-from fitbook.models.sample import Sample, count_distinct, finite_values, refuse
+from fitbook.models.sample import Sample, count_distinct, fittable_values, refuse
 from fitbook.models.shape import LEAST_REACH, Shape, Values, WithGradient
 from fitbook.numerics.pooling import Pooled
 from fitbook.numerics.squares import Reach
@@ -89,7 +89,7 @@ class DoseShape(Shape):
         raise NotImplementedError
 
     def learn(self, frame: Frame) -> Self:
-        doses = finite_values(self.shown_dose, frame)
+        doses = fittable_values(self.shown_dose, frame)
         advice = "a dose cannot be negative. If these are logarithms, write the predictor as I(10^x)"
         refuse(frame, doses < 0, self.shown_dose, advice)
         if (dose := learnt(self.shown_dose, frame)) is self.dose:

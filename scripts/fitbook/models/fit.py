@@ -288,7 +288,7 @@ class Fit(Generic[M]):
     def uncertainty(self, gradient: Floats) -> Uncertainty:
         """Of the functions of params that have these gradients, one to a row."""
         spread = gradient @ self.root
-        errors = np.sqrt(np.einsum("...j,...j", spread, spread))
+        errors = np.hypot.reduce(spread, axis=-1, initial=0)  # the squares could overflow, or vanish
         if self.null_space.size:
             errors = np.where(self.is_inestimable(gradient), np.nan, errors)
         if self.runaway.size:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from fitbook import limits
 from fitbook.arrays import Floats, Integers, Mask
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
@@ -96,6 +97,21 @@ def finite_values(node: Node, frame: Frame) -> Floats:
     )
 
 
+def fittable_values(node: Node, frame: Frame) -> Floats:
+    """A response or a predictor. Some programs write the largest number that there is for "no value"."""
+    values = finite_values(node, frame)
+    largest = max(values.max(), -values.min())
+    if largest > limits.MAGNITUDE:
+        problem = (
+            f"{deparse(node)} lies beyond ±{limits.MAGNITUDE:g}, which is the limit. "
+            "If that means no value, list it under missing; otherwise rescale it"
+        )
+        refuse(frame, np.abs(values) > limits.MAGNITUDE, node, problem)
+    if 0 < largest < 1 / limits.MAGNITUDE:
+        raise FitError(f"All of {deparse(node)} lies within ±{1 / limits.MAGNITUDE:g}, which is too small. Rescale it.")
+    return values
+
+
 def refuse(frame: Frame, bad: Mask, node: Node, problem: str) -> None:
     if bad.any():
         column = (names(node) or [deparse(node)])[0]
@@ -113,11 +129,11 @@ def is_no_count(values: Floats) -> Mask:
 
 
 def read_measurements(spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
-    return Observed(finite_values(spec.response, frame), weights)
+    return Observed(fittable_values(spec.response, frame), weights)
 
 
 def read_counts(distribution: str, spec: ModelSpec, frame: Frame, weights: Floats) -> Observed:
-    y = finite_values(spec.response, frame)
+    y = fittable_values(spec.response, frame)
     unfit = y < 0 if spec.errors == "quasi" else is_no_count(y)
     refuse(frame, unfit, spec.response, f"a {distribution} response is a count: whole and not negative")
     return Observed(y, weights)

@@ -14,7 +14,7 @@ _SAME_DF = 1e-4  # relative
 
 def variance_df(variance: Floats, changes: Floats) -> Floats:
     """2 v^2 / var(v): those of the scaled chi-squared that has the same mean and variance."""
-    return 2 * variance**2 / np.sum(changes**2, axis=0)
+    return 2 / np.sum((changes / variance) ** 2, axis=0)
 
 
 def quadratic_forms(rows: Floats, matrices: Floats) -> Floats:
