@@ -22,12 +22,16 @@ from svg_reading import figure_texts, subpaths
 BLUE, ORANGE, GREY, GRID = "#0072b2", "#e69f00", "#66717b", "#e6e9ec"
 
 
+def figure_svg(result, words):
+    images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)" alt="([^"]*)"', result.html())
+    return base64.b64decode(next(s for s, alt in images if words in html.unescape(alt)))
+
+
 class Drawing:
     """The figure whose alternative text has these words, in the units of its axes."""
 
     def __init__(self, result, words, log_x=False):
-        images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)" alt="([^"]*)"', result.html())
-        self.svg = base64.b64decode(next(s for s, alt in images if words in html.unescape(alt)))
+        self.svg = figure_svg(result, words)
         self.log_x = log_x
         across, x = self._ticks("middle")
         y = self._ticks("end")[1]
@@ -148,3 +152,11 @@ def test_ticks_are_those_that_matplotlib_would_choose(seed, most, exponent):
 
 def test_ticks_reach_the_ends_of_a_round_range():
     assert Scale("x", [0.1, 0.7], pad=0).ticks(6)[1] == ["0.1", "0.2", "0.3", "0.4", "0.5", "0.6", "0.7"]
+
+
+@pytest.mark.parametrize("placeholder", ["0001-01-01", "9999-12-31", "9999-12-31 23:59:59"])
+def test_a_date_at_the_end_of_the_calendar_is_drawn(placeholder):
+    dates = [f"2024-01-{day:02}" for day in range(1, 21)]
+    result = analyze(pd.DataFrame({"day": [*dates, placeholder], "y": np.sin(np.arange(21))}), "y ~ day")
+    texts = [text.text for text in figure_texts(figure_svg(result, "y against day"))]
+    assert any(re.fullmatch(r"\d{3,4}-01-01", text) for text in texts)

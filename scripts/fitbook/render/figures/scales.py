@@ -13,6 +13,8 @@ from fitbook.wording import numbers
 Ticks = tuple[Floats, list[str]]
 _ROUND_STEPS = (10, 5, 2, 1, 0.5, 0.2)  # times a power of ten
 _SLACK = 1e-9  # of a step, for rounding
+# In days. Databases write the calendar's first or last day for "none", and an axis' margin would lie beyond it.
+_CALENDAR = np.array(["0001-01-01", "9999-12-31"], "datetime64[D]").astype(float)
 
 
 def round_values(low: float, high: float, most: int) -> tuple[list[float], float]:
@@ -74,7 +76,8 @@ class Scale:
         from matplotlib.dates import AutoDateLocator, date2num
 
         locator = AutoDateLocator(tz="UTC", minticks=2, maxticks=max(most - 1, 4))
-        days = np.array(locator.tick_values(numbers.moment(self.low, self.kind), numbers.moment(self.high, self.kind)))
+        ends = np.clip([self.low, self.high], *(_CALENDAR * (1 if self.kind == "date" else SECONDS_IN_A_DAY))).tolist()
+        days = np.array(locator.tick_values(*(numbers.moment(end, self.kind) for end in ends)))
         days -= date2num(numbers.moment(0, "date"))  # a matplotlibrc can move matplotlib's epoch
         values = days if self.kind == "date" else np.round(days * SECONDS_IN_A_DAY, 3)
         values = values[(values >= self.low) & (values <= self.high)]
