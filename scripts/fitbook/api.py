@@ -24,13 +24,13 @@ from fitbook.render.stage import typesetter_for
 from fitbook.render.table_parts import add_own_rows, group_tables
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import Tables, observation_batches
-from fitbook.tables import COLUMNS, TEXT_COLUMNS
+from fitbook.tables import COLUMNS, is_text
 from fitbook.validation.validate import validate
 
 
-def _plain(column: str, cells: Sequence[Any]) -> list[Any]:
+def _plain(table: str, column: str, cells: Sequence[Any]) -> list[Any]:
     """Plain text in place of the package's own enumerations."""
-    return [cell if cell is None else str(cell) for cell in cells] if column in TEXT_COLUMNS else list(cells)
+    return [cell if cell is None else str(cell) for cell in cells] if is_text(table, column) else list(cells)
 
 
 class Analysis:
@@ -53,7 +53,9 @@ class Analysis:
             parts = [pd.DataFrame(batch).astype({"row": int}) for batch in observation_batches(self._findings.groups)]
         else:
             columns = self._tables.columns(table)
-            parts = [pd.DataFrame({name: _plain(name, cells) for name, cells in columns.items()})] if columns else []
+            parts = (
+                [pd.DataFrame({name: _plain(table, name, cells) for name, cells in columns.items()})] if columns else []
+            )
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS[table][1:])
 
     def __getitem__(self, table: str) -> pd.DataFrame:

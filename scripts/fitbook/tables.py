@@ -55,8 +55,7 @@ COLUMNS = {table: tuple(columns.split()) for table, columns in _COLUMNS.items()}
 COMBINED = tuple(table for table in COLUMNS if table != "observations")
 PREPARED = "data"  # its columns are the dataset's own
 HEADLINES = "headlines"
-# The columns that hold names and words, even where those look like numbers. A workbook keeps them as text.
-TEXT_COLUMNS = frozenset(
+_TEXT_COLUMNS = frozenset(
     [
         "dataset",
         "group",
@@ -103,3 +102,8 @@ TEXT_COLUMNS = frozenset(
         "component",
     ]
 )
+
+
+def is_text(table: str, column: str) -> bool:
+    """Whether a column holds names and words, even where those look like numbers."""
+    return column in _TEXT_COLUMNS or (table, column) == ("comparisons", "response")

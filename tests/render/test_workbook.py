@@ -128,3 +128,11 @@ def test_without_its_records_fitbook_still_knows_whose_workbook_it_is(project, f
     (project.results / "datasets/d0/manifest.json").unlink()
     project.run()
     assert [project.page(name) for name in own] == ["mine"] * len(own)
+
+
+def test_response_is_a_name_among_comparisons_and_a_number_among_unknowns(project, done):
+    project.write("data/a.csv", line_data().rename(columns={"y": "inf"}))
+    project.configure({"path": "data/a.csv", "models": {"line": "inf ~ x", "flat": "inf ~ 1"}}, formats=["xlsx"])
+    project.quickly()
+    assert set(frame_of(sheets(project.results / "datasets/a/report.xlsx")["comparisons"]).response) == {"inf"}
+    assert list(frame_of(sheets(done.results / "datasets/assay/report.xlsx")["unknowns"]).response) == [10, 90]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from fitbook.render.csv_tables import as_typed
 from fitbook.render.stamp import WORKBOOK_DATE, WORKBOOK_TITLE
-from fitbook.tables import COLUMNS, HEADLINES, PREPARED, TEXT_COLUMNS
+from fitbook.tables import COLUMNS, HEADLINES, PREPARED, is_text
 from fitbook.words import listing
 
 MOST_ROWS = 200_000  # in a sheet
@@ -41,11 +41,11 @@ def _number(text: str, exactly: bool) -> float | str:
     return value if math.isfinite(value) and (not exactly or text in (repr(value), f"{value:.15g}")) else text
 
 
-def _cell(column: str, text: str, is_data: bool) -> Any:
+def _cell(table: str, column: str, text: str) -> Any:
     text = as_typed(text)
-    if is_data:
+    if table == PREPARED:
         return _number(text, exactly=True) if column != "dataset" else text
-    if column in TEXT_COLUMNS:
+    if is_text(table, column):
         return text
     return text == "True" if text in ("True", "False") else _number(text, exactly=False)
 
@@ -57,9 +57,9 @@ def _read(path: Path, grouping: ByColumns) -> tuple[list[str], list[list[Any]]] 
     if len(lines) > MOST_ROWS:
         return None
     header = list(map(as_typed, header))
-    is_data = path.stem == PREPARED
-    rows = [[_cell(column, text, is_data) for column, text in zip(header, line)] for line in lines]
-    if grouping.by and header[1] == "group" and not is_data:
+    table = path.stem
+    rows = [[_cell(table, column, text) for column, text in zip(header, line)] for line in lines]
+    if grouping.by and header[1] == "group" and table != PREPARED:
         for row in rows:
             row[1:2] = [_number(level, exactly=True) for level in grouping.levels.get(row[1], [""] * len(grouping.by))]
         header[1:2] = grouping.by
