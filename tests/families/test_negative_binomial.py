@@ -1,4 +1,6 @@
+import numpy as np
 import pandas as pd
+import pytest
 from pytest import approx
 from scipy import optimize, stats
 
@@ -51,3 +53,25 @@ def test_a_term_is_tested_even_if_the_model_without_it_fits_very_badly():
 def test_counts_that_are_all_zero_say_nothing_of_theta():
     result = analyze(pd.DataFrame({"x": range(8), "y": 0}), "y ~ x", family="negative_binomial")
     assert rows(result, "quantities", "quantity").flag["theta"] == "poorly_determined"
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([0.46, 1.56, 1.33, 0.16, 0.37, -1.19, -0.4, 0.32], [5, 2215, 4, 1, 25, 0, 1, 47]),
+        (
+            [-0.176, 1.038, -0.083, -1.772, 2.078, -1.396, 0.029, 0.391, 0.445, -2.582],
+            [5, 2544, 5, 1, 506, 4, 3, 659, 9, 2],
+        ),
+    ],
+)
+def test_the_peak_that_a_huge_count_raises_near_poissons_is_not_taken_for_the_maximum(x, y):
+    second = np.arange(len(x)) % 2
+
+    def minus_log_likelihood(values):
+        mean, theta = np.exp(values[0] + values[1] * np.array(x) + values[2] * second), np.exp(values[3])
+        return -stats.nbinom.logpmf(y, theta, theta / (theta + mean)).sum()
+
+    searches = [optimize.minimize(minus_log_likelihood, [2, 2, 2, log_theta]) for log_theta in (0, 3, 5)]
+    result = analyze(pd.DataFrame({"x": x, "y": y, "second": second}), "y ~ x + second", family="negative_binomial")
+    assert model_row(result).log_lik == approx(-min(search.fun for search in searches), abs=1e-4)

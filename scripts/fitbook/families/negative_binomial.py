@@ -21,6 +21,9 @@ from fitbook.models.sample import Sample, read_counts
 
 _POISSON_LIMIT = 1e6  # times the largest count: past this theta, the extra variance is lost in the rest
 _BRACKET = math.log(4)
+_LARGE_THETA = 4  # below a peak beyond this, there is room for another
+_DISTINCT = 100  # times the largest count: a second peak beyond this is rounding error
+_NO_GAIN = 1e-4  # in the log-likelihood
 _MOST_ROUNDS = 100
 _SETTLED = 1e-8  # in log theta
 
@@ -64,19 +67,16 @@ def _largest_theta(sample: Sample) -> float:
     return _POISSON_LIMIT * max(float(sample.y.max()), 1)
 
 
-def _best_theta(sample: Sample, mean: Floats) -> float:
-    """The maximum-likelihood theta for these means: the root of its score, from the moment estimate."""
+def _nearest_peak(sample: Sample, mean: Floats, start: float) -> float:
+    """Of the likelihood in theta, for these means: the root of its score that lies uphill from `start`."""
     y = sample.y
-    excess = sample.weights @ ((y - mean) ** 2 - y)
-    if excess <= 0 or not y.any():  # the likelihood rises all the way to Poisson's, or no count speaks of theta
-        return _largest_theta(sample)
 
     def score(log_theta: float) -> float:
         theta = math.exp(log_theta)
         digammas = scipy.special.digamma(y + theta) - scipy.special.digamma(theta)
         return float(sample.weights @ (digammas - np.log1p(mean / theta) + (mean - y) / (mean + theta)))
 
-    low = high = math.log(sample.weights @ mean**2 / excess)
+    low = high = math.log(start)
     while score(low) <= 0:
         low -= _BRACKET
     while score(high) > 0:
@@ -84,6 +84,24 @@ def _best_theta(sample: Sample, mean: Floats) -> float:
         if high > math.log(_largest_theta(sample)):
             return _largest_theta(sample)
     return math.exp(scipy.optimize.brentq(score, low, high))
+
+
+def _best_theta(sample: Sample, mean: Floats) -> float:
+    """The maximum-likelihood theta for these means, from the moment estimate.
+
+    One huge count that is fitted well rules that estimate, and raises a peak near Poisson's however the others scatter.
+    """
+    y = sample.y
+    theta = _largest_theta(sample)
+    if not y.any():  # no count speaks of theta
+        return theta
+    if (excess := sample.weights @ ((y - mean) ** 2 - y)) > 0:
+        theta = _nearest_peak(sample, mean, float(sample.weights @ mean**2 / excess))
+    if theta < _LARGE_THETA:
+        return theta
+    other = _nearest_peak(sample, mean, 1)
+    gain = NegativeBinomial(other).log_likelihood(sample, mean) - NegativeBinomial(theta).log_likelihood(sample, mean)
+    return other if gain > _NO_GAIN and other < _DISTINCT * y.max() else theta
 
 
 def _theta_error(sample: Sample, mean: Floats, theta: float) -> float:
@@ -97,7 +115,7 @@ def _theta_error(sample: Sample, mean: Floats, theta: float) -> float:
     return float(information**-0.5) if information > 0 else math.inf
 
 
-def _joint_maximum(sample: Sample, matrix: Floats, offset: Any, theta: float) -> tuple[NegativeBinomial, Floats]:
+def _joint_peak(sample: Sample, matrix: Floats, offset: Any, theta: float) -> tuple[NegativeBinomial, Floats]:
     """Fit the means and theta in turn. They are nearly independent, so few rounds are needed."""
     coefficients = None
     for _ in range(_MOST_ROUNDS):
@@ -108,6 +126,16 @@ def _joint_maximum(sample: Sample, matrix: Floats, offset: Any, theta: float) ->
         if abs(1 / theta - 1 / previous) <= _SETTLED * (1 / theta + 1 / mean.max()):
             return NegativeBinomial(theta), mean
     raise FitError("The estimate of theta did not converge. Use family: poisson with errors: quasi.")
+
+
+def _joint_maximum(sample: Sample, matrix: Floats, offset: Any, theta: float) -> tuple[NegativeBinomial, Floats]:
+    """The means that suit a large theta can hide a higher peak at a smaller one."""
+    distribution, mean = _joint_peak(sample, matrix, offset, theta)
+    if distribution.theta > _LARGE_THETA:
+        other, other_mean = _joint_peak(sample, matrix, offset, 1)
+        if other.log_likelihood(sample, other_mean) > distribution.log_likelihood(sample, mean) + _NO_GAIN:
+            return other, other_mean
+    return distribution, mean
 
 
 def _fit(sample: Sample) -> Fit[Design]:
