@@ -1,6 +1,5 @@
 """Split rows by the `by` columns."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fitbook.arrays import Integers
-from fitbook.load.frame import Column, Frame, incomplete
+from fitbook.load.frame import Frame, incomplete
 
 
 class Sorted(NamedTuple):
@@ -40,33 +39,6 @@ def split(frame: Frame, by: Sequence[str]) -> dict[str, Integers]:
     return {name: positions[start:stop] for name, (start, stop) in zip(names, pairwise(bounds.tolist()))}
 
 
-def _cut_column(column: Column, bounds: Integers, spans: list[slice]) -> list[Column]:
-    pieces = [column.take(span) for span in spans]
-    if column.codes is None:
-        return pieces
-    # Each pair of a group and a level gets a number, so that one sort finds the levels of all groups.
-    width = max(len(column.levels), 1)
-    has_value = column.codes >= 0
-    owners = np.repeat(np.arange(len(spans)), np.diff(bounds))[has_value]
-    pairs, ranks = np.unique(owners * width + column.codes[has_value], return_inverse=True)
-    firsts = np.searchsorted(pairs, np.arange(len(spans) + 1) * width)
-    codes = np.full(len(has_value), -1)
-    codes[has_value] = ranks - firsts[owners]
-    used = (pairs % width).tolist()
-    levels = [column.levels[code] for code in used]
-    for piece, span, (first, last) in zip(pieces, spans, pairwise(firsts.tolist())):
-        piece.codes = codes[span]
-        piece.levels = tuple(levels[first:last])
-        if column.listed is not None:
-            piece.listed = bisect_left(used, column.listed, first, last) - first
-    return pieces
-
-
 def cut_at(frame: Frame, bounds: Integers) -> list[Frame]:
     """The rows from each bound up to the next, each piece with only the levels that it uses."""
-    if len(bounds) == 2:
-        return [frame.compact(frame.columns)]  # it may have millions of rows, which need no sorting
-    spans = [slice(start, stop) for start, stop in pairwise(bounds.tolist())]
-    columns = [_cut_column(column, bounds, spans) for column in frame.columns.values()]
-    bare = frame.having({})
-    return [bare.take(span).having(dict(zip(frame.columns, own))) for span, *own in zip(spans, *columns)]
+    return [frame.take(slice(start, stop)).compact(frame.columns) for start, stop in pairwise(bounds.tolist())]
