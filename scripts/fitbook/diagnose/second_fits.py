@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ _WIDE_RANGE = 20  # from the smallest response to the largest
 _FAR_MORE_LIKELY = 5  # in the log-likelihood
 _LARGEST_CV = 0.4  # a fit that misses by more than this share has the wrong shape
 _CLUSTER = 0.15  # of the rows: more than heavy tails would put far out
-_ROUGHLY = 1e-3  # of the robust SD
 _FAR_OUT = 2  # times ROUT's cut-off
 
 
@@ -56,12 +54,6 @@ def _could_hide_outliers(fit: Fit[Any], rule: str) -> bool:
     return possible and fit.df_residual in _ROWS_FOR_A_SECOND_FIT and 2 * len(np.unique(fit.sample.y)) >= fit.n
 
 
-def _roughly_many(stack: Stack) -> list[bool]:
-    """A rough robust fit takes half the steps, and clears nearly all fits."""
-    statistics, thresholds = rout(stack, _ROUGHLY)
-    return ((statistics >= thresholds).sum(axis=1) > _CLUSTER / 2 * stack.first.n).tolist()
-
-
 def _robust_outliers(stack: Stack) -> Iterator[tuple[Mask, int]]:
     """For each fit: those rows, and how many of them lie far out."""
     statistics, thresholds = rout(stack)
@@ -79,8 +71,6 @@ def causes_of_failed_checks(models: list[ModelFindings], fits: list[Fit[Any] | N
                 succeeded(weighted), fit
             )
     hiding = {place: fit for place, fit in doubted.items() if _could_hide_outliers(fit, rule)}
-    many = Stack.apply(_roughly_many, list(hiding.values()))
-    hiding = dict(compress(hiding.items(), map(succeeded, many)))
     for (place, fit), outcome in zip(hiding.items(), Stack.apply(_robust_outliers, list(hiding.values()))):
         rows, far_out = succeeded(outcome)
         if far_out > max(most_steps(fit.df_residual), _CLUSTER * fit.n, len(models[place].outliers)):

@@ -90,7 +90,7 @@ class _Descent:
         percentile = quantiles(np.abs(residuals), [_ONE_SD])[:, 0]
         return np.maximum(percentile * first.n / first.df_residual, _LEAST_RSDR * self.stack.scale[fits])
 
-    def lorentzian(self, point: _Point, settled: float) -> RobustFit:
+    def lorentzian(self, point: _Point) -> RobustFit:
         fits = point.fit
         residuals = np.empty(point.residuals.shape)
         for _ in range(_MOST_STEPS):
@@ -98,7 +98,7 @@ class _Descent:
             scale = self.rsdr(point.fit, before)[:, None]
             point = self.step(point, 1 / (1 + (before / scale) ** 2))
             residuals[point.fit] = point.residuals
-            moving = np.flatnonzero((np.abs(point.residuals - before) >= settled * scale).any(axis=1))
+            moving = np.flatnonzero((np.abs(point.residuals - before) >= _SETTLED * scale).any(axis=1))
             if not len(moving):
                 break
             if len(moving) < len(before):
@@ -106,23 +106,23 @@ class _Descent:
         return RobustFit(residuals, self.rsdr(fits, residuals))
 
 
-def robust_fit(stack: Stack, settled: float = _SETTLED) -> RobustFit:
+def robust_fit(stack: Stack) -> RobustFit:
     """A row of high leverage can hold the fit on itself, so the most influential row is also left out of a start."""
     descent = _Descent(stack)
     start = descent.at(np.arange(len(stack.fits)), stack.params)
-    plain = descent.lorentzian(start, settled)
+    plain = descent.lorentzian(start)
     most_influential = np.nan_to_num(influence(stack).cooks).argmax(axis=1)
     for _ in range(_STEPS_WITHOUT_A_ROW):
         start = descent.step(start, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
-    other = descent.lorentzian(start, settled)
+    other = descent.lorentzian(start)
     is_tighter = other.rsdr < plain.rsdr / _CLEARLY_TIGHTER
     residuals = np.where(is_tighter[:, None], other.residuals, plain.residuals)
     return RobustFit(residuals, np.where(is_tighter, other.rsdr, plain.rsdr))
 
 
-def rout(stack: Stack, settled: float = _SETTLED) -> tuple[Floats, Floats]:
+def rout(stack: Stack) -> tuple[Floats, Floats]:
     """Each row's statistic, and the threshold that it passed: infinite if it is no outlier."""
-    residuals, rsdr = robust_fit(stack, settled)
+    residuals, rsdr = robust_fit(stack)
     statistics = np.abs(residuals) / rsdr[:, None]
     n = stack.first.n
     ranks = np.arange(max(int(_TESTED_FROM * n), 1), n + 1)
