@@ -100,7 +100,7 @@ def finite_values(node: Node, frame: Frame) -> Floats:
 def fittable_values(node: Node, frame: Frame) -> Floats:
     """A response or a predictor. Some programs write the largest number that there is for "no value"."""
     values = finite_values(node, frame)
-    largest = max(values.max(), -values.min())
+    largest = np.abs(values).max()
     if largest > limits.MAGNITUDE:
         problem = (
             f"{deparse(node)} lies beyond ±{limits.MAGNITUDE:g}, which is the limit. "
