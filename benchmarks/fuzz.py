@@ -28,7 +28,7 @@ from fitbook.load.table import Request
 from fitbook.models.design import Design
 from fitbook.pipeline.stages import quiet_numerics
 from fitbook.prepare.dataset import Loader
-from fitbook.render.prepared_tables import data_text
+from fitbook.render.export.prepared_tables import data_text
 from fitbook.validation.validate import validate
 
 SPEC = DatasetSpec.model_validate({"path": "f", "models": {"m": "y ~ x"}})

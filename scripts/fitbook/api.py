@@ -17,11 +17,11 @@ from fitbook.load.in_memory import MemoryInput, as_arrow
 from fitbook.pipeline.stages import all_findings, quiet_numerics
 from fitbook.prepare.dataset import Loader, Origin
 from fitbook.render.document import Document
+from fitbook.render.export.prepared_tables import data_columns
+from fitbook.render.export.table_parts import add_own_rows, group_tables
 from fitbook.render.overview import Summary, overview
-from fitbook.render.prepared_tables import data_columns
 from fitbook.render.report import Report
 from fitbook.render.stage import typesetter_for
-from fitbook.render.table_parts import add_own_rows, group_tables
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import Tables, observation_batches
 from fitbook.tables import COLUMNS, is_text

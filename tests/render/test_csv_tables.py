@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from fitbook.render.csv_tables import as_typed, encode_lines, lines
+from fitbook.render.export.csv_tables import as_typed, encode_lines, lines
 
 
 def read_back(columns):

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
-from fitbook.render import workbook
+from fitbook.render.export import workbook
 from helpers import LINE, Project, line_data
 
 NAMES = ["=1+1", "007", "1e5", "https://example.invalid/a", "'quoted", "-minus", "Results of a test"]

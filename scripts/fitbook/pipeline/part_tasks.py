@@ -21,10 +21,10 @@ from fitbook.pipeline.work_files import WorkFiles
 from fitbook.prepare.dataset import Loader, Origin
 from fitbook.prepare.source_rows import Carried
 from fitbook.publish.output import Output
-from fitbook.render.carried import carried_rows
+from fitbook.render.export.carried import carried_rows
+from fitbook.render.export.table_parts import group_tables, printed, write_observations
 from fitbook.render.overview import Summary
 from fitbook.render.report import group_link
-from fitbook.render.table_parts import group_tables, printed, write_observations
 from fitbook.results.findings import GroupFindings, Observations
 
 

@@ -24,12 +24,12 @@ from fitbook.publish.logs import write_log
 from fitbook.publish.manifest import Manifest
 from fitbook.publish.outdated import keep_last_good, mark_in_place
 from fitbook.publish.published import published
-from fitbook.render.csv_tables import header
+from fitbook.render.export.csv_tables import header
+from fitbook.render.export.prepared_tables import write_data
+from fitbook.render.export.table_parts import add_own_rows, failure_tables, join_tables, printed
 from fitbook.render.gallery import GalleryPage
 from fitbook.render.overview import Summary, overview, problem_lines
-from fitbook.render.prepared_tables import write_data
 from fitbook.render.stage import Drawn, write_gallery_page, write_page, write_report, write_workbook
-from fitbook.render.table_parts import add_own_rows, failure_tables, join_tables, printed
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import State, Status
 from fitbook.results.series import Series

@@ -19,9 +19,9 @@ from fitbook.publish.manifest import Manifest, entry_for
 from fitbook.publish.output import Output
 from fitbook.publish.published import orphans, published, summary_files
 from fitbook.publish.run_record import RUN_RECORD, encode_run_record
-from fitbook.render.csv_tables import header
+from fitbook.render.export.csv_tables import header
+from fitbook.render.export.table_parts import Lines, failure_tables, join_tables, printed
 from fitbook.render.index import index_page, run_workbook
-from fitbook.render.table_parts import Lines, failure_tables, join_tables, printed
 from fitbook.tables import COMBINED
 from fitbook.versions import versions
 from fitbook.words import printable

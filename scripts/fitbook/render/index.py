@@ -7,9 +7,9 @@ from typing import Any
 
 from fitbook.config.schema import Settings
 from fitbook.render.document import Figure, Figures, name_files
+from fitbook.render.export.workbook import ByColumns, workbook
 from fitbook.render.figures.groups import forest_figure
 from fitbook.render.stage import typesetter_for
-from fitbook.render.workbook import ByColumns, workbook
 from fitbook.results.estimates import Estimate
 from fitbook.tables import COMBINED
 from fitbook.wording import numbers

@@ -7,8 +7,8 @@ from fitbook.load.frame import Frame
 from fitbook.prepare.source_rows import SourceRow
 from fitbook.prepare.sources import DATASET
 from fitbook.render.document import Document, Figure, Figures, PointLink, TableBlock
+from fitbook.render.export.prepared_tables import data_columns
 from fitbook.render.phrases import Phrases
-from fitbook.render.prepared_tables import data_columns
 from fitbook.render.tabulate import TableColumn, tabulate, whole, words
 from fitbook.results.sources import Repeats, SourcesUsed
 from fitbook.wording import numbers

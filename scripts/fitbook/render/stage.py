@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from fitbook.config.datasets import Dataset
 from fitbook.prepare.dataset import Origin
 from fitbook.render.document import Document
+from fitbook.render.export.workbook import ByColumns, workbook
 from fitbook.render.gallery import GalleryPage, gallery_name
 from fitbook.render.overview import Summary, index_charts
 from fitbook.render.report import Report, page_name
 from fitbook.render.typesetter import Typesetter
-from fitbook.render.workbook import ByColumns, workbook
 from fitbook.results.findings import GroupFindings
 from fitbook.results.tidy import DatasetFindings
 from fitbook.tables import PREPARED

@@ -7,7 +7,7 @@ import numpy as np
 from fitbook.load.dates import NUMPY_TYPES
 from fitbook.load.frame import Frame
 from fitbook.numerics.blocks import spans
-from fitbook.render.csv_tables import encode_lines, text_cell
+from fitbook.render.export.csv_tables import encode_lines, text_cell
 
 _OWN_COLUMNS = ("dataset", "row")
 _BATCH_ROWS = 20_000

@@ -12,8 +12,8 @@ from fitbook.diagnose.dataset import ungrouped_ledger
 from fitbook.diagnose.multiplicity import ADJUSTED
 from fitbook.errors import Failure
 from fitbook.prepare.dataset import Origin
-from fitbook.render.csv_tables import encode_lines, header, lines, number_cells
-from fitbook.render.headlines import add_headlines, no_result
+from fitbook.render.export.csv_tables import encode_lines, header, lines, number_cells
+from fitbook.render.export.headlines import add_headlines, no_result
 from fitbook.results.findings import GroupFindings
 from fitbook.results.judgements import Status
 from fitbook.results.tidy import Columns, Tables, observation_batches

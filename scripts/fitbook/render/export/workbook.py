@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fitbook.render.csv_tables import as_typed
+from fitbook.render.export.csv_tables import as_typed
 from fitbook.render.stamp import WORKBOOK_DATE, WORKBOOK_TITLE
 from fitbook.tables import COLUMNS, HEADLINES, PREPARED, is_text
 from fitbook.words import listing
