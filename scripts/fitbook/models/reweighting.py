@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 _MOST_ROUNDS = 200
 _UNDAMPED_ROUNDS = 10  # after these, half steps stop a cycle between two fits
 _SETTLED = 1e-6  # of the residual SD
+_WINDOW = 15  # rounds
+_PROGRESS = 0.99  # from one window's largest change to the next one's
+_FEWEST_TURNS = 4  # in a window
+_NEARLY_SETTLED = 1e-2  # on a ridge, each fit ends at another place, and no further round would help
 _GAP = 30  # from the weight of a blank to that of the next standard
 _PINNING_GAP = 1e6  # the fit must then pass through the blank, whatever its error
 _SWAMPING = 10  # the blanks' weighted squares over the others'
@@ -78,8 +82,18 @@ def _weighted_by(sample: Sample, guess: Floats) -> Sample:
     return sample.weighted(weights)
 
 
-def _has_settled(fit: Fit[Any], guess: Floats) -> bool:
-    return fit.exact or np.abs((fit.fitted - guess) * np.sqrt(fit.sample.weights)).max() <= _SETTLED * fit.scale
+def _change(fit: Fit[Any], guess: Floats) -> float:
+    """From the values that gave its weights to its own, in residual SDs."""
+    return 0 if fit.exact else float(np.abs((fit.fitted - guess) * np.sqrt(fit.sample.weights)).max() / fit.scale)
+
+
+def _has_stalled(changes: list[float]) -> bool:
+    """Whether they go up and down, and get no smaller. A steady drift can still lead to weights that settle."""
+    if len(changes) < 2 * _WINDOW:
+        return False
+    earlier, latest = np.reshape(changes[-2 * _WINDOW :], (2, _WINDOW))
+    turns = np.count_nonzero(np.diff(np.diff(latest) > 0))
+    return bool(turns >= _FEWEST_TURNS and latest.max() > _PROGRESS * earlier.max())
 
 
 def _unsettled(sample: Sample) -> FitError:
@@ -95,17 +109,23 @@ def reweighted(samples: Sequence[Sample]) -> list[Fit[Any] | Exception]:
     """Refit each sample until its weights are those of the fit that they give."""
     found: dict[int, Fit[Any] | Exception] = {}
     guesses = {index: _first_guess(sample.y) for index, sample in enumerate(samples)}
+    changes: list[list[float]] = [[] for _ in samples]
     for round_ in range(1, _MOST_ROUNDS + 1):
         weighted = [attempt(_weighted_by, samples[index], guess) for index, guess in guesses.items()]
         fits = each_on_its_own(samples[0].family.solve_all, weighted)
         for (index, guess), fit in zip(list(guesses.items()), fits):
-            if isinstance(fit, Exception) or _has_settled(fit, guess):
+            if isinstance(fit, Exception):
                 found[index] = fit
-                del guesses[index]
-            elif round_ == _MOST_ROUNDS:
+                continue
+            changes[index].append(change := _change(fit, guess))
+            has_stalled = _has_stalled(changes[index])
+            if change <= (_NEARLY_SETTLED if has_stalled else _SETTLED):
+                found[index] = fit
+            elif has_stalled or round_ == _MOST_ROUNDS:
                 found[index] = _unsettled(fit.sample)
             else:
                 guesses[index] = fit.fitted if round_ <= _UNDAMPED_ROUNDS else (guess + fit.fitted) / 2
+        guesses = {index: guess for index, guess in guesses.items() if index not in found}
         if not guesses:
             break
     return [found[index] for index in range(len(samples))]
