@@ -1,10 +1,13 @@
 """Concerns and acceptance rules."""
 
+import re
+
 import numpy as np
 import pandas as pd
+import pytest
 
 from fitbook import analyze
-from helpers import line_data, rows, visible_text
+from helpers import line_data, rows, summary, visible_text
 
 
 def test_a_failed_variance_check_names_the_remedy():
@@ -23,3 +26,14 @@ def test_a_broken_rule_rejects_the_model(project):
     index = visible_text(project.page("index.html"))
     assert index.index(shown) < index.index("d0")
     assert set(project.table("coefficients").dataset) == {"d0", "d1", "weak"}
+
+
+def test_slopes_on_a_molar_scale_are_not_given_as_infinite_ratios():
+    x = np.tile(np.arange(10) * 1e-9, 2)
+    table = pd.DataFrame(
+        {"x": x, "g": np.repeat(["a", "b"], 10), "y": np.round(20 * np.exp(np.repeat([2e8, 1e8], 10) * x))}
+    )
+    text = summary(analyze(table, "y ~ x * g", family="poisson"))
+    slope = float(re.search(r"for g a, the slope of log is (\S+) × 10⁸", text)[1])
+    assert slope == pytest.approx(2, abs=0.02)
+    assert "∞" not in text

@@ -14,7 +14,7 @@ from fitbook.models.family import CheckName
 from fitbook.models.fit import Fit
 from fitbook.results import answers
 from fitbook.results.answers import Effect, Statement
-from fitbook.results.estimates import Contrast, ResponseScale
+from fitbook.results.estimates import Contrast, Estimate, ResponseScale
 from fitbook.results.findings import FitFindings
 from fitbook.results.measures import TermTest
 
@@ -73,6 +73,10 @@ class Effects:
             effect.clear = effect.welch.p_value < self.alpha if effect.welch else bool(effect.differing)
         return effect
 
+    def _is_beyond_ratios(self, slope: Estimate) -> bool:
+        """Where a unit is far more than the data span, as a mole is, the ratio for one unit says nothing."""
+        return abs(slope.estimate * (self.scale.log_unit or 0)) > _LARGEST_LOG_RATIO
+
     def _line(self, test: TermTest, variable: Node, column: int) -> Effect:
         slope = replace(self.found.coefficients[column])
         add_ratios(self.scale, [slope])
@@ -80,8 +84,8 @@ class Effects:
             not self.fit.link.scale and (self.scale.log_unit or not self.scale.transformed)
         )
         columns = names(variable)
-        if self.scale.log_unit and abs(slope.estimate * self.scale.log_unit) > _LARGEST_LOG_RATIO:
-            slope.back = None  # a unit is far more than the data span
+        if self._is_beyond_ratios(slope):
+            slope.back = None
             on_own_scale = False
         path = None if on_own_scale or len(columns) > 1 else course(self.fit, self.scale, columns[0])
         # Rounding error in an exact fit is no trend.
@@ -109,6 +113,8 @@ class Effects:
         found = answers.Interaction(test, self._is_clear(test), name, others, bool(lacking))
         if len(others) == 1:
             found.slopes = [slope for slope in self.found.slopes if slope.term == f"{name} | {others[0]}"]
+            if any(map(self._is_beyond_ratios, found.slopes)):
+                found.slopes = [replace(slope, back=None) for slope in found.slopes]
             found.contrasts = self._contrasts(f"{name} | {others[0]}")
             # Beside a number, a factor's levels are compared at that number's mean.
             found.converse = [] if lacking else self._contrasts(others[0] if found.slopes else f"{others[0]} | {name}")
