@@ -70,7 +70,8 @@ def _value(name: str, found: FitFindings, others: Mapping[str, float]) -> tuple[
         return math.nan, f"{name} is flagged {estimate.flag}"
     else:
         value = getattr(estimate, part)
-    return value, f"{name} is {'not defined' if math.isnan(value) else f'{value:.6g}'}"
+    shown = "not defined" if math.isnan(value) else f"{value:.6g}".replace("inf", "∞")
+    return value, f"{name} is {shown}"
 
 
 def broken_rules(rules: list[str], found: FitFindings, others: Mapping[str, float]) -> list[str]:
