@@ -160,3 +160,20 @@ def test_a_date_at_the_end_of_the_calendar_is_drawn(placeholder):
     result = analyze(pd.DataFrame({"day": [*dates, placeholder], "y": np.sin(np.arange(21))}), "y ~ day")
     texts = [text.text for text in figure_texts(figure_svg(result, "y against day"))]
     assert any(re.fullmatch(r"\d{3,4}-01-01", text) for text in texts)
+
+
+@pytest.mark.parametrize(("formula", "keys"), [("y ~ g", {}), ("y ~ g", {"contrasts": "dunn"}), ("y ~ g * h", {})])
+def test_a_level_that_the_refit_loses_keeps_its_place(formula, keys):
+    levels = np.repeat(["a", "b", "c", "d"], [2, 12, 12, 12])
+    y = np.repeat([0, 10, 20, 30], [2, 12, 12, 12]) + np.resize(NOISE, 38) / 10
+    y[:2] = -40, 40
+    table = pd.DataFrame({"g": levels, "h": ["u", "u", *["u", "v"] * 18], "y": y})
+    result = analyze(table, formula, outliers={"action": "exclude"}, **keys)
+    assert list(result.outliers.row) == [1, 2]
+    svg = figure_svg(result, "intervals")
+    places = {text.text: text.x for text in figure_texts(svg) if text.y > 150 and text.text in set(levels)}
+    assert list(places) == ["a", "b", "c", "d"]
+    paths = ElementTree.fromstring(svg).findall("{*}path")
+    solid = [path for path in paths if path.get("stroke") == BLUE and path.get("stroke-linecap")]
+    centres = [stroke[0, 0] for stroke in subpaths(solid[-1].get("d"))]
+    assert [min(places, key=lambda level: abs(places[level] - x)) for x in centres] == ["b", "c", "d"]

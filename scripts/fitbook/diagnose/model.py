@@ -41,13 +41,14 @@ def _series(found: ModelFindings, case: Case, headline: Residuals, group: Group,
     flagged[case.flagged.positions if case.flagged else []] = True
     rows = series.shown_rows(full.n, flagged, full.pearson, full.fitted)
     drawn = Series(series.trends(case.fits, rows, flagged, level), series.spreads(full, rows, flagged), shown=len(rows))
-    flagged_in_headline = flagged if headline.fit is full else flagged[~flagged]
+    used = ~flagged | (headline.fit is full)
+    flagged_in_headline = flagged[used]
     if AnalysisName.VARIANCES in full.family.analyses:
         mixed = cast(MixedFit, headline.fit)
         drawn.own_lines = subject_series.own_lines(mixed, flagged_in_headline)
         drawn.effect_quantiles = subject_series.effect_quantiles(mixed, level)
     if AnalysisName.RANKS in full.family.analyses:
-        drawn.spreads[0].medians = series.median_bars(headline.fit, level)
+        drawn.spreads[0].medians = series.median_bars(full, used, level)
     if AnalysisName.AGREEMENT in full.family.analyses:
         drawn.differences = series.differences(cast(MethodFit, full), rows, flagged)
     if np.isfinite(headline.normal).any():

@@ -147,10 +147,10 @@ def trends(fits: dict[str, Fit[Any]], rows: Integers, flagged: Mask, level: floa
     return [trend for trend in found if np.isfinite(trend.dots.y).any()]
 
 
-def median_bars(fit: Fit[Any], level: float) -> Floats:
-    """Of a model of one factor, on its own scale."""
+def median_bars(fit: Fit[Any], used: Mask, level: float) -> Floats:
+    """Of the used rows in each level of a model of one factor, on its own scale."""
     (cells,) = factor_terms(fit)
-    groups = [fit.sample.y[cells.of_row == code] for code in range(len(cells.labels))]
+    groups = [fit.sample.y[used & (cells.of_row == code)] for code in range(len(cells.labels))]
     return np.transpose([(np.median(y), *median_interval(y, level)) for y in groups])
 
 
@@ -167,11 +167,6 @@ def spreads(fit: Fit[Any], rows: Integers, flagged: Mask) -> list[Spread]:
         varied = {name: codes[position] for name, codes in cells.grid.items()}
         y = _adjusted(fit, varied, rows) if partial else fit.sample.y[rows]
         found.append(
-            Spread(
-                cells.term,
-                _data_dots(fit, position.astype(float), y, rows, flagged),
-                adjusted,
-                cells.factors,
-            )
+            Spread(cells.term, _data_dots(fit, position * 1.0, y, rows, flagged), adjusted, cells.factors, cells.labels)
         )
     return found

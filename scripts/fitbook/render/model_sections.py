@@ -24,7 +24,7 @@ from fitbook.render.phrases import ratio_name
 from fitbook.render.sentences import checks_sentence, result
 from fitbook.render.variance_table import variance_table
 from fitbook.results.answers import Effect
-from fitbook.results.estimates import Flag
+from fitbook.results.estimates import Flag, Mean
 from fitbook.results.findings import ModelFindings
 from fitbook.results.judgements import Concern, Severity
 from fitbook.wording import numbers
@@ -67,7 +67,9 @@ class ModelSections:
             return [], {}
         by_term = {}
         for spread in series.spreads:
-            means = [mean for mean in self.model.headline.means if mean.term == spread.term]
+            found = {mean.level: mean for mean in self.model.headline.means if mean.term == spread.term}
+            # A refit can lose a level, whose flagged rows are still drawn.
+            means = [found.get(label) or Mean(spread.term, label, 0) for label in spread.labels]
             if any(numbers.known(mean.estimate) for mean in means):
                 figure = interaction_figure(spread, means, self.labels, self.response, self.level)
                 name = self.labels.effect(spread.term)

@@ -51,6 +51,7 @@ class Spread:
     dots: Dots
     partial: bool
     factors: dict[str, tuple[str, ...]]  # the levels of each, under its name in the formula
+    labels: list[str]  # of the levels, or of their combinations
     medians: Floats | None = None  # with their lower and upper limits, as three rows, if they stand in for the means
 
 
