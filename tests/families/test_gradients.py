@@ -28,7 +28,7 @@ class Internals:
         # Off the optimum, where no term of a gradient vanishes by luck.
         self.params = self._fit.params * 1.02 + 0.01
 
-    def log_doses_with_gradients(self, sizes, absolute):
+    def log_doses(self, sizes, absolute):
         levels = np.repeat(np.arange(len(self._fit.model.groups)), len(sizes))
         sizes = np.resize(sizes, len(levels))
         shape = self._fit.model.shape
