@@ -94,7 +94,7 @@ def _of_reference(model: ModelFindings, fit: Fit[Any], spec: DatasetSpec) -> Ite
     for name in compared:
         column = fit.frame.columns[name]
         first = fit.model.levels[name][0]
-        chosen = spec.reference.get(name)
+        chosen = spec.reference.get(name) or next(iter(spec.factors.get(name, ())), None)
         if chosen is None and column.listed is None and np.isnan(column.values).any():
             evidence = (
                 f"The levels of {name} are compared with {quote(first)}, only because it comes first in the alphabet."

@@ -135,7 +135,7 @@ def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Da
         measures.n_missing = len(case.left_out.missing)
         measures.n_flagged = len(outliers)
     if "refit" in case.fits:
-        found.changes = list(changes(found))
+        found.changes = list(changes(found, full.model.levels, case.fits["refit"].model.levels))
     found.of_doses = is_of_doses(found)
     found.own_results = own_results(found, labels)
     found.key_estimates = key_estimates(found, labels)

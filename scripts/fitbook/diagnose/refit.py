@@ -1,12 +1,14 @@
 """What leaving out the flagged rows does to a model's conclusions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fitbook.results.estimates import INTERCEPT
 from fitbook.results.findings import FitFindings, ModelFindings
 from fitbook.results.judgements import Change, ChangeKind
 from fitbook.results.measures import ALPHA
+
+Levels = Mapping[str, tuple[str, ...]]
 
 
 def _significance(term: str, before: float, after: float) -> Iterator[Change]:
@@ -22,10 +24,15 @@ def _of_terms(first: FitFindings, refit: FitFindings) -> Iterator[Change]:
             yield from _significance(test.term, test.p_value, after[test.term].p_value)
 
 
-def changes(model: ModelFindings) -> Iterator[Change]:
+def changes(model: ModelFindings, before: Levels, after_refit: Levels) -> Iterator[Change]:
+    """The last two are the levels of each factor in the two fits."""
     first = model.fits["all"]
     refit = model.fits["refit"]
     yield from _of_terms(first, refit)
+    for name, levels in before.items():
+        yield from (Change(f"{name} = {each}", ChangeKind.LEVEL) for each in levels if each not in after_refit[name])
+    if any(levels[0] != after_refit[name][0] for name, levels in before.items()):
+        return  # the coefficients are measured from another level
     after = {coefficient.term: coefficient for coefficient in refit.coefficients}
     for old in first.coefficients:
         new = after.get(old.term)

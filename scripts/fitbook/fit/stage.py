@@ -1,6 +1,6 @@
 """The fit stage: every model on every group. A model that fails leaves the others alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,7 @@ from fitbook.config.model import ModelSpec
 from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure
 from fitbook.families import family_of
+from fitbook.fit.references import missing_reference
 from fitbook.models.family import Family
 from fitbook.models.fit import Fit
 from fitbook.models.sample import LeftOut, Sample, complete_rows, draw_sample
@@ -52,13 +53,15 @@ def _sample(case: Case, group: Group) -> Sample | None:
     return None
 
 
-def _fit_model(name: str, spec: ModelSpec, groups: list[Group]) -> list[Case]:
+def _fit_model(name: str, spec: ModelSpec, groups: list[Group], references: Mapping[str, str]) -> list[Case]:
     family = family_of(spec)
     cases = [Case(name, spec, family) for _ in groups]
-    drawn = [(case, sample) for case, group in zip(cases, groups) if (sample := _sample(case, group))]
-    for (case, _), fit in zip(drawn, family.fit_all([sample for _, sample in drawn])):
+    drawn = [(case, group, sample) for case, group in zip(cases, groups) if (sample := _sample(case, group))]
+    for (case, group, _), fit in zip(drawn, family.fit_all([sample for *_, sample in drawn])):
         if isinstance(fit, Exception):
             case.fail(Failure.of(fit))
+        elif error := missing_reference(fit, group.frame, references):
+            case.fail(Failure.of(error))
         else:
             case.fits["all"] = fit
     return cases
@@ -66,5 +69,5 @@ def _fit_model(name: str, spec: ModelSpec, groups: list[Group]) -> list[Case]:
 
 def fit_groups(groups: list[Group], spec: DatasetSpec) -> list[list[Case]]:
     """For each group, its models."""
-    models = [_fit_model(name, model, groups) for name, model in spec.fitted_models.items()]
+    models = [_fit_model(name, model, groups, spec.reference) for name, model in spec.fitted_models.items()]
     return [[cases[index] for cases in models] for index in range(len(groups))]

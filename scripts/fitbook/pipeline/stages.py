@@ -55,7 +55,7 @@ def fit(part: Part, groups: Groups) -> None:
 
 
 def screen(part: Part) -> None:
-    screen_cases(part.all_cases(), part.dataset.spec.outliers)
+    screen_cases(part.all_cases(), part.dataset.spec)
 
 
 def diagnose(part: Part) -> list[GroupFindings]:

@@ -14,7 +14,7 @@ from fitbook.render.tabulate import (
     whole,
     words,
 )
-from fitbook.results.judgements import Check, Result
+from fitbook.results.judgements import ChangeKind, Check, Result
 from fitbook.wording import numbers
 from fitbook.words import listing, sentence
 
@@ -71,9 +71,9 @@ def both_fits_table(tables: ModelTables) -> TableBlock | None:
     columns += [column.of(lambda row: refit.get(row.term)) for column in (ESTIMATE.titled(FITS["refit"]), *others)]
     changed = {change.term for change in model.changes}
     rows = model.fits["all"].coefficients
-    return tabulate(
-        "Both fits side by side", rows, columns, file="coefficients", marked=lambda row: row.term in changed
-    )
+    lacks_level = any(change.kind is ChangeKind.LEVEL for change in model.changes)
+    note = "The refit lacks a level. If that is the first, its terms are measured from the next." if lacks_level else ""
+    return tabulate("Both fits side by side", rows, columns, note, "coefficients", lambda row: row.term in changed)
 
 
 def _statistic(check: Check) -> str:

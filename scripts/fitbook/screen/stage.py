@@ -1,9 +1,12 @@
 """The screen stage: flag rows, and refit without them."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from fitbook.config.outliers import Outliers
+from fitbook.config.schema import DatasetSpec
 from fitbook.errors import Failure, FitbookError
+from fitbook.fit.references import missing_reference
 from fitbook.fit.stage import Case, by_model
 from fitbook.models.fit import Fit
 from fitbook.models.stack import Stack
@@ -32,13 +35,15 @@ def _flag(cases: list[Case], method: str) -> None:
             case.flagged = flagged
 
 
-def _refit(cases: list[Case]) -> None:
+def _refit(cases: list[Case], references: Mapping[str, str]) -> None:
     samples = []
     for case in cases:
         assert case.flagged
         fit = case.fits["all"]
         samples.append(fit.sample.take(np.delete(np.arange(fit.n), case.flagged.positions)))
     for case, refit in zip(cases, cases[0].family.fit_all(samples)):
+        if not isinstance(refit, Exception):
+            refit = missing_reference(refit, case.fits["all"].frame, references) or refit
         if isinstance(refit, FitbookError):
             case.screening_note = (
                 f"The model could not be refitted without the flagged rows, so all rows are kept. {refit}"
@@ -49,10 +54,10 @@ def _refit(cases: list[Case]) -> None:
             case.fits["refit"] = refit
 
 
-def screen_cases(cases: list[Case], outliers: Outliers) -> None:
-    if outliers.method == "none":
+def screen_cases(cases: list[Case], spec: DatasetSpec) -> None:
+    if spec.outliers.method == "none":
         return
     for own in by_model(case for case in cases if not case.failure and case.family.outlier_rules):
-        _flag(own, outliers.method)
+        _flag(own, spec.outliers.method)
         if flagged := [case for case in own if case.flagged]:
-            _refit(flagged)
+            _refit(flagged, spec.reference)
