@@ -77,7 +77,7 @@ class Phrases:
             return self._bound(value, p_value, suffix)
         parts = []
         if numbers.known(value.conf_low) and not self.model.is_exact:
-            low, high = (numbers.beside(limit, value) + suffix for limit in (value.conf_low, value.conf_high))
+            low, high = (numbers.limit(limit, value) + suffix for limit in (value.conf_low, value.conf_high))
             parts.append(f"{numbers.percent(self.level)} CI {low} to {high}")
         if numbers.known(p_value):
             parts.append(numbers.p_clause(p_value))

@@ -47,7 +47,7 @@ def if_printable(row: Estimate) -> Estimate | None:
 
 
 ESTIMATE = TableColumn("Estimate", numbers.estimate).of(if_printable)
-ERROR = TableColumn("SE", lambda row: numbers.beside(row.std_error, row)).of(if_printable)
+ERROR = TableColumn("SE", numbers.standard_error).of(if_printable)
 STATISTIC = number("Statistic", lambda row: row.statistic, numbers.statistic)
 P_VALUE = number("p", lambda row: row.p_value, numbers.p_value)
 R_SQUARED = number("R²", lambda row: row.r_squared, numbers.share)

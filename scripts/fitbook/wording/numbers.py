@@ -83,9 +83,11 @@ def df(value: float) -> str:
 
 
 def _error(row: Estimate) -> float:
-    """Of a lopsided interval, the near side sets the digits."""
+    """Of a lopsided interval, the near side sets the digits, up to four or five."""
+    if known(row.std_error):
+        return row.std_error
     sides = (row.estimate - row.conf_low) / 2, (row.conf_high - row.estimate) / 2
-    return row.std_error if known(row.std_error) else min(sides)
+    return max(min(sides), min(max(sides), abs(row.estimate) / 1000))
 
 
 def estimate(row: Estimate) -> str:
@@ -95,13 +97,17 @@ def estimate(row: Estimate) -> str:
     return by_error(0 if is_noise else row.estimate, _error(row))
 
 
-def beside(value: float, row: Estimate) -> str:
-    """A limit or the standard error of an estimate, to the same decimal place."""
-    return by_error(value, _error(row))
+def standard_error(row: Estimate) -> str:
+    return by_error(row.std_error, _error(row))
+
+
+def limit(value: float, row: Estimate) -> str:
+    """To the estimate's decimal place or, far from the estimate, to four digits of the distance."""
+    return by_error(value, max(_error(row), abs(value - row.estimate) / 100))
 
 
 def span(low: float, high: float, row: Estimate) -> str:
-    return f"{beside(low, row)} to {beside(high, row)}" if known(low) and known(high) else NONE
+    return f"{limit(low, row)} to {limit(high, row)}" if known(low) and known(high) else NONE
 
 
 def interval(row: Estimate) -> str:
