@@ -177,3 +177,11 @@ def test_a_level_that_the_refit_loses_keeps_its_place(formula, keys):
     solid = [path for path in paths if path.get("stroke") == BLUE and path.get("stroke-linecap")]
     centres = [stroke[0, 0] for stroke in subpaths(solid[-1].get("d"))]
     assert [min(places, key=lambda level: abs(places[level] - x)) for x in centres] == ["b", "c", "d"]
+
+
+def test_a_thinned_scatter_matrix_covers_the_whole_of_a_sorted_file():
+    table = pd.DataFrame({f"c{k}": np.arange(1900.0) + np.sin(k * np.arange(1900)) for k in range(10)})
+    svg = figure_svg(analyze(table, correlations={"columns": list(table)}), "Each pair of columns")
+    dots = next(path for path in ElementTree.fromstring(svg).findall("{*}path") if path.get("stroke-linecap"))
+    across = [stroke[0, 0] for stroke in subpaths(dots.get("d"))]
+    assert np.ptp(across) == approx((42 - 4) / 1.16, rel=0.02)  # a panel, less its gaps and its margins

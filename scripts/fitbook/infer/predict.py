@@ -89,7 +89,7 @@ def usable_points(fit: Fit[Any], points: Frame) -> tuple[Mask, Frame]:
     """Which points have all that the fit needs, and those points on the scales of the fitted rows."""
     complete = ~incomplete(points, fit.spec.predictors)
     for name, levels in fit.model.levels.items():
-        # A refit or a group can lack a level that the dataset has.
+        # A level's rows can all be flagged, or all lack a value.
         absent = set(fit.frame.columns[name].levels) - set(levels)
         complete &= ~np.isin(points.labels(name), list(absent))
     points = points.take(complete)

@@ -1,5 +1,6 @@
 """Groups with their means, estimates side by side, and the correlation matrix."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from fitbook.wording import numbers
 
 MOST_NAMED = 45
 _MOST_CORRELATED = 12
+_DOTS_IN_A_ROW = 8_000  # of the matrix's panels
 _MOST_UPRIGHT = 10  # levels side by side
 
 
@@ -125,6 +127,7 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Corr
     side = min(TEXT_WIDTH / len(names), 130)
     canvas = Canvas(side * len(names), side * len(names))
     font = float(np.interp(side, [35, 100], [5, 8.5]))
+    drawn = slice(None, None, math.ceil(len(columns[names[0]]) * len(names) / _DOTS_IN_A_ROW) or 1)
     for i, j in np.ndindex(len(names), len(names)):
         left = j * side + 2
         bottom = canvas.height - (i + 1) * side + 2
@@ -146,9 +149,7 @@ def matrix_figure(columns: dict[str, Floats], labels: list[str], rows: list[Corr
                 canvas.polygons(x, y, BLUE if r > 0 else VERMILION, round(0.55 * abs(r), 2))
             canvas.text(middle[0], middle[1] - 0.4 * font, numbers.readable(r, 2), 1.3 * font)
         else:
-            across, up = (
-                Scale("", columns[name], pad=0.08)(columns[name][: 8000 // len(names)]) for name in (names[j], names[i])
-            )
+            across, up = (Scale("", columns[name], pad=0.08)(columns[name][drawn]) for name in (names[j], names[i]))
             canvas.dots(
                 left + inner * across, bottom + inner * up, INK, max(side / (45 if len(across) > 50 else 30), 2), 0.55
             )
