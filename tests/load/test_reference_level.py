@@ -46,7 +46,15 @@ def test_a_refit_without_the_control_is_refused_and_any_other_says_which_level_i
     dunnett = analyze(trial([-50, 50]), "y ~ g", contrasts="dunnett", **keys)
     assert list(dunnett.outliers.row) == [1, 2]
     assert list(dunnett.contrasts.contrast) == ["a - veh", "b - veh"]
-    assert "it leaves no row of g = veh." in summary(analyze(trial([-50, 50]), "y ~ g", **keys))
+    assert "That leaves no row of g = veh." in summary(analyze(trial([-50, 50]), "y ~ g", **keys))
+
+
+def test_coefficients_that_the_refit_measures_from_another_level_have_not_changed():
+    table = trial([-50, 50])
+    table.loc[2:, "y"] += 1000
+    text = summary(analyze(table, "y ~ g", reference={"g": "veh"}, outliers={"action": "exclude"}))
+    assert "That leaves no row of g = veh." in text
+    assert "outside its first interval" not in text
 
 
 def test_no_sample_is_found_equivalent_to_another_sample():

@@ -11,7 +11,7 @@ from fitbook.diagnose.answer import answer, is_of_doses, key_estimates
 from fitbook.diagnose.control_chart import chart_findings
 from fitbook.diagnose.design_answers import own_results
 from fitbook.diagnose.ledger import account
-from fitbook.diagnose.refit import changes
+from fitbook.diagnose.refit import changes, lost_levels, rebased_terms
 from fitbook.diagnose.residuals import Residuals
 from fitbook.diagnose.stacked import Analysed, analyse_all
 from fitbook.errors import Failure
@@ -135,7 +135,10 @@ def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Da
         measures.n_missing = len(case.left_out.missing)
         measures.n_flagged = len(outliers)
     if "refit" in case.fits:
-        found.changes = list(changes(found, full.model.levels, case.fits["refit"].model.levels))
+        levels = full.model.levels, case.fits["refit"].model.levels
+        found.lost_levels = lost_levels(*levels, labels)
+        found.rebased = rebased_terms(found, *levels)
+        found.changes = list(changes(found))
     found.of_doses = is_of_doses(found)
     found.own_results = own_results(found, labels)
     found.key_estimates = key_estimates(found, labels)

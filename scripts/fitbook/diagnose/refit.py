@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from fitbook.expressions.nodes import names
 from fitbook.results.estimates import INTERCEPT
 from fitbook.results.findings import FitFindings, ModelFindings
 from fitbook.results.judgements import Change, ChangeKind
 from fitbook.results.measures import ALPHA
+from fitbook.wording.labels import Labels
 
-Levels = Mapping[str, tuple[str, ...]]
+Levels = Mapping[str, tuple[str, ...]]  # of each factor
 
 
 def _significance(term: str, before: float, after: float) -> Iterator[Change]:
@@ -24,22 +26,31 @@ def _of_terms(first: FitFindings, refit: FitFindings) -> Iterator[Change]:
             yield from _significance(test.term, test.p_value, after[test.term].p_value)
 
 
-def changes(model: ModelFindings, before: Levels, after_refit: Levels) -> Iterator[Change]:
-    """The last two are the levels of each factor in the two fits."""
+def lost_levels(before: Levels, after: Levels, labels: Labels) -> list[str]:
+    return [f"{labels.short(name)} = {level}" for name in before for level in before[name] if level not in after[name]]
+
+
+def rebased_terms(model: ModelFindings, before: Levels, after: Levels) -> set[str]:
+    """The coefficients that the refit measures from another level, since it has lost a factor's first."""
+    factors = {name for name in before if before[name][0] != after[name][0]}
+    if not factors:
+        return set()
+    uses = {term: {name for part in parts for name in names(part)} for term, parts in model.term_parts.items()}
+    tied = {name for used in uses.values() if used & factors for name in used}
+    return {term for term, used in uses.items() if used & tied or not used}
+
+
+def changes(model: ModelFindings) -> Iterator[Change]:
     first = model.fits["all"]
     refit = model.fits["refit"]
     yield from _of_terms(first, refit)
-    for name, levels in before.items():
-        yield from (Change(f"{name} = {each}", ChangeKind.LEVEL) for each in levels if each not in after_refit[name])
-    if any(levels[0] != after_refit[name][0] for name, levels in before.items()):
-        return  # the coefficients are measured from another level
     after = {coefficient.term: coefficient for coefficient in refit.coefficients}
     for old in first.coefficients:
         new = after.get(old.term)
         # A plateau's sign and its distance from zero are no conclusion, and neither are an intercept's.
         tested = old.term != INTERCEPT and model.family.tests_parameters
-        if new is None:
-            continue  # its level had no other rows
+        if new is None or old.term in model.rebased:
+            continue
         if old.flag != new.flag:
             yield Change(old.term, ChangeKind.SUPPORT)
         elif tested and old.estimate * new.estimate < 0 and max(old.p_value, new.p_value) < ALPHA:

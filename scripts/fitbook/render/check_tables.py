@@ -14,7 +14,7 @@ from fitbook.render.tabulate import (
     whole,
     words,
 )
-from fitbook.results.judgements import ChangeKind, Check, Result
+from fitbook.results.judgements import Check, Result
 from fitbook.wording import numbers
 from fitbook.words import listing, sentence
 
@@ -65,14 +65,13 @@ def both_fits_table(tables: ModelTables) -> TableBlock | None:
     model = tables.model
     if "refit" not in model.fits:
         return None
-    refit = {coefficient.term: coefficient for coefficient in model.fits["refit"].coefficients}
+    refit = {each.term: each for each in model.fits["refit"].coefficients if each.term not in model.rebased}
     others = [confidence(tables.level), *([P_VALUE.of(if_printable)] if tables.has_wald_tests else [])]
     columns = [tables.term, ESTIMATE.titled(FITS["all"]), *others]
     columns += [column.of(lambda row: refit.get(row.term)) for column in (ESTIMATE.titled(FITS["refit"]), *others)]
     changed = {change.term for change in model.changes}
     rows = model.fits["all"].coefficients
-    lacks_level = any(change.kind is ChangeKind.LEVEL for change in model.changes)
-    note = "The refit lacks a level. If that is the first, its terms are measured from the next." if lacks_level else ""
+    note = "Terms that the refit measures from another level cannot be set side by side." if model.rebased else ""
     return tabulate("Both fits side by side", rows, columns, note, "coefficients", lambda row: row.term in changed)
 
 

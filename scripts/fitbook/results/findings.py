@@ -110,6 +110,8 @@ class ModelFindings:
     wells: WellNames | None = None
     outliers: list[Outlier] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    lost_levels: list[str] = field(default_factory=list)  # in words: those whose rows are all flagged
+    rebased: set[str] = field(default_factory=set)  # coefficients that mean something else in the refit
     comparison: Comparison | None = None
     scan: ScanStep | None = None
     chart: ControlChart | None = None

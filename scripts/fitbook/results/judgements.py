@@ -70,7 +70,6 @@ class ChangeKind(StrEnum):
     GAINED = "it makes {} significant"
     LOST = "it takes away the significance of {}"
     INTERVAL = "it moves the estimate outside its first interval for {}"
-    LEVEL = "it leaves no row of {}"
     SUPPORT = "it changes whether the data determine {}"
 
 

@@ -60,6 +60,8 @@ def refit_verdict(model: ModelFindings, labels: Labels) -> str:
     if "refit" not in model.fits:
         return flagged
     them = "it" if len(rows) == 1 else "them"
+    if model.lost_levels:
+        flagged += f" That leaves no row of {listing(model.lost_levels, 4, 'or')}."
     if not model.changes:
         return f"{flagged} Refitting without {them} does not change the conclusion."
     terms = {test.term: labels.effect(test.term) for test in model.headline.anova}
