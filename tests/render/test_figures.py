@@ -185,3 +185,12 @@ def test_a_thinned_scatter_matrix_covers_the_whole_of_a_sorted_file():
     dots = next(path for path in ElementTree.fromstring(svg).findall("{*}path") if path.get("stroke-linecap"))
     across = [stroke[0, 0] for stroke in subpaths(dots.get("d"))]
     assert np.ptp(across) == approx((42 - 4) / 1.16, rel=0.02)  # a panel, less its gaps and its margins
+
+
+def test_the_lines_are_the_refits_even_if_it_loses_a_level():
+    table = pd.DataFrame({"g": np.repeat(["a", "b", "c"], [2, 24, 24]), "x": [1, 24, *X, *X]})
+    table["y"] = [60, -60, *(X + NOISE), *(10 + X - NOISE)]
+    drawing = Drawing(analyze(table, "y ~ x + g", outliers={"action": "exclude"}), "with the fit")
+    assert not drawing.curves(f"stroke: {BLUE} stroke-width: 15")
+    ((x, drawn),) = drawing.curves(f"stroke: {ORANGE} stroke-width: 15")
+    assert drawn == approx(x + NOISE.mean(), abs=drawing.precision)

@@ -107,10 +107,13 @@ def _adjusted(fit: Fit[Any], varied: Mapping[str, Floats | Integers], rows: Inte
     return fit.link.with_residuals(marginal(fit, varied).value, fit.sample.y[rows], fit.population[rows])
 
 
-def _line(fit: Fit[Any], name: str, grid: Floats, view: _View, code: int, level: float) -> Line:
+def _line(fit: Fit[Any], name: str, grid: Floats, view: _View, of_level: str, level: float) -> Line:
     varied: dict[str, Floats | Integers] = {name: grid}
     if view.factor:
-        varied[view.factor] = np.full(len(grid), code)
+        levels = fit.model.levels[view.factor]
+        if of_level not in levels:  # a refit can lose one
+            return Line(grid, np.full(len(grid), np.nan))
+        varied[view.factor] = np.full(len(grid), levels.index(of_level))
     found = bands(fit, typical_rows(fit, varied), marginal(fit, varied), level)
     return Line(grid, found.estimate, found.confidence, None if view.partial or view.factor else found.prediction)
 
@@ -124,9 +127,8 @@ def _trend(fits: dict[str, Fit[Any]], name: str, rows: Integers, flagged: Mask, 
     logarithmic = _on_log_axis(fit, x)
     grids = [_grid(x[codes == code], logarithmic) for code in range(max(len(levels), 1))]
     lines = {
-        key: [_line(each, name, grid, view, code, level) for code, grid in enumerate(grids)]
+        key: [_line(each, name, grid, view, own, level) for own, grid in zip(levels or [""], grids)]
         for key, each in fits.items()
-        if each.model.levels.get(view.factor, ()) == levels  # a refit can lose a level
     }
     varied: dict[str, Floats | Integers] = {name: x[rows]}
     if view.factor:

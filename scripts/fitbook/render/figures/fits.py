@@ -9,6 +9,7 @@ from fitbook.render.document import Figure
 from fitbook.render.figures.canvas import BLUE, GREEN, GREY, INK, PALETTE, VERMILION
 from fitbook.render.figures.chart import BOUND, DASHED, DOTTED, WIDE, Chart, Key, Size
 from fitbook.render.figures.scales import LogScale, Scale
+from fitbook.results.estimates import Quantity
 from fitbook.results.findings import ModelFindings
 from fitbook.results.series import Line, Trend
 from fitbook.wording import numbers
@@ -59,15 +60,18 @@ def _draw_line(chart: Chart, line: Line, colour: str, headline: bool) -> None:
         chart.canvas.lines(x, y, colour, 1.5 if headline else 1.1, None if headline else DASHED)
 
 
-def _mark_doses(chart: Chart, model: ModelFindings, lines: list[Line], labels: Labels) -> None:
-    doses = [
-        key
+def _mark_doses(chart: Chart, model: ModelFindings, trend: Trend, labels: Labels) -> None:
+    lines = trend.lines[model.primary]
+    doses = {
+        key.value.level: key
         for key in model.key_estimates
-        if key.is_dose and key.value.unit_of and isinstance(unwrap(key.value.unit_of), Name)
-    ]
-    for (label, row, _), line, colour in zip(doses, lines, PALETTE if len(lines) > 1 else [INK]):
-        if row.flag:
+        if key.is_dose and isinstance(key.value, Quantity) and not key.value.flag
+        if key.value.unit_of and isinstance(unwrap(key.value.unit_of), Name)
+    }
+    for level, line, colour in zip(trend.levels or [""], lines, PALETTE if len(lines) > 1 else [INK]):
+        if level not in doses:
             continue
+        label, row, _ = doses[level]
         x = float(chart.across(row.estimate))
         chart.canvas.lines(x, [chart.bottom, chart.up(np.interp(x, chart.across(line.x), line.y))], colour, 0.7, DASHED)
         if len(lines) == 1 and chart.font == WIDE.font:
@@ -135,7 +139,7 @@ def fit_figure(
 
     `shared` is a range of responses that it has in common with other panels.
     """
-    headline = model.primary if model.primary in trend.lines else "all"
+    headline = model.primary
     lines = trend.lines[headline]
     response = labels.response(model, with_unit=True)
     flat = model.headline.flat_levels
@@ -150,7 +154,7 @@ def fit_figure(
         chart.line(trend.identity.x, trend.identity.y, INK, 0.7)
     _draw_fits(chart, trend, headline, colours, visible)
     if not model.spec.unknowns:
-        _mark_doses(chart, model, lines, labels)
+        _mark_doses(chart, model, trend, labels)
     chart.dots(trend.dots, colours if trend.factor else [INK], 0.85 if trend.factor else 0.6)
     if readings := _unknowns(model):
         values, responses = zip(*readings)
