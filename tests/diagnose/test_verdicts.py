@@ -37,3 +37,10 @@ def test_slopes_on_a_molar_scale_are_not_given_as_infinite_ratios():
     slope = float(re.search(r"for g a, the slope of log is (\S+) × 10⁸", text)[1])
     assert slope == pytest.approx(2, abs=0.02)
     assert "∞" not in text
+
+
+def test_a_refits_adjusted_means_are_said_to_be_at_its_own_mean():
+    table = line_data(size=20).assign(x=np.arange(20.0), g=["a", "b"] * 10)
+    table["y"] = table.x + np.sin(7 * table.x) / 10 + 100 * (table.x == 19)
+    text = visible_text(analyze(table, "y ~ x + g", outliers={"action": "exclude"}).html())
+    assert "At x = 9, the mean of the data." in text

@@ -112,7 +112,7 @@ def _fitted(case: Case, analysed: dict[str, Analysed], group: Group, dataset: Da
         success=full.sample.success,
         exposure=_exposure(full),
         held={
-            name: float(full.frame.numbers(name).mean())
+            name: float(case.fits[primary].frame.numbers(name).mean())
             for name in full.numeric_predictors
             if full.model.has_effect_of(name)
         },

@@ -123,7 +123,7 @@ def _draw_fits(chart: Chart, trend: Trend, headline: str, colours: list[str], vi
             if shown:
                 _draw_line(chart, line, colour if fit == headline or trend.factor else GREY, fit == headline)
     if not any(visible):
-        chart.level_line(float(trend.dots.y.mean()))
+        chart.level_line(float(trend.dots.y[~trend.dots.flagged | (headline == "all")].mean()))
 
 
 def fit_figure(
