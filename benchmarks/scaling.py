@@ -141,12 +141,13 @@ QUADRATIC = re.compile("factor of|compare_by|passing_bablok, ")
 
 
 def main(pattern: str = "") -> bool:
+    gc.set_threshold(100_000)  # as in a worker
     met = []
     for name in filter(re.compile(pattern).search, CASES):
         case = CASES[name]
         usual = min(case(1), case(1))
         gc.freeze()  # as a worker does: one collection of all the libraries' objects takes longer than many a case
-        large = case(10)
+        large = min(case(10), case(10))
         most = MOST_GROWTH**2 if QUADRATIC.search(name) else MOST_GROWTH
         shown = f"{usual:.3f} s, and {large / usual:.1f} times that at ten times the size"
         met.append(verdict(name, shown, large <= most * usual))
