@@ -1,7 +1,8 @@
-"""Pick some members of a stack."""
+"""Pick some members of a stack, or join two stacks."""
 
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fitbook.arrays import Integers
@@ -12,6 +13,10 @@ Record = TypeVar("Record", bound=NamedTuple)
 def rows_of(record: Record, members: Integers) -> Record:
     """Of each of a record's arrays."""
     return record._make(values.take(members, axis=0) for values in record)
+
+
+def joined(first: Record, second: Record) -> Record:
+    return first._make(np.concatenate(pair) for pair in zip(first, second))
 
 
 def some(values: NDArray[Any], members: Integers) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from fitbook.models.stack import Stack
 from fitbook.numerics.blocks import spans
 from fitbook.numerics.elimination import solve_positive
 from fitbook.numerics.quantiles import quantiles
-from fitbook.numerics.rows import rows_of
+from fitbook.numerics.rows import joined, rows_of
 from fitbook.numerics.squares import Squares
 from fitbook.screen.influence import influence
 
@@ -63,7 +63,7 @@ class _Descent:
         basis = directions.mT @ point.derivatives
         weighted = basis * weights[:, None]
         step = directions @ solve_positive(weighted @ basis.mT, weighted @ point.residuals[..., None])
-        return np.nan_to_num(step[..., 0])
+        return np.where(np.isfinite(step), step, 0)[..., 0]
 
     def step(self, point: _Point, weights: Floats) -> _Point:
         """One step, halved until it helps."""
@@ -91,33 +91,36 @@ class _Descent:
         return np.maximum(percentile * first.n / first.df_residual, _LEAST_RSDR * self.stack.scale[fits])
 
     def lorentzian(self, point: _Point) -> RobustFit:
-        fits = point.fit
+        """From each of the points. A fit may have several."""
+        fits, places = point.fit, np.arange(len(point.fit))
         residuals = np.empty(point.residuals.shape)
         for _ in range(_MOST_STEPS):
             before = point.residuals
             scale = self.rsdr(point.fit, before)[:, None]
             point = self.step(point, 1 / (1 + (before / scale) ** 2))
-            residuals[point.fit] = point.residuals
+            residuals[places] = point.residuals
             moving = np.flatnonzero((np.abs(point.residuals - before) >= _SETTLED * scale).any(axis=1))
             if not len(moving):
                 break
             if len(moving) < len(before):
-                point = rows_of(point, moving)
+                point, places = rows_of(point, moving), places[moving]
         return RobustFit(residuals, self.rsdr(fits, residuals))
 
 
 def robust_fit(stack: Stack) -> RobustFit:
     """A row of high leverage can hold the fit on itself, so the most influential row is also left out of a start."""
     descent = _Descent(stack)
-    start = descent.at(np.arange(len(stack.fits)), stack.params)
-    plain = descent.lorentzian(start)
+    start = other_start = descent.at(np.arange(len(stack.fits)), stack.params)
     most_influential = np.nan_to_num(influence(stack).cooks).argmax(axis=1)
     for _ in range(_STEPS_WITHOUT_A_ROW):
-        start = descent.step(start, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
-    other = descent.lorentzian(start)
-    is_tighter = other.rsdr < plain.rsdr / _CLEARLY_TIGHTER
-    residuals = np.where(is_tighter[:, None], other.residuals, plain.residuals)
-    return RobustFit(residuals, np.where(is_tighter, other.rsdr, plain.rsdr))
+        other_start = descent.step(other_start, (np.arange(stack.first.n) != most_influential[:, None]) * 1.0)
+    if start.derivatives.size < _CELLS_AT_ONCE:  # a step then takes no longer for both starts than for one
+        ends = descent.lorentzian(joined(start, other_start))
+    else:
+        ends = joined(descent.lorentzian(start), descent.lorentzian(other_start))
+    plain_rsdr, other_rsdr = np.split(ends.rsdr, 2)
+    is_tighter = other_rsdr < plain_rsdr / _CLEARLY_TIGHTER
+    return rows_of(ends, start.fit + is_tighter * len(start.fit))
 
 
 def rout(stack: Stack) -> tuple[Floats, Floats]:
