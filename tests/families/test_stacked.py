@@ -16,6 +16,8 @@ MODELS = [
     {"family": "W1.4", "bounds": {"c": [0, None]}, "outliers": "studentized"},
     {"family": "LL.4", "weights": "1 / (fitted^2 + 100)", "outliers": "chauvenet"},
     {"family": "BC.5"},
+    {"family": "LL.4", "compare_by": "lot", "outliers": "studentized"},
+    {"family": "nonlinear", "formula": "y ~ a + b * exp(-x / 3)", "start": {"a": 10, "b": 50}, "compare_by": "lot"},
     {"family": "michaelis_menten", "errors": "HC3"},
     {"family": "nonlinear", "formula": "y ~ a + b * exp(-k * scale(x))", "start": {"a": 10, "b": 50, "k": 1}},
     {"family": "linear", "formula": "y ~ log(x + 0.01)", "outliers": "rout"},
@@ -36,7 +38,8 @@ def screen(random):
         frames.append(pd.DataFrame({"g": f"g{index}", "x": DOSES, "y": y})[random.random(len(y)) > 0.02])
     data = pd.concat(frames, ignore_index=True)
     reading = data.y.round(2).astype(str).where(data.y > 12, "<12")
-    return data.assign(count=data.y.round().clip(0), plate=data.index % 4, reading=reading)
+    lot = data.g + (data.index % np.where(data.g == "g1", 3, 2)).astype(str)
+    return data.assign(count=data.y.round().clip(0), plate=data.index % 4, reading=reading, lot=lot)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)

@@ -9,7 +9,6 @@ from fitbook import limits
 from fitbook.diagnose import flags
 from fitbook.diagnose.answer import names_a_dose
 from fitbook.diagnose.calibration import calibrate
-from fitbook.diagnose.curve_checks import parallelism, shared_parameters
 from fitbook.diagnose.equivalence import add_equivalence
 from fitbook.diagnose.requirements import add_derived
 from fitbook.diagnose.stacked import Analysed
@@ -21,7 +20,6 @@ from fitbook.infer.contrasts import compare_levels, factor_terms
 from fitbook.infer.equation import equation_text
 from fitbook.infer.hypotheses import anova
 from fitbook.infer.inverse import Inverse
-from fitbook.infer.joint_curves import potencies, sharing
 from fitbook.infer.linear_functions import Estimator
 from fitbook.infer.own_scale import add_own_values, add_ratios, response_scale
 from fitbook.infer.predict import predictions
@@ -30,13 +28,11 @@ from fitbook.infer.slopes import separate_slopes
 from fitbook.infer.variances import precision, variances
 from fitbook.load.frame import Frame
 from fitbook.models.agreement import MethodFit
-from fitbook.models.curve import Curve
 from fitbook.models.design import Design
 from fitbook.models.family import AnalysisName, CheckName
 from fitbook.models.fit import Fit
 from fitbook.models.mixed import MixedFit
 from fitbook.numerics.ranks import mean_ranks
-from fitbook.results.estimates import Role
 from fitbook.results.findings import FitFindings
 from fitbook.results.measures import ALPHA, Significance
 
@@ -56,25 +52,6 @@ def _terms(found: FitFindings, estimator: Estimator) -> None:
     flags.flag_linear([*found.coefficients, *found.contrasts, *found.slopes])
     flags.flag_means(found.means, fit.distribution.censored)
     found.quantities += ratios(fit, found.coefficients, "profile" if estimator.likelihood else "log_wald")
-
-
-def _shared_parameters(found: FitFindings, estimator: Estimator) -> None:
-    if estimator.fit.model.by:
-        found.checks += shared_parameters(estimator.fit)
-
-
-def _potencies(found: FitFindings, estimator: Estimator) -> None:
-    fit: Fit[Curve] = estimator.fit
-    level = estimator.level
-    if not fit.model.by or "e" not in fit.model.slots:
-        return
-    ratios = potencies(fit, Role.POTENCY, level)
-    if others := [name for name in fit.model.slots if name != "e"]:
-        parallel = sharing(fit, others)
-        found.checks.append(parallelism(fit, parallel))
-        ratios += potencies(parallel, Role.PARALLEL_POTENCY, level)
-    flags.flag_potencies(fit, found.coefficients, ratios)
-    found.quantities += ratios
 
 
 def _inverses(fit: Fit[Design], level: float) -> dict[str, Inverse]:
@@ -148,8 +125,6 @@ def _agreement(found: FitFindings, estimator: Estimator) -> None:
 
 _ANALYSES: dict[AnalysisName, Callable[[FitFindings, Estimator], None]] = {
     AnalysisName.TERMS: _terms,
-    AnalysisName.CURVE: _shared_parameters,
-    AnalysisName.EFFECTIVE_DOSES: _potencies,
     AnalysisName.LETHAL_DOSES: _lethal_doses,
     AnalysisName.VARIANCES: _variances,
     AnalysisName.RANKS: _ranks,

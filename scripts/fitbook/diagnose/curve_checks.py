@@ -1,10 +1,16 @@
 """Do the curves of a joint fit differ, and in what?"""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fitbook.diagnose.flags import flag_potencies
 from fitbook.diagnose.verdicts import Verdicts, judged, noted
-from fitbook.infer.joint_curves import cost_of_sharing, sharing
+from fitbook.infer.joint_curves import cost_of_sharing, potencies, sharing
 from fitbook.models.curve import Curve
-from fitbook.models.family import CheckName
+from fitbook.models.family import AnalysisName, CheckName
 from fitbook.models.fit import Fit
+from fitbook.results.estimates import Quantity, Role
+from fitbook.results.findings import FitFindings
 from fitbook.results.judgements import Check
 from fitbook.results.measures import ALPHA
 from fitbook.words import listing
@@ -14,16 +20,17 @@ def _differ(subject: str) -> Verdicts:
     return Verdicts(f"{subject} do not differ detectably.", f"{subject} differ.")
 
 
-def shared_parameters(fit: Fit[Curve]) -> list[Check]:
-    names = tuple(fit.model.slots)
-    checks = [noted(CheckName.SAME_CURVE, cost_of_sharing(fit, sharing(fit, names)), _differ("The groups' curves"))]
+def _shared_parameters(fits: Sequence[Fit[Curve]]) -> list[list[Check]]:
+    names = tuple(fits[0].model.slots)
+    tests = map(cost_of_sharing, fits, sharing(fits, names))
+    checks = [[noted(CheckName.SAME_CURVE, test, _differ("The groups' curves"))] for test in tests]
     for name in names if len(names) > 1 else ():
-        test = cost_of_sharing(fit, sharing(fit, [name]))
-        checks.append(noted(CheckName.SHARED_PARAMETER, test, _differ(f"The groups' values of {name}"), name))
+        for own, test in zip(checks, map(cost_of_sharing, fits, sharing(fits, [name]))):
+            own.append(noted(CheckName.SHARED_PARAMETER, test, _differ(f"The groups' values of {name}"), name))
     return checks
 
 
-def parallelism(fit: Fit[Curve], parallel: Fit[Curve]) -> Check:
+def _parallelism(fit: Fit[Curve], parallel: Fit[Curve]) -> Check:
     test = cost_of_sharing(fit, parallel)
     words = Verdicts(
         f"The curves are consistent with being parallel (shared {listing(parallel.model.shared)}).",
@@ -33,3 +40,22 @@ def parallelism(fit: Fit[Curve], parallel: Fit[Curve]) -> Check:
     check = judged(CheckName.PARALLELISM, test.statistic, test.p_value < ALPHA, words)
     check.p_value = test.p_value
     return check
+
+
+def with_comparisons(fits: Sequence[Fit[Curve]], findings: Sequence[FitFindings], level: float) -> list[FitFindings]:
+    """Copies of the findings of joint fits of one layout, with the tests between their curves and the potencies."""
+    checks = _shared_parameters(fits)
+    names = fits[0].model.slots
+    ratios: list[list[Quantity]] = [[] for _ in fits]
+    if AnalysisName.EFFECTIVE_DOSES in fits[0].family.analyses and "e" in names:
+        ratios = [potencies(fit, Role.POTENCY, level) for fit in fits]
+        if others := [name for name in names if name != "e"]:
+            for fit, parallel, own_checks, own_ratios in zip(fits, sharing(fits, others), checks, ratios):
+                own_checks.append(_parallelism(fit, parallel))
+                own_ratios += potencies(parallel, Role.PARALLEL_POTENCY, level)
+        for fit, found, own_ratios in zip(fits, findings, ratios):
+            flag_potencies(fit, found.coefficients, own_ratios)
+    return [
+        replace(found, checks=found.checks + own_checks, quantities=found.quantities + own_ratios)
+        for found, own_checks, own_ratios in zip(findings, checks, ratios)
+    ]

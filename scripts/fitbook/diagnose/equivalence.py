@@ -54,7 +54,7 @@ def _refit_potencies(found: FitFindings, fit: Fit[Curve], level: float) -> None:
     if not 0 < len(passing) < len(found.equivalences):
         return
     similar = fit.family.fit(fit.sample.take(np.isin(fit.model.group_codes(fit.frame), [0, *passing])))
-    parallel = sharing(similar, [name for name in fit.model.slots if name != "e"])
+    (parallel,) = sharing([similar], [name for name in fit.model.slots if name != "e"])
     refitted = potencies(parallel, Role.PARALLEL_POTENCY, level)
     flag_potencies(fit, found.coefficients, refitted)
     by_name = {potency.quantity: potency for potency in refitted}

@@ -1,6 +1,6 @@
-"""What is found for many fits at once: measures, coefficients, influence, checks, and curves' limits and doses."""
+"""What is found for many fits at once: measures, coefficients, influence, checks, and what is special to curves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fitbook.diagnose import flags
 from fitbook.diagnose.checks import run_checks
+from fitbook.diagnose.curve_checks import with_comparisons
 from fitbook.diagnose.residuals import Residuals, ResidualStack
 from fitbook.infer.doses import curve_estimates, dose_evidence, hill_slopes
 from fitbook.infer.equation import equations
@@ -77,11 +78,22 @@ def _add_curves(alike: list[Analysed]) -> list[Analysed]:
     return alike
 
 
+def _add_comparisons(alike: list[Analysed]) -> list[Analysed]:
+    fits = [each.estimator.fit for each in alike]
+    compared = with_comparisons(fits, [each.found for each in alike], alike[0].estimator.level)
+    return [each._replace(found=found) for each, found in zip(alike, compared)]
+
+
+def _by_layout(
+    add: Callable[[list[Analysed]], list[Analysed]], analysed: list[Analysed | Exception]
+) -> list[Analysed | Exception]:
+    return each_on_its_own(lambda some: in_stacks(add, some, lambda each: each.estimator.fit.model.layout), analysed)
+
+
 def analyse_all(fits: list[Fit[Any]], level: float) -> list[Analysed | Exception]:
     """What can be found for many fits of one model at once."""
     analysed = ResidualStack.apply(partial(_of_stack, level=level), fits)
     if not fits or AnalysisName.CURVE not in fits[0].family.analyses:
         return analysed
-    return each_on_its_own(
-        lambda some: in_stacks(_add_curves, some, lambda each: each.estimator.fit.model.layout), analysed
-    )
+    analysed = _by_layout(_add_curves, analysed)
+    return _by_layout(_add_comparisons, analysed) if fits[0].spec.compare_by else analysed

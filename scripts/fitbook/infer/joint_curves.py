@@ -1,11 +1,12 @@
 """Compare the curves of a joint fit: which parameters can be shared, and how potent each group is."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from fitbook.arrays import Floats
 from fitbook.infer.doses import dose_shape, log_doses_with_gradients
 from fitbook.infer.hypotheses import significance
 from fitbook.infer.ratios import with_log_interval
@@ -18,24 +19,44 @@ from fitbook.results.measures import Significance
 from fitbook.stacks import succeeded
 
 _DONORS = 3
+_DERIVATIVES_IN_A_SEARCH = 100_000  # for each start: they grow as the square of the number of groups
 
 
-def sharing(fit: Fit[Curve], shared: Collection[str]) -> Fit[Curve]:
-    curve = fit.model
-    smaller = replace(curve, shared=shared)
-    own = [curve.values(fit.params, group) for group in range(len(curve.groups))]
+def _with_curve(fit: Fit[Curve], curve: Curve) -> CurveSample:
+    return CurveSample(fit.sample, curve, curve.inputs(fit.frame))
+
+
+def _starts_of_all_rows(fits: Sequence[Fit[Curve]]) -> list[dict[str, float]]:
+    """For each fit, the first start of one curve through all its groups."""
+    samples = [_with_curve(fit, replace(fit.model, by=None, groups=("",))) for fit in fits]
+    single = samples[0].curve
+    params = np.empty((len(fits), single.size))
+    for members, rows in pooled(samples):
+        starts = own_starts(single, rows)
+        params[members] = starts[np.arange(len(members)), np.isnan(starts).any(axis=2).argmin(axis=1)]
+    return [single.values(own) for own in params]
+
+
+def _starts(fit: Fit[Curve], smaller: Curve, of_all_rows: dict[str, float]) -> list[Floats]:
+    own = [fit.model.values(fit.params, group) for group in range(len(smaller.groups))]
     # The median of the groups' values, and each of a few groups' own: one flat group can make the median useless.
     starts = [own]
-    starts += [[values | {name: donor[name] for name in shared} for values in own] for donor in own[:_DONORS]]
+    starts += [[values | {name: donor[name] for name in smaller.shared} for values in own] for donor in own[:_DONORS]]
     # A curve that has run off towards a missing plateau is no start at all, so all rows together give one too.
-    single = replace(curve, by=None, groups=("",))
-    ((_, together),) = pooled([CurveSample(fit.sample, single, single.inputs(fit.frame))])
-    of_all = next(start for start in own_starts(single, together)[0] if not np.isnan(start).any())
-    starts.append([single.values(of_all)] * len(own))
-    sample = CurveSample(fit.sample, smaller, smaller.inputs(fit.frame))
-    ((_, rows),) = pooled([sample])
-    (params,) = best_from(smaller, rows, np.array([[smaller.pack(start) for start in starts]]))
-    return succeeded(fits_at([Optimum(sample, params)])[0])
+    starts.append([of_all_rows] * len(own))
+    return [smaller.pack(start) for start in starts]
+
+
+def sharing(fits: Sequence[Fit[Curve]], shared: Collection[str]) -> list[Fit[Curve]]:
+    """Joint fits of one layout, fitted again with one value of these parameters for all their groups."""
+    samples = [_with_curve(fit, replace(fit.model, shared=shared)) for fit in fits]
+    starts = np.array(list(map(_starts, fits, (each.curve for each in samples), _starts_of_all_rows(fits))))
+    smaller = samples[0].curve
+    params = np.empty((len(fits), smaller.size))
+    for members, rows in pooled(samples):
+        for some in rows.slices(_DERIVATIVES_IN_A_SEARCH // smaller.size):
+            params[members[some]] = best_from(smaller, rows.take(some), starts[members[some]])
+    return [succeeded(fit) for fit in fits_at(list(map(Optimum, samples, params)))]
 
 
 def cost_of_sharing(fit: Fit[Curve], smaller: Fit[Curve]) -> Significance:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from fitbook import limits
+from fitbook.arrays import Floats
 from fitbook.config.model import ModelSpec
 from fitbook.errors import FitError
 from fitbook.models.curve import Curve
@@ -49,24 +51,41 @@ def _single_optima(samples: list[CurveSample]) -> list[Optimum]:
     return list(map(Optimum, samples, optima(samples)))
 
 
-def _joint_optimum(single: Curve, sample: Sample, by: str) -> Optimum:
+class _Joint(NamedTuple):
+    """A sample under compare_by, and the rows of each of its levels."""
+
+    whole: CurveSample
+    levels: list[CurveSample]
+
+
+def _split(single: Curve, sample: Sample, by: str) -> _Joint:
     codes, levels = sample.frame.factor(by)
     if not 2 <= len(levels) <= limits.COMPARED_LEVELS:
         raise FitError(f"compare_by needs 2 to {limits.COMPARED_LEVELS} levels, but {quote(by)} has {len(levels):,}.")
-    groups = []
+    parts = []
     for code, level in enumerate(levels):
         try:
-            groups.append(_checked(single, sample.take(codes == code)))
+            parts.append(_checked(single, sample.take(codes == code)))
         except FitError as error:
             raise FitError(f"For {by} {quote(level)}: {error}") from None
-    by_group = optima(groups)
-    for level, params in zip(levels, by_group):
-        if np.isnan(params).any():
-            raise FitError(f"For {by} {quote(level)}: {NO_VALUE}")
     joint = replace(single, by=by, groups=levels)
     require_rows(len(sample.y), joint.size)
-    params = joint.pack([single.values(own) for own in by_group])
-    return Optimum(CurveSample(sample, joint, joint.inputs(sample.frame)), params)
+    return _Joint(CurveSample(sample, joint, joint.inputs(sample.frame)), parts)
+
+
+def _joint_optimum(joint: _Joint, by_level: Floats) -> Optimum:
+    curve = joint.whole.curve
+    for level, params in zip(curve.groups, by_level):
+        if np.isnan(params).any():
+            raise FitError(f"For {curve.by} {quote(level)}: {NO_VALUE}")
+    return Optimum(joint.whole, curve.pack([joint.levels[0].curve.values(own) for own in by_level]))
+
+
+def _joint_optima(joints: list[_Joint]) -> list[Optimum | Exception]:
+    """With nothing shared, each level's curve has its own optimum."""
+    params = optima([level for joint in joints for level in joint.levels])
+    ends = np.cumsum([len(joint.levels) for joint in joints])
+    return [attempt(_joint_optimum, joint, own) for joint, own in zip(joints, np.split(params, ends[:-1]))]
 
 
 def fit_curves(shape: ShapeMaker, samples: Sequence[Sample]) -> list[Fit[Curve] | Exception]:
@@ -74,7 +93,8 @@ def fit_curves(shape: ShapeMaker, samples: Sequence[Sample]) -> list[Fit[Curve] 
     curve = Curve(shape(spec), spec)
     found: list[Optimum | Exception]
     if by := spec.compare_by:
-        found = [attempt(lambda sample: _joint_optimum(_learnt(curve, sample), sample, by), each) for each in samples]
+        joints = [attempt(lambda sample: _split(_learnt(curve, sample), sample, by), each) for each in samples]
+        found = each_on_its_own(_joint_optima, joints)
     else:
         checked = [attempt(lambda sample: _checked(_learnt(curve, sample), sample), each) for each in samples]
         found = each_on_its_own(_single_optima, checked)
