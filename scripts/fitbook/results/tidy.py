@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fitbook.errors import Failure
+from fitbook.numerics.blocks import spans
 from fitbook.results.accounts import Ledger
 from fitbook.results.findings import GroupFindings, ModelFindings, Observations
 from fitbook.results.judgements import Status
@@ -108,8 +109,8 @@ def _pieces(groups: Sequence[GroupFindings]) -> Iterator[tuple[Keys, Observation
                 if size <= _BATCH_ROWS:
                     yield keys, fit.observations
                     continue
-                for start in range(0, size, _BATCH_ROWS):
-                    yield keys, Observations._make(column[start : start + _BATCH_ROWS] for column in fit.observations)
+                for rows in spans(size, _BATCH_ROWS):
+                    yield keys, Observations._make(column[rows] for column in fit.observations)
 
 
 def observation_batches(groups: Sequence[GroupFindings]) -> Iterator[dict[str, NDArray[Any]]]:
