@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fitbook.diagnose.flags import flag_potencies
 from fitbook.diagnose.verdicts import Verdicts, judged, noted
-from fitbook.infer.joint_curves import cost_of_sharing, potencies, sharing
+from fitbook.infer.joint_curves import JointFits, cost_of_sharing, potencies
 from fitbook.models.curve import Curve
 from fitbook.models.family import AnalysisName, CheckName
 from fitbook.models.fit import Fit
@@ -20,12 +20,11 @@ def _differ(subject: str) -> Verdicts:
     return Verdicts(f"{subject} do not differ detectably.", f"{subject} differ.")
 
 
-def _shared_parameters(fits: Sequence[Fit[Curve]]) -> list[list[Check]]:
-    names = tuple(fits[0].model.slots)
-    tests = map(cost_of_sharing, fits, sharing(fits, names))
+def _shared_parameters(joint: JointFits) -> list[list[Check]]:
+    tests = map(cost_of_sharing, joint.fits, joint.sharing(joint.names))
     checks = [[noted(CheckName.SAME_CURVE, test, _differ("The groups' curves"))] for test in tests]
-    for name in names if len(names) > 1 else ():
-        for own, test in zip(checks, map(cost_of_sharing, fits, sharing(fits, [name]))):
+    for name in joint.names if len(joint.names) > 1 else ():
+        for own, test in zip(checks, map(cost_of_sharing, joint.fits, joint.sharing([name]))):
             own.append(noted(CheckName.SHARED_PARAMETER, test, _differ(f"The groups' values of {name}"), name))
     return checks
 
@@ -44,13 +43,13 @@ def _parallelism(fit: Fit[Curve], parallel: Fit[Curve]) -> Check:
 
 def with_comparisons(fits: Sequence[Fit[Curve]], findings: Sequence[FitFindings], level: float) -> list[FitFindings]:
     """Copies of the findings of joint fits of one layout, with the tests between their curves and the potencies."""
-    checks = _shared_parameters(fits)
-    names = fits[0].model.slots
+    joint = JointFits(fits)
+    checks = _shared_parameters(joint)
     ratios: list[list[Quantity]] = [[] for _ in fits]
-    if AnalysisName.EFFECTIVE_DOSES in fits[0].family.analyses and "e" in names:
+    if AnalysisName.EFFECTIVE_DOSES in fits[0].family.analyses and "e" in joint.names:
         ratios = [potencies(fit, Role.POTENCY, level) for fit in fits]
-        if others := [name for name in names if name != "e"]:
-            for fit, parallel, own_checks, own_ratios in zip(fits, sharing(fits, others), checks, ratios):
+        if len(joint.names) > 1:
+            for fit, parallel, own_checks, own_ratios in zip(fits, joint.parallel(), checks, ratios):
                 own_checks.append(_parallelism(fit, parallel))
                 own_ratios += potencies(parallel, Role.PARALLEL_POTENCY, level)
         for fit, found, own_ratios in zip(fits, findings, ratios):

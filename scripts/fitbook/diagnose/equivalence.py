@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fitbook.diagnose.flags import flag_potencies
-from fitbook.infer.joint_curves import potencies, sharing
+from fitbook.infer.joint_curves import JointFits, potencies
 from fitbook.infer.ratios import with_log_interval
 from fitbook.models.curve import Curve
 from fitbook.models.family import CheckName
@@ -54,7 +54,7 @@ def _refit_potencies(found: FitFindings, fit: Fit[Curve], level: float) -> None:
     if not 0 < len(passing) < len(found.equivalences):
         return
     similar = fit.family.fit(fit.sample.take(np.isin(fit.model.group_codes(fit.frame), [0, *passing])))
-    (parallel,) = sharing([similar], [name for name in fit.model.slots if name != "e"])
+    (parallel,) = JointFits([similar]).parallel()
     refitted = potencies(parallel, Role.PARALLEL_POTENCY, level)
     flag_potencies(fit, found.coefficients, refitted)
     by_name = {potency.quantity: potency for potency in refitted}

@@ -22,13 +22,9 @@ _DONORS = 3
 _DERIVATIVES_IN_A_SEARCH = 100_000  # for each start: they grow as the square of the number of groups
 
 
-def _with_curve(fit: Fit[Curve], curve: Curve) -> CurveSample:
-    return CurveSample(fit.sample, curve, curve.inputs(fit.frame))
-
-
 def _starts_of_all_rows(fits: Sequence[Fit[Curve]]) -> list[dict[str, float]]:
     """For each fit, the first start of one curve through all its groups."""
-    samples = [_with_curve(fit, replace(fit.model, by=None, groups=("",))) for fit in fits]
+    samples = [CurveSample.of(fit.sample, replace(fit.model, by=None, groups=("",))) for fit in fits]
     single = samples[0].curve
     params = np.empty((len(fits), single.size))
     for members, rows in pooled(samples):
@@ -47,16 +43,28 @@ def _starts(fit: Fit[Curve], smaller: Curve, of_all_rows: dict[str, float]) -> l
     return [smaller.pack(start) for start in starts]
 
 
-def sharing(fits: Sequence[Fit[Curve]], shared: Collection[str]) -> list[Fit[Curve]]:
-    """Joint fits of one layout, fitted again with one value of these parameters for all their groups."""
-    samples = [_with_curve(fit, replace(fit.model, shared=shared)) for fit in fits]
-    starts = np.array(list(map(_starts, fits, (each.curve for each in samples), _starts_of_all_rows(fits))))
-    smaller = samples[0].curve
-    params = np.empty((len(fits), smaller.size))
-    for members, rows in pooled(samples):
-        for some in rows.slices(_DERIVATIVES_IN_A_SEARCH // smaller.size):
-            params[members[some]] = best_from(smaller, rows.take(some), starts[members[some]])
-    return [succeeded(fit) for fit in fits_at(list(map(Optimum, samples, params)))]
+class JointFits:
+    """Of one layout, to be fitted again with fewer parameters."""
+
+    def __init__(self, fits: Sequence[Fit[Curve]]) -> None:
+        self.fits = fits
+        self.names = tuple(fits[0].model.slots)
+        self._of_all_rows = _starts_of_all_rows(fits)
+
+    def sharing(self, shared: Collection[str]) -> list[Fit[Curve]]:
+        """With one value of these parameters for all their groups."""
+        samples = [CurveSample.of(fit.sample, replace(fit.model, shared=shared)) for fit in self.fits]
+        starts = np.array(list(map(_starts, self.fits, (each.curve for each in samples), self._of_all_rows)))
+        smaller = samples[0].curve
+        params = np.empty((len(samples), smaller.size))
+        for members, rows in pooled(samples):
+            for some in rows.slices(_DERIVATIVES_IN_A_SEARCH // smaller.size):
+                params[members[some]] = best_from(smaller, rows.take(some), starts[members[some]])
+        return [succeeded(fit) for fit in fits_at(list(map(Optimum, samples, params)))]
+
+    def parallel(self) -> list[Fit[Curve]]:
+        """With curves that differ only in their location."""
+        return self.sharing([name for name in self.names if name != "e"])
 
 
 def cost_of_sharing(fit: Fit[Curve], smaller: Fit[Curve]) -> Significance:

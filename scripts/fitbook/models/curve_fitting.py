@@ -70,7 +70,7 @@ def _split(single: Curve, sample: Sample, by: str) -> _Joint:
             raise FitError(f"For {by} {quote(level)}: {error}") from None
     joint = replace(single, by=by, groups=levels)
     require_rows(len(sample.y), joint.size)
-    return _Joint(CurveSample(sample, joint, joint.inputs(sample.frame)), parts)
+    return _Joint(CurveSample.of(sample, joint), parts)
 
 
 def _joint_optimum(joint: _Joint, by_level: Floats) -> Optimum:

@@ -1,7 +1,7 @@
 """The least-squares parameters of a stack of curves: dose-response, self-starting or free-form."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class CurveSample(NamedTuple):
     sample: Sample
     curve: Curve
     inputs: Floats
+
+    @classmethod
+    def of(cls, sample: Sample, curve: Curve) -> Self:
+        return cls(sample, curve, curve.inputs(sample.frame))
 
 
 def pooled(samples: Sequence[CurveSample]) -> Iterator[tuple[Integers, Pooled]]:
